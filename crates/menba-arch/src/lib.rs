@@ -1,0 +1,1 @@
+//! Architecture models to RDF, with PROV-O provenance.

@@ -1,0 +1,1 @@
+//! The closure validator, public projection and bundle reader of menba.

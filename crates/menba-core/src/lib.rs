@@ -1,0 +1,1 @@
+//! A provenance ledger and release gate for data, as a library.

@@ -1,0 +1,1 @@
+//! Standard provenance formats out of menba.

@@ -1,0 +1,153 @@
+//! The one error type of every menba crate.
+
+use std::fmt;
+use std::path::Path;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, as far as a caller's next move is concerned.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request was understood and the answer is no.
+    Refused,
+    /// Bad usage or bad input.
+    Input,
+    /// The request names something that its scope does not hold.
+    NotFound,
+    /// A disk, a server or the operating system failed. Repeating the request may work.
+    Io,
+    /// Evidence that was promised to be there is missing or damaged.
+    Integrity,
+    /// Evidence that was never promised to be there is not there.
+    Unavailable,
+}
+
+/// An error with a stable code, a message that names the place and the cause, and a cure.
+#[derive(Debug, Clone)]
+pub struct Error {
+    kind: ErrorKind,
+    code: &'static str,
+    message: String,
+    hint: Option<String>,
+}
+
+impl Error {
+    fn new(kind: ErrorKind, code: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            code,
+            message: message.into(),
+            hint: None,
+        }
+    }
+
+    pub fn refused(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Refused, code, message)
+    }
+
+    pub fn input(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Input, code, message)
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::NotFound, "not_found", message)
+    }
+
+    pub fn io(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Io, "io_error", message)
+    }
+
+    pub fn integrity(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Integrity, "integrity_error", message)
+    }
+
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unavailable, "evidence_unavailable", message)
+    }
+
+    /// Says what the user can do about it.
+    #[must_use]
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Puts the place, such as a file or a step, in front of the message.
+    #[must_use]
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.message = format!("{place}: {}", self.message);
+        self
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub fn code(&self) -> &'static str {
+        self.code
+    }
+
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    pub fn hint(&self) -> Option<&str> {
+        self.hint.as_deref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The `error` member of a JSON answer.
+impl serde::Serialize for Error {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
+        let mut error = serializer.serialize_struct("Error", 3)?;
+        error.serialize_field("code", self.code)?;
+        error.serialize_field("message", &self.message)?;
+        error.serialize_field("hint", &self.hint)?;
+        error.end()
+    }
+}
+
+/// Lets an [`Error`] pass through `Read` and `Write` and come out of [`IoContext`] unchanged.
+impl From<Error> for std::io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
+}
+
+/// Names the action and the file in an operating-system error.
+pub trait IoContext<T> {
+    /// Gives "cannot `action` `path`: cause".
+    fn cannot(self, action: &str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T> IoContext<T> for std::io::Result<T> {
+    fn cannot(self, action: &str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|cause| match cause.downcast::<Error>() {
+            Ok(error) => error,
+            Err(cause) => {
+                let path = path.as_ref().display();
+                Error::io(format!("cannot {action} `{path}`: {cause}")).with_hint(cure(&cause))
+            }
+        })
+    }
+}
+
+fn cure(cause: &std::io::Error) -> &'static str {
+    use std::io::ErrorKind::{NotFound, PermissionDenied, QuotaExceeded, StorageFull};
+    match cause.kind() {
+        NotFound => "check the path",
+        PermissionDenied => "check the permissions of the file and its folder",
+        StorageFull | QuotaExceeded => "free some disk space and repeat the command",
+        _ => "mend the cause and repeat the command",
+    }
+}

@@ -1,0 +1,13 @@
+//! Ids, canonical JSON, roots, closed vocabularies and the contract of menba. No I/O.
+
+pub mod canonical;
+mod digest;
+mod error;
+mod id;
+mod merkle;
+pub mod vocabulary;
+
+pub use digest::{Digest, Hasher};
+pub use error::{Error, ErrorKind, IoContext, Result};
+pub use id::Id;
+pub use merkle::MerkleTree;

@@ -1,0 +1,1 @@
+//! Formats, record indexes, record sets and lineage tables of menba.

@@ -1,0 +1,27 @@
+//! One module per command: its arguments, and a function that calls the library and renders.
+
+use menba_model::Result;
+
+use crate::ui::{Ui, Verdict};
+
+/// Declares each command's module, which has `Args` and `execute(Args, &Ui) -> Result<Verdict>`.
+macro_rules! commands {
+    ($($module:ident: $variant:ident,)*) => {
+        $(mod $module;)*
+
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant($module::Args),)*
+        }
+
+        impl Command {
+            pub fn execute(self, ui: &Ui) -> Result<Verdict> {
+                match self {
+                    $(Self::$variant(args) => $module::execute(args, ui),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {}

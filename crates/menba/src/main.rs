@@ -1,0 +1,53 @@
+//! The `menba` command: arguments in, text or JSON out.
+
+mod commands;
+mod ui;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::ui::Ui;
+
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  yes
+  1  no: blocked, refused, a step failed, or a bundle is invalid
+  2  bad usage or input
+  3  integrity_error: promised evidence is missing or damaged
+  4  evidence_unavailable: evidence that was never retained is not at hand";
+
+/// A provenance ledger and release gate for data.
+#[derive(Parser)]
+#[command(name = "menba", version, after_help = EXIT_STATUS)]
+struct Cli {
+    /// Work as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    directory: Option<PathBuf>,
+    /// Answer in JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// Print no progress and no warnings
+    #[arg(long, short, global = true)]
+    quiet: bool,
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let ui = Ui::new(cli.json, cli.quiet);
+    match execute(cli, &ui) {
+        Ok(verdict) => verdict.into(),
+        Err(error) => ui.fail(&error),
+    }
+}
+
+fn execute(cli: Cli, ui: &Ui) -> menba_model::Result<ui::Verdict> {
+    use menba_model::IoContext;
+    if let Some(directory) = &cli.directory {
+        std::env::set_current_dir(directory).cannot("enter", directory)?;
+    }
+    cli.command.execute(ui)
+}
