@@ -1,1 +1,3 @@
-//! The closure validator, public projection and bundle reader of menba.
+//! The closure validator, public projection and bundle reader of menba. No database.
+
+pub mod graph;

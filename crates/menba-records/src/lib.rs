@@ -1,1 +1,11 @@
 //! Formats, record indexes, record sets and lineage tables of menba.
+
+mod bytes;
+mod path_text;
+mod profile;
+mod record;
+
+pub use bytes::{ByteSource, Bytes, FileBytes};
+pub use path_text::{path_from_text, path_to_text};
+pub use profile::{Compression, Format, Profile, Unit};
+pub use record::{Content, Record, Row};

@@ -1,0 +1,99 @@
+//! What a step's rules found when they were evaluated on the run's exact bytes.
+
+use menba_model::Id;
+use menba_model::vocabulary::{Basis, BlockingSet, ExclusionReason, Role};
+use serde::{Deserialize, Serialize};
+
+use super::Members;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Account {
+    /// *Private.* The extraction run that evaluated the rules.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evaluation: Option<Id>,
+    /// One for each pair of an output and an input.
+    pub links: Vec<Link>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub supports: Vec<Support>,
+    /// One for each input that is read record by record.
+    pub partitions: Vec<Partition>,
+    /// *Private.* Broken rules. Each blocks a release that it reaches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<Fault>,
+}
+
+/// How the records of an output depend on an input.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Link {
+    pub output: Id,
+    pub input: Id,
+    pub role: Role,
+    pub basis: Basis,
+    /// The lineage table of (output row, input row). Absent for `whole`, `undeclared` and `none`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edges: Option<Members>,
+    /// Pairs of an output field and the input field that it was checked to copy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<(String, String)>,
+}
+
+/// Output records that cite an assertion.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Support {
+    pub output: Id,
+    pub assertion: Id,
+    pub rows: Members,
+}
+
+/// What became of each record of one input of one run.
+///
+/// The validator finds gaps and overlaps from these sets; they are not stored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Partition {
+    pub input: Id,
+    /// The records that some output of the run cites.
+    pub included: Members,
+    pub excluded: Vec<Exclusion>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exclusion {
+    pub reason: ExclusionReason,
+    pub rows: Members,
+    /// For duplicates: the record that stands for each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub of: Option<Representatives>,
+    /// The assertion that states a duplicate's method, or the withdrawal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assertion: Option<Id>,
+    /// *Private.*
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Representatives {
+    /// The file that holds the representatives.
+    pub input: Id,
+    /// The lineage table of (duplicate's row, representative's row).
+    pub edges: Members,
+}
+
+/// Records that break a rule in a way that the sets and tables alone do not show.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fault {
+    pub set: BlockingSet,
+    /// An output for `missing_support`, an input for the intake sets.
+    pub file: Id,
+    pub rows: Members,
+    /// Names fields and rules, never a record's values.
+    pub cause: String,
+    pub cure: String,
+}

@@ -1,0 +1,293 @@
+//! The provenance graph as it is stored, validated, projected and queried.
+//!
+//! One type serves the private audit and the public projection, so one validator and one query
+//! engine serve both. A field marked *private* is absent from the projection. Bulk members (sets
+//! of records, tables of edges) are named by count and root, and read through `Evidence`.
+
+mod account;
+mod release;
+
+use menba_model::vocabulary::{
+    EvidenceClass, ExecutorClass, RunKind, SandboxLevel, TerminalStatus,
+};
+use menba_model::{Digest, Id};
+use menba_records::{Profile, Row};
+use serde::{Deserialize, Serialize};
+
+pub use account::*;
+pub use release::*;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Graph {
+    pub project: String,
+    pub sources: Vec<Source>,
+    pub files: Vec<File>,
+    /// In dependency order.
+    pub runs: Vec<Run>,
+    pub assertions: Vec<Assertion>,
+    /// Present in a candidate, absent in a workspace's selection.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release: Option<Release>,
+}
+
+impl Graph {
+    pub fn source(&self, id: Id) -> Option<&Source> {
+        self.sources.iter().find(|source| source.id == id)
+    }
+
+    pub fn file(&self, id: Id) -> Option<&File> {
+        self.files.iter().find(|file| file.id == id)
+    }
+
+    pub fn file_named(&self, name: &str) -> Option<&File> {
+        self.files.iter().find(|file| file.name == name)
+    }
+
+    pub fn run(&self, id: Id) -> Option<&Run> {
+        self.runs.iter().find(|run| run.id == id)
+    }
+
+    pub fn assertion(&self, id: Id) -> Option<&Assertion> {
+        self.assertions.iter().find(|assertion| assertion.id == id)
+    }
+}
+
+/// One captured state of a source system, with its declared rights.
+///
+/// A restricted source shows only a random `id`, its `class` and its `attribution`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    /// The source release.
+    pub id: Id,
+    pub class: EvidenceClass,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system: Option<Id>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// A locator with no credentials in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// An SPDX expression. Absent is unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attribution: Option<String>,
+}
+
+/// An artifact read as records. Two tables of one database are two files of one artifact.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct File {
+    /// The coverage binding of all its records: see [`File::id_of`].
+    pub id: Id,
+    /// The source artifact or derived artifact that holds the bytes.
+    pub artifact: Id,
+    /// As the pipeline names it: a path, a glob or a folder, perhaps with `#table`.
+    pub name: String,
+    pub origin: Origin,
+    pub profile: Profile,
+    /// The digest of the one part; for a glob or a folder, the root of the parts.
+    pub sha256: Digest,
+    pub size: u64,
+    pub records: Row,
+    /// The file itself, its shards, or a folder's files, in path order. Public for a released output.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
+}
+
+impl File {
+    pub fn id_of(artifact: Id, profile: &Profile) -> Id {
+        Id::derived(
+            "menba-file-v1",
+            &(artifact, profile.selector_profile(), profile),
+        )
+    }
+
+    /// The id of one of its records: an entity id in an output, a source record's id in a source.
+    pub fn record_id(&self, project: &str, record: &menba_records::Record) -> Id {
+        match &self.origin {
+            Origin::Source(_) => Id::derived(
+                "menba-source-record-v1",
+                &(self.id, record.row, record.sha256),
+            ),
+            Origin::Output(output) if record.key.is_empty() => {
+                Id::of_keyless_entity(project, &output.entity, record.sha256)
+            }
+            Origin::Output(output) => Id::of_entity(project, &output.entity, &record.key),
+        }
+    }
+
+    pub fn as_source(&self) -> Option<&SourceOrigin> {
+        match &self.origin {
+            Origin::Source(source) => Some(source),
+            Origin::Output(_) => None,
+        }
+    }
+
+    pub fn as_output(&self) -> Option<&OutputOrigin> {
+        match &self.origin {
+            Origin::Source(_) => None,
+            Origin::Output(output) => Some(output),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Source(SourceOrigin),
+    Output(OutputOrigin),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SourceOrigin {
+    pub source: Id,
+    /// The source's class, or `restricted` if the file has `private` fields.
+    pub class: EvidenceClass,
+    pub retention: Retention,
+    /// *Private.* Fields whose values may not become public.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub private: Vec<String>,
+    /// The field that holds each record's own licence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub license_field: Option<String>,
+}
+
+menba_model::vocabulary! {
+    /// Whether a source file's bytes can be had again.
+    Retention {
+        /// The ledger keeps them.
+        Retained = "retained",
+        /// Only the digest is kept; `fetch` says where to get the bytes.
+        Reacquirable = "reacquirable",
+        /// Only the digest is kept.
+        Unretained = "unretained",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OutputOrigin {
+    pub run: Id,
+    /// The namespace of its records' ids.
+    pub entity: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub editorial: Option<Editorial>,
+}
+
+/// Where an assertion or a curation decision may stand in for a source.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Editorial {
+    Records,
+    Fields(Vec<String>),
+}
+
+/// One file on disk. Its `sha256` is also the name of its blob.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Part {
+    /// From the project's root, as `path_to_text` writes it.
+    pub path: String,
+    pub sha256: Digest,
+    pub size: u64,
+    pub records: Row,
+    /// *Private.* The blob of its record index. `files` and `opaque` need none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub index: Option<Digest>,
+}
+
+/// A step's selected run, with the account of its records.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Run {
+    pub id: Id,
+    pub step: String,
+    pub kind: RunKind,
+    pub status: TerminalStatus,
+    pub executor: ExecutorClass,
+    /// The real execution, if the executor is `reused`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reuses: Option<Id>,
+    /// What confined the real execution. Absent if menba itself did the work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<SandboxLevel>,
+    pub deterministic: bool,
+    pub inputs: Vec<RunInput>,
+    /// Files.
+    pub outputs: Vec<Id>,
+    /// *Private.*
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seal: Option<RunSeal>,
+    pub account: Account,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RunInput {
+    pub file: Id,
+    /// Withdrawn records that the step was not given. The others keep their numbers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<Members>,
+}
+
+/// What the ledger's row binds of a run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RunSeal {
+    pub contract: Id,
+    /// [`RunSeal::root_of`] the inputs' artifacts.
+    pub input_root: Digest,
+    /// [`RunSeal::root_of`] the outputs' artifacts.
+    pub output_root: Digest,
+    /// The blobs of the step's code, for a replay.
+    pub code: Vec<Digest>,
+    /// The blobs of the step's lineage report, so that its rules can be evaluated again.
+    pub reports: Vec<Digest>,
+}
+
+impl RunSeal {
+    /// The root of `(artifact, sha256)` pairs, each artifact once, in order of first appearance.
+    pub fn root_of(artifacts: impl IntoIterator<Item = (Id, Digest)>) -> Digest {
+        let mut seen = std::collections::HashSet::new();
+        let distinct = artifacts
+            .into_iter()
+            .filter(|(artifact, _)| seen.insert(*artifact));
+        menba_model::canonical::inventory_root("menba-run-inventory-v1", distinct)
+    }
+}
+
+/// A statement by a person or the project. It is never source bytes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Assertion {
+    /// The projection has a random id, since this one would confirm a guess at the statement.
+    pub id: Id,
+    pub kind: String,
+    pub reason: String,
+    /// *Private.*
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// *Private.*
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    /// *Private.*
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statement: Option<String>,
+}
+
+/// A record set or a lineage table, by its count and the root of its logical content.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Members {
+    pub count: u64,
+    pub root: Digest,
+    /// *Private.* The ledger's packed copy. A bundle finds its own by `root`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blob: Option<Digest>,
+}

@@ -1,0 +1,90 @@
+//! What a candidate declares about the release that it would become.
+
+use menba_model::vocabulary::Limitation;
+use menba_model::{Digest, Id};
+use serde::{Deserialize, Serialize};
+
+use super::Members;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Release {
+    pub name: String,
+    /// An SPDX expression. Absent is unknown, and blocks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
+    /// Files.
+    pub outputs: Vec<Id>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepts: Vec<Accepted>,
+    /// Whether `whole` support is refused.
+    pub require_records: bool,
+    /// Validation runs that must have passed on these outputs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Id>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fixtures: Vec<Fixture>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub depends: Vec<Dependency>,
+    /// *Private.*
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cleared: Vec<Cleared>,
+    /// Those that the author lists. The report adds those that menba sees.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub limitations: Vec<Limitation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<ReleaseProfile>,
+}
+
+menba_model::vocabulary! {
+    /// A narrower public projection.
+    ReleaseProfile {
+        Corpus = "corpus",
+    }
+}
+
+/// A source licence that the release may draw on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Accepted {
+    pub license: String,
+    /// States why terms that the release's licence does not carry on are met all the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assertion: Option<Id>,
+}
+
+/// Records that the release keeps as test cases.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fixture {
+    pub file: Id,
+    pub rows: Members,
+    pub purpose: String,
+    pub expect: Expectation,
+}
+
+menba_model::vocabulary! {
+    Expectation {
+        Pass = "pass",
+        Fail = "fail",
+    }
+}
+
+/// An earlier release whose evidence this one cites without copying.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dependency {
+    /// `NAME@VERSION`.
+    pub release: String,
+    /// The digest of its `manifest.json`.
+    pub manifest: Digest,
+}
+
+/// An output field that is exempt from the search for private values.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Cleared {
+    pub file: Id,
+    pub field: String,
+    pub assertion: Id,
+}

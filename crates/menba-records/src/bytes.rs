@@ -1,0 +1,94 @@
+//! Immutable bytes that can be read in ranges, wherever they are kept.
+
+use std::fs::File;
+use std::io::{Cursor, Read};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use menba_model::{Error, IoContext, Result};
+
+pub type Bytes = Arc<dyn ByteSource>;
+
+pub trait ByteSource: Send + Sync {
+    fn size(&self) -> u64;
+
+    /// Fills `buffer` from `offset`. A range past the end is an error.
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()>;
+
+    /// Reads from the start. The reader is not buffered.
+    fn reader(&self) -> Result<Box<dyn Read + Send + '_>>;
+
+    /// A local file with these bytes, for libraries that need a path.
+    fn local_path(&self) -> Result<PathBuf>;
+}
+
+/// A local file, opened on first use so that a folder of many files costs no descriptors.
+pub struct FileBytes {
+    path: PathBuf,
+    size: u64,
+    file: OnceLock<File>,
+}
+
+impl FileBytes {
+    pub fn open(path: impl AsRef<Path>) -> Result<Bytes> {
+        let path = path.as_ref();
+        let size = path.metadata().cannot("read", path)?.len();
+        Ok(Arc::new(Self {
+            path: path.into(),
+            size,
+            file: OnceLock::new(),
+        }))
+    }
+}
+
+impl ByteSource for FileBytes {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        let file = match self.file.get() {
+            Some(file) => file,
+            None => {
+                let opened = File::open(&self.path).cannot("read", &self.path)?;
+                self.file.get_or_init(|| opened)
+            }
+        };
+        file.read_exact_at(buffer, offset)
+            .cannot("read", &self.path)
+    }
+
+    fn reader(&self) -> Result<Box<dyn Read + Send + '_>> {
+        Ok(Box::new(File::open(&self.path).cannot("read", &self.path)?))
+    }
+
+    fn local_path(&self) -> Result<PathBuf> {
+        Ok(self.path.clone())
+    }
+}
+
+impl ByteSource for Vec<u8> {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        let rest = usize::try_from(offset)
+            .ok()
+            .and_then(|start| self.get(start..));
+        let range = rest.and_then(|rest| rest.get(..buffer.len()));
+        buffer.copy_from_slice(range.ok_or_else(|| Error::integrity("stored bytes end early"))?);
+        Ok(())
+    }
+
+    fn reader(&self) -> Result<Box<dyn Read + Send + '_>> {
+        Ok(Box::new(Cursor::new(self)))
+    }
+
+    fn local_path(&self) -> Result<PathBuf> {
+        Err(Error::io(
+            "these bytes are in memory, and this format needs a file",
+        ))
+    }
+}

@@ -1,0 +1,27 @@
+//! One record, read out of its file.
+
+use menba_model::Digest;
+
+/// A record's number in its file, from 1 and on through shards.
+pub type Row = u32;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Record {
+    pub row: Row,
+    /// The values of the key's fields. Empty if the file has no key or the record lacks a value.
+    pub key: Vec<String>,
+    /// The size of the record's logical bytes.
+    pub size: u64,
+    /// The witness: the digest of the record's logical bytes.
+    pub sha256: Digest,
+    /// Absent where only the selector is known, or where a whole file is too large to hold.
+    pub content: Option<Content>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Content {
+    /// The logical bytes: the record as written, without its line ending.
+    pub bytes: Vec<u8>,
+    /// Each top-level field and its text, in the file's order. Null is `None`.
+    pub fields: Vec<(String, Option<String>)>,
+}
