@@ -1,0 +1,4 @@
+//! Tests of the `menba` binary, run as a user would run it.
+#![allow(clippy::unwrap_used, clippy::print_stdout)]
+
+mod support;
