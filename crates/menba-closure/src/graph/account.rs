@@ -4,7 +4,7 @@ use menba_model::Id;
 use menba_model::vocabulary::{Basis, BlockingSet, ExclusionReason, Role};
 use serde::{Deserialize, Serialize};
 
-use super::Members;
+use super::{Hidden, Members, RestrictedLink, Via};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,6 +21,12 @@ pub struct Account {
     /// *Private.* Broken rules. Each blocks a release that it reaches.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<Fault>,
+    /// In the projection: the paths that end in restricted evidence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restricted: Vec<RestrictedLink>,
+    /// In the projection: present if the run read or wrote a file that is not shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hidden: Option<Hidden>,
 }
 
 /// How the records of an output depend on an input.
@@ -37,6 +43,9 @@ pub struct Link {
     /// Pairs of an output field and the input field that it was checked to copy.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub copies: Vec<(String, String)>,
+    /// In the projection: present if the link stands for a path through files that are not shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub via: Option<Via>,
 }
 
 /// Output records that cite an assertion.
@@ -46,6 +55,12 @@ pub struct Support {
     pub output: Id,
     pub assertion: Id,
     pub rows: Members,
+    /// The fields whose values rest on the assertion alone, where they are known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
+    /// In the projection: the runs passed on the way to the assertion, nearest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub through: Vec<Id>,
 }
 
 /// What became of each record of one input of one run.

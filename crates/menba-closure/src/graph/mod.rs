@@ -5,7 +5,10 @@
 //! of records, tables of edges) are named by count and root, and read through `Evidence`.
 
 mod account;
+mod public;
 mod release;
+
+use std::collections::BTreeMap;
 
 use menba_model::vocabulary::{
     EvidenceClass, ExecutorClass, RunKind, SandboxLevel, TerminalStatus,
@@ -15,6 +18,7 @@ use menba_records::{Profile, Row};
 use serde::{Deserialize, Serialize};
 
 pub use account::*;
+pub use public::*;
 pub use release::*;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +33,9 @@ pub struct Graph {
     /// Present in a candidate, absent in a workspace's selection.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub release: Option<Release>,
+    /// Present in the public projection alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disclosure: Option<Disclosure>,
 }
 
 impl Graph {
@@ -76,6 +83,27 @@ pub struct Source {
     pub license: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attribution: Option<String>,
+    /// The git commit of a source that the project owns.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub import: Option<Import>,
+}
+
+/// The verified bundle that a source is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Import {
+    /// `NAME@VERSION`.
+    pub release: String,
+    /// The digest of its `manifest.json`.
+    pub manifest: Digest,
+    /// *Private.* The import run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Id>,
+    /// *Private.* The blob of each of the bundle's files, by its path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, Digest>,
 }
 
 /// An artifact read as records. Two tables of one database are two files of one artifact.
@@ -241,6 +269,10 @@ pub struct RunInput {
 #[serde(deny_unknown_fields)]
 pub struct RunSeal {
     pub contract: Id,
+    /// The root of the contract, the inputs' bytes and the withheld rows.
+    pub execution: Digest,
+    /// The root of the step's `from` and `excluded` rules alone.
+    pub rules: Digest,
     /// [`RunSeal::root_of`] the inputs' artifacts.
     pub input_root: Digest,
     /// [`RunSeal::root_of`] the outputs' artifacts.

@@ -1,5 +1,7 @@
 //! What a candidate declares about the release that it would become.
 
+use std::collections::BTreeMap;
+
 use menba_model::vocabulary::Limitation;
 use menba_model::{Digest, Id};
 use serde::{Deserialize, Serialize};
@@ -34,6 +36,12 @@ pub struct Release {
     pub limitations: Vec<Limitation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<ReleaseProfile>,
+    /// In a corpus: the released output that holds each kind of member.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub members: BTreeMap<String, Id>,
+    /// In a corpus: the released output that maps earlier identifiers to members.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crosswalk: Option<Id>,
 }
 
 menba_model::vocabulary! {
