@@ -1,3 +1,4 @@
 //! The closure validator, public projection and bundle reader of menba. No database.
 
 pub mod graph;
+pub mod signature;
