@@ -1,1 +1,3 @@
 //! A provenance ledger and release gate for data, as a library.
+
+mod pipeline;

@@ -1,0 +1,234 @@
+//! What the pipeline declares of a release.
+
+use indexmap::{IndexMap, IndexSet};
+use menba_closure::graph::{Expectation, ReleaseProfile};
+use menba_model::Result;
+use menba_model::vocabulary::{Limitation, RunKind};
+
+use super::yaml::{Fields, Node};
+use super::{Pipeline, keys, paths};
+
+#[derive(Debug, Clone)]
+pub(crate) struct ReleaseSpec {
+    pub name: String,
+    /// A valid SPDX expression.
+    pub license: Option<String>,
+    /// Outputs of steps; at least one.
+    pub outputs: Vec<String>,
+    pub accepts: Vec<AcceptedSpec>,
+    pub require_records: bool,
+    /// Validation steps.
+    pub checks: Vec<String>,
+    pub fixtures: Vec<FixtureSpec>,
+    /// Each `NAME@VERSION`.
+    pub depends: Vec<String>,
+    pub cleared: Vec<ClearedSpec>,
+    pub limitations: Vec<Limitation>,
+    pub profile: Option<ReleaseProfile>,
+    /// In a corpus, the released output that holds each kind of member.
+    pub members: IndexMap<String, String>,
+    /// In a corpus, the released output that maps old ids to new.
+    pub crosswalk: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct AcceptedSpec {
+    pub license: String,
+    /// Stated in the pipeline, or recorded in the ledger by `menba assert`.
+    pub assertion: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct FixtureSpec {
+    /// A source file or an output.
+    pub file: String,
+    pub key: Vec<String>,
+    pub purpose: String,
+    pub expect: Expectation,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct ClearedSpec {
+    /// A released output.
+    pub file: String,
+    pub field: String,
+    pub assertion: String,
+}
+
+impl ReleaseSpec {
+    pub(super) fn read(name: &str, node: &Node, pipeline: &Pipeline) -> Result<Self> {
+        let fields = node.fields(&keys::RELEASE)?;
+        let outputs = distinct(&fields, "outputs", |node| output(node, pipeline))?;
+        if outputs.is_empty() {
+            return Err(node.error(
+                format!("the release `{name}` has no outputs"),
+                "list them under `outputs`",
+            ));
+        }
+        let released = |node: &Node| {
+            let file = paths::file_name(node)?;
+            if outputs.contains(&file) {
+                return Ok(file);
+            }
+            let message = format!("`{file}` is not an output of the release `{name}`");
+            Err(node.unknown(message, &outputs, "add it to the release's `outputs`"))
+        };
+        let cleared = fields.each("cleared", |node| {
+            let fields = node.fields(&keys::CLEARED)?;
+            Ok(ClearedSpec {
+                file: released(fields.require("file")?)?,
+                field: fields.require("field")?.string()?,
+                assertion: fields.require("assertion")?.string()?,
+            })
+        })?;
+        let profile = fields.read("profile", |node| node.word(ReleaseProfile::ALL))?;
+        if profile.is_none() {
+            fields.refuse(
+                &["members", "crosswalk"],
+                "belongs to a release that has `profile: corpus`",
+            )?;
+        }
+        Ok(Self {
+            name: name.to_owned(),
+            license: fields.read("license", license)?,
+            accepts: fields.each("accepts", accepted)?,
+            require_records: fields
+                .read("require", |node| node.word(&["records"]))?
+                .is_some(),
+            checks: distinct(&fields, "checks", |node| check(node, pipeline))?,
+            fixtures: fields.each("fixtures", |node| fixture(node, pipeline))?,
+            depends: distinct(&fields, "depends", versioned_name)?,
+            cleared,
+            limitations: distinct(&fields, "limitations", |node| node.word(Limitation::ALL))?,
+            profile,
+            members: fields.named("members", |_, node| released(node))?,
+            crosswalk: fields.read("crosswalk", released)?,
+            outputs,
+        })
+    }
+}
+
+fn distinct<T: std::hash::Hash + Eq>(
+    fields: &Fields<'_>,
+    key: &str,
+    read: impl Fn(&Node) -> Result<T>,
+) -> Result<Vec<T>> {
+    let values: IndexSet<T> = fields.items(key).iter().map(read).collect::<Result<_>>()?;
+    Ok(values.into_iter().collect())
+}
+
+fn output(node: &Node, pipeline: &Pipeline) -> Result<String> {
+    let name = paths::file_name(node)?;
+    if pipeline.output(&name).is_some() {
+        return Ok(name);
+    }
+    Err(node.unknown(
+        format!("no step makes `{name}`"),
+        pipeline.steps.values().flat_map(|step| step.outputs.keys()),
+        "release a file that is in some step's `outputs`",
+    ))
+}
+
+fn check(node: &Node, pipeline: &Pipeline) -> Result<String> {
+    let name = node.string()?;
+    match pipeline.steps.get(&name) {
+        Some(step) if step.kind == RunKind::Validation => Ok(name),
+        Some(_) => Err(node.error(
+            format!("the step `{name}` is not a validation"),
+            "give it `kind: validation`",
+        )),
+        None => Err(node.unknown(
+            format!("there is no step `{name}`"),
+            pipeline.steps.keys(),
+            "add a step that has `kind: validation`",
+        )),
+    }
+}
+
+fn accepted(node: &Node) -> Result<AcceptedSpec> {
+    if !node.is_map() {
+        return Ok(AcceptedSpec {
+            license: license(node)?,
+            assertion: None,
+        });
+    }
+    let fields = node.fields(&keys::ACCEPTED)?;
+    Ok(AcceptedSpec {
+        license: license(fields.require("license")?)?,
+        assertion: fields.read("assertion", Node::string)?,
+    })
+}
+
+fn fixture(node: &Node, pipeline: &Pipeline) -> Result<FixtureSpec> {
+    let fields = node.fields(&keys::FIXTURE)?;
+    let file_node = fields.require("file")?;
+    let file = paths::file_name(file_node)?;
+    let Some(spec) = pipeline.file(&file) else {
+        let sources = pipeline
+            .sources
+            .values()
+            .flat_map(|source| source.files.keys());
+        let outputs = pipeline.steps.values().flat_map(|step| step.outputs.keys());
+        let message = format!("`{file}` is neither a source file nor an output");
+        return Err(file_node.unknown(
+            message,
+            sources.chain(outputs),
+            "list it under a source's `files`",
+        ));
+    };
+    let key_node = fields.require("key")?;
+    let key = fields.each("key", |value| Ok(value.text()?.to_owned()))?;
+    let from_bundle = pipeline
+        .source_file(&file)
+        .is_some_and(|(_, file)| file.profile_from_bundle);
+    let wanted = spec.profile.key.len();
+    if key.is_empty() || (key.len() != wanted && !from_bundle) {
+        return Err(key_node.error(
+            format!(
+                "the key of `{file}` has {wanted} field(s), and the fixture gives {} value(s)",
+                key.len()
+            ),
+            "give the file a `key`, and the fixture one value for each of its fields",
+        ));
+    }
+    Ok(FixtureSpec {
+        file,
+        key,
+        purpose: fields.require("purpose")?.string()?,
+        expect: fields.require("expect")?.word(Expectation::ALL)?,
+    })
+}
+
+pub(super) fn license(node: &Node) -> Result<String> {
+    let text = node.string()?;
+    let mode = spdx::ParseMode {
+        allow_deprecated: true,
+        ..spdx::ParseMode::STRICT
+    };
+    match spdx::Expression::parse_mode(&text, mode) {
+        Ok(_) => Ok(text),
+        Err(cause) => Err(node.unknown(
+            format!(
+                "`{text}` is not an SPDX licence expression: {}",
+                cause.reason
+            ),
+            spdx::identifiers::LICENSES
+                .iter()
+                .map(|license| license.name),
+            "use an SPDX id such as `CC-BY-4.0`, or `LicenseRef-NAME` for terms of your own",
+        )),
+    }
+}
+
+pub(super) fn versioned_name(node: &Node) -> Result<String> {
+    let text = node.string()?;
+    match text.split_once('@') {
+        Some((name, version)) if !name.is_empty() && !version.is_empty() && version != "latest" => {
+            Ok(text)
+        }
+        _ => Err(node.error(
+            format!("`{text}` does not name one version of a release"),
+            "write `NAME@VERSION`, such as `regions@1`",
+        )),
+    }
+}

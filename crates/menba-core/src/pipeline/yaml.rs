@@ -1,0 +1,500 @@
+//! YAML as a tree whose scalars are text as written and whose nodes know their line.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use menba_model::{Error, Result};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
+
+use super::FILE_NAME;
+use super::keys::Keys;
+
+pub(super) const SIZE_LIMIT: usize = 16 << 20;
+const DEPTH_LIMIT: usize = 128;
+
+#[derive(Debug, Clone)]
+pub(super) struct Node {
+    line: usize,
+    /// Aliases share their anchor's value.
+    value: Rc<Value>,
+}
+
+#[derive(Debug)]
+enum Value {
+    /// Nothing is written.
+    Absent,
+    Text(String),
+    List(Vec<Node>),
+    Map(Vec<(Node, Node)>),
+}
+
+pub(super) fn error_at(line: usize, message: impl Display, hint: impl Into<String>) -> Error {
+    Error::input(
+        "invalid_pipeline",
+        format!("{FILE_NAME}, line {line}: {message}"),
+    )
+    .with_hint(hint)
+}
+
+fn too_large(line: usize) -> Error {
+    let message = "the file is over the limit of 16 MiB once its aliases are expanded";
+    error_at(
+        line,
+        message,
+        "use globs in place of long lists, and fewer aliases",
+    )
+}
+
+/// A list or a map whose end has not been read yet.
+struct Open {
+    line: usize,
+    anchor: usize,
+    size_before: usize,
+    children: Vec<Node>,
+    height: usize,
+}
+
+/// A finished node with its size and height, aliases expanded.
+#[derive(Clone)]
+struct Measured {
+    node: Node,
+    size: usize,
+    height: usize,
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Node> {
+    if bytes.len() > SIZE_LIMIT {
+        return Err(too_large(1));
+    }
+    let text = std::str::from_utf8(bytes).map_err(|cause| {
+        let line = 1 + bytes[..cause.valid_up_to()]
+            .iter()
+            .filter(|&&byte| byte == b'\n')
+            .count();
+        error_at(line, "the text is not UTF-8", "save the file as UTF-8")
+    })?;
+    let mut open: Vec<Open> = Vec::new();
+    let mut anchors: HashMap<usize, Measured> = HashMap::new();
+    let mut size = 0;
+    let mut document = None;
+    for event in Parser::new_from_str(text) {
+        let (event, span) = event.map_err(|cause| {
+            let hint = "check the indentation, and put quotes around text that holds `:`, `#`, `*`, `{` or `[`";
+            error_at(cause.marker().line(), format!("this is not valid YAML: {}", cause.info()), hint)
+        })?;
+        let line = span.start.line();
+        let (anchor, done) = match event {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                ..
+            } => {
+                if value.contains('\0') {
+                    return Err(error_at(
+                        line,
+                        "the text holds a NUL character",
+                        "remove it",
+                    ));
+                }
+                let weight = value.len() + 1;
+                let absent = matches!(style, ScalarStyle::Plain { implicit: true, .. });
+                let value = if absent {
+                    Value::Absent
+                } else {
+                    Value::Text(value.into_owned())
+                };
+                size += weight;
+                (
+                    anchor_id,
+                    Measured {
+                        node: Node::new(line, value),
+                        size: weight,
+                        height: 0,
+                    },
+                )
+            }
+            Event::Alias { anchor_id, .. } => {
+                let Some(target) = anchors.get(&anchor_id) else {
+                    return Err(error_at(
+                        line,
+                        "this alias is inside its own anchor",
+                        "remove the alias",
+                    ));
+                };
+                size += target.size;
+                (0, target.clone())
+            }
+            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
+                open.push(Open {
+                    line,
+                    anchor: anchor_id,
+                    size_before: size,
+                    children: Vec::new(),
+                    height: 0,
+                });
+                size += 1;
+                check_depth(line, open.len())?;
+                continue;
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(closed) = open.pop() else { continue };
+                let value = match event {
+                    Event::SequenceEnd { .. } => Value::List(closed.children),
+                    _ => Value::Map(pair_up(closed.children)?),
+                };
+                let node = Node::new(closed.line, value);
+                (
+                    closed.anchor,
+                    Measured {
+                        node,
+                        size: size - closed.size_before,
+                        height: closed.height + 1,
+                    },
+                )
+            }
+            _ => continue,
+        };
+        if size > SIZE_LIMIT {
+            return Err(too_large(line));
+        }
+        check_depth(line, open.len() + done.height)?;
+        if anchor != 0 {
+            anchors.insert(anchor, done.clone());
+        }
+        match open.last_mut() {
+            Some(parent) => {
+                parent.height = parent.height.max(done.height);
+                parent.children.push(done.node);
+            }
+            None if document.is_none() => document = Some(done.node),
+            None if matches!(*done.node.value, Value::Absent) => {}
+            None => {
+                return Err(done.node.error(
+                    "a second YAML document begins",
+                    "remove the `---` before it",
+                ));
+            }
+        }
+    }
+    Ok(document.unwrap_or_else(|| Node::new(1, Value::Absent)))
+}
+
+fn check_depth(line: usize, depth: usize) -> Result<()> {
+    if depth > DEPTH_LIMIT {
+        return Err(error_at(
+            line,
+            "nesting is over the limit of 128 levels",
+            "flatten it",
+        ));
+    }
+    Ok(())
+}
+
+/// Makes a map's entries, with those of its `<<` merge key last unless the map has them itself.
+fn pair_up(children: Vec<Node>) -> Result<Vec<(Node, Node)>> {
+    let mut lines = HashMap::new();
+    let mut entries = Vec::new();
+    let mut merged = Vec::new();
+    for [key, value] in children.as_chunks().0 {
+        let name = key.text()?;
+        if let Some(first) = lines.insert(name, key.line) {
+            return Err(key.error(
+                format!("the key `{name}` is repeated from line {first}"),
+                "remove or rename one",
+            ));
+        }
+        if name == "<<" {
+            merged.extend(value.items());
+        } else {
+            // What is missing from a block is reported at its key, not at its first entry.
+            let line = if matches!(*value.value, Value::Text(_)) {
+                value.line
+            } else {
+                key.line
+            };
+            entries.push((
+                key.clone(),
+                Node {
+                    line,
+                    ..value.clone()
+                },
+            ));
+        }
+    }
+    for map in merged {
+        for (key, value) in map.entries()? {
+            if lines.insert(key.text()?, key.line).is_none() {
+                entries.push((key.clone(), value.clone()));
+            }
+        }
+    }
+    Ok(entries)
+}
+
+impl Node {
+    fn new(line: usize, value: Value) -> Self {
+        Self {
+            line,
+            value: Rc::new(value),
+        }
+    }
+
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    pub fn error(&self, message: impl Display, hint: impl Into<String>) -> Error {
+        error_at(self.line, message, hint)
+    }
+
+    /// An error for text that is none of `known`. It suggests the nearest, if one is near.
+    pub fn unknown(
+        &self,
+        message: impl Display,
+        known: impl IntoIterator<Item = impl AsRef<str>>,
+        cure: &str,
+    ) -> Error {
+        match self.nearest(known).filter(|(likeness, _)| *likeness >= 0.6) {
+            Some((_, nearest)) => {
+                self.error(message, format!("did you mean `{nearest}`? If not, {cure}"))
+            }
+            None => self.error(message, cure),
+        }
+    }
+
+    fn nearest(&self, known: impl IntoIterator<Item = impl AsRef<str>>) -> Option<(f64, String)> {
+        // Edit distance is quadratic, and a slip is short.
+        let clipped = |text: &str| text.chars().take(200).collect::<String>().to_lowercase();
+        let text = clipped(self.text().ok()?);
+        let scored = known.into_iter().map(|word| {
+            let likeness = strsim::normalized_damerau_levenshtein(&text, &clipped(word.as_ref()));
+            (likeness, word.as_ref().to_owned())
+        });
+        scored.reduce(|best, next| if next.0 > best.0 { next } else { best })
+    }
+
+    pub fn is(&self, word: &str) -> bool {
+        matches!(&*self.value, Value::Text(text) if text == word)
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(*self.value, Value::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(*self.value, Value::List(_))
+    }
+
+    pub fn text(&self) -> Result<&str> {
+        match &*self.value {
+            Value::Text(text) => Ok(text),
+            Value::Absent => {
+                Err(self.error("a value is missing", "write the value, or remove its key"))
+            }
+            Value::List(_) | Value::Map(_) => Err(self.error(
+                "one value is expected here, not a list or a map",
+                "put quotes around text that holds `: ` or begins with `[` or `{`",
+            )),
+        }
+    }
+
+    /// Text that is not blank.
+    pub fn string(&self) -> Result<String> {
+        match self.text()? {
+            blank if blank.trim().is_empty() => {
+                Err(self.error("the value is blank", "write the value, or remove its key"))
+            }
+            text => Ok(text.to_owned()),
+        }
+    }
+
+    /// The name of a project, source, step, release or assertion, fit for a command line and a URL.
+    pub fn name(&self) -> Result<String> {
+        let name = self.text()?;
+        let fits = name.len() <= 128
+            && name.starts_with(char::is_alphanumeric)
+            && name
+                .chars()
+                .all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
+        if !fits {
+            return Err(self.error(
+                format!("`{name}` cannot be a name"),
+                "use at most 128 bytes of letters, digits, `-`, `_` and `.`, and begin with a letter or a digit",
+            ));
+        }
+        Ok(name.to_owned())
+    }
+
+    pub fn flag(&self) -> Result<bool> {
+        match self.text()? {
+            "true" | "True" | "TRUE" => Ok(true),
+            "false" | "False" | "FALSE" => Ok(false),
+            other => Err(self.error(
+                format!("`{other}` is neither true nor false"),
+                "write `true` or `false`",
+            )),
+        }
+    }
+
+    pub fn word<T: Copy + Display>(&self, choices: &[T]) -> Result<T> {
+        let text = self.text()?;
+        let words: Vec<String> = choices.iter().map(T::to_string).collect();
+        match words.iter().position(|word| word == text) {
+            Some(found) => Ok(choices[found]),
+            None => {
+                let cure = format!("use one of: {}", words.join(", "));
+                Err(self.unknown(format!("`{text}` is not known here"), &words, &cure))
+            }
+        }
+    }
+
+    /// A list's items. Any other value is a list of one.
+    pub fn items(&self) -> &[Node] {
+        match &*self.value {
+            Value::Absent => &[],
+            Value::List(items) => items,
+            Value::Text(_) | Value::Map(_) => std::slice::from_ref(self),
+        }
+    }
+
+    /// One or more distinct fields.
+    pub fn field_names(&self) -> Result<Vec<String>> {
+        let mut seen = HashSet::new();
+        for item in self.items() {
+            let name = item.text()?;
+            if !seen.insert(name) {
+                return Err(item.error(format!("the field `{name}` is listed twice"), "remove one"));
+            }
+        }
+        if seen.is_empty() {
+            return Err(self.error("no field is named", "name a field, or remove the key"));
+        }
+        self.items()
+            .iter()
+            .map(|item| Ok(item.text()?.to_owned()))
+            .collect()
+    }
+
+    pub fn entries(&self) -> Result<&[(Node, Node)]> {
+        match &*self.value {
+            Value::Map(entries) => Ok(entries),
+            Value::Absent => Ok(&[]),
+            Value::Text(_) | Value::List(_) => Err(self.error(
+                "a map is expected here",
+                "write `NAME: VALUE` entries, with a space after each colon and no `-` before them",
+            )),
+        }
+    }
+
+    /// A map that has only these keys.
+    pub fn fields(&self, keys: &'static Keys) -> Result<Fields<'_>> {
+        let entries = self.entries()?;
+        for (key, _) in entries {
+            let name = key.text()?;
+            if !keys.names().any(|known| known == name) {
+                let (_, nearest) = key.nearest(keys.names()).unwrap_or_default();
+                let known = keys.names().collect::<Vec<_>>().join(", ");
+                return Err(key.error(
+                    format!("{} has no key `{name}`", keys.of),
+                    format!(
+                        "the nearest known key is `{nearest}`; {} takes: {known}",
+                        keys.of
+                    ),
+                ));
+            }
+        }
+        Ok(Fields {
+            node: self,
+            entries,
+            keys,
+        })
+    }
+}
+
+pub(super) struct Fields<'a> {
+    node: &'a Node,
+    entries: &'a [(Node, Node)],
+    keys: &'static Keys,
+}
+
+impl<'a> Fields<'a> {
+    pub fn get(&self, key: &str) -> Option<&'a Node> {
+        debug_assert!(
+            self.keys.names().any(|known| known == key),
+            "`{key}` is in the table"
+        );
+        let entry = self.entries.iter().find(|(name, _)| name.is(key));
+        entry.map(|(_, value)| value)
+    }
+
+    pub fn require(&self, key: &str) -> Result<&'a Node> {
+        let missing = || {
+            self.node.error(
+                format!("{} needs `{key}`", self.keys.of),
+                format!("add `{key}`"),
+            )
+        };
+        self.get(key).ok_or_else(missing)
+    }
+
+    /// Fails on the first of `keys` that is there.
+    pub fn refuse(&self, keys: &[&str], why: &str) -> Result<()> {
+        match keys.iter().find_map(|key| Some((key, self.get(key)?))) {
+            Some((key, node)) => {
+                Err(node.error(format!("`{key}` {why}"), format!("remove `{key}`")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn read<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&'a Node) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    pub fn items(&self, key: &str) -> &'a [Node] {
+        self.get(key).map_or(&[], Node::items)
+    }
+
+    pub fn each<T>(&self, key: &str, read: impl FnMut(&'a Node) -> Result<T>) -> Result<Vec<T>> {
+        self.items(key).iter().map(read).collect()
+    }
+
+    pub fn entries(&self, key: &str) -> Result<&'a [(Node, Node)]> {
+        self.get(key).map_or(Ok(&[]), Node::entries)
+    }
+
+    /// A map whose keys are names.
+    pub fn named<T>(
+        &self,
+        key: &str,
+        mut read: impl FnMut(&str, &'a Node) -> Result<T>,
+    ) -> Result<IndexMap<String, T>> {
+        self.by_file(key, Node::name, |name, _, node| read(name, node))
+    }
+
+    /// A map in which two spellings, such as `a.csv` and `./a.csv`, may be one key.
+    pub fn by_file<T>(
+        &self,
+        key: &str,
+        name_of: impl Fn(&Node) -> Result<String>,
+        mut read: impl FnMut(&str, &'a Node, &'a Node) -> Result<T>,
+    ) -> Result<IndexMap<String, T>> {
+        let mut map = IndexMap::new();
+        for (key, node) in self.entries(key)? {
+            let name = name_of(key)?;
+            if map.contains_key(&name) {
+                return Err(key.error(format!("the key `{name}` is repeated"), "remove one"));
+            }
+            let value = read(&name, key, node)?;
+            map.insert(name, value);
+        }
+        Ok(map)
+    }
+}
