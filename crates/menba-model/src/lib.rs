@@ -1,10 +1,12 @@
 //! Ids, canonical JSON, roots, closed vocabularies and the contract of menba. No I/O.
 
 pub mod canonical;
+pub mod contract;
 mod digest;
 mod error;
 mod id;
 mod merkle;
+pub mod rows;
 pub mod vocabulary;
 
 pub use digest::{Digest, Hasher};

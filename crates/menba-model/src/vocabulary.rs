@@ -207,3 +207,123 @@ vocabulary! {
         Reviewer = "reviewer",
     }
 }
+
+vocabulary! {
+    /// Whether a source file's bytes can be had again.
+    Retention {
+        /// The ledger keeps them.
+        Retained = "retained",
+        /// Only the digest is kept; `fetch` says where to get the bytes.
+        Reacquirable = "reacquirable",
+        /// Only the digest is kept.
+        Unretained = "unretained",
+    }
+}
+
+vocabulary! {
+    /// What an end of an edge, an input or a target can be.
+    EndpointKind {
+        SourceSystem = "source_system",
+        SourceRelease = "source_release",
+        SourceArtifact = "source_artifact",
+        SourceRecord = "source_record",
+        DerivedArtifact = "derived_artifact",
+        ProcessContract = "process_contract",
+        ProcessRun = "process_run",
+        Assertion = "assertion",
+        ValidationAttestation = "validation_attestation",
+        ReleaseManifest = "release_manifest",
+        EvidenceEdge = "evidence_edge",
+        CoverageBinding = "coverage_binding",
+        IntakePartition = "intake_partition",
+        IntakeDisposition = "intake_disposition",
+        ClosureReport = "closure_report",
+        CurationCandidate = "curation_candidate",
+        CurationProposal = "curation_proposal",
+        CurationDecision = "curation_decision",
+        CurationTransaction = "curation_transaction",
+        CurationRelease = "curation_release",
+        Entity = "entity",
+        CandidateRelease = "candidate_release",
+    }
+}
+
+vocabulary! {
+    /// How an assertion was made.
+    Channel {
+        VersionControl = "version_control",
+        Interactive = "interactive",
+    }
+}
+
+vocabulary! {
+    /// What a coverage binding holds.
+    MemberKind {
+        SourceRecord = "source_record",
+        Entity = "entity",
+        RecordSet = "record_set",
+        LineagePair = "lineage_pair",
+        ReleaseManifest = "release_manifest",
+    }
+}
+
+vocabulary! {
+    /// What became of a group of an input's records.
+    Disposition {
+        Included = "included",
+        Excluded = "excluded",
+    }
+}
+
+vocabulary! {
+    ValidationResult {
+        Passed = "passed",
+        Failed = "failed",
+    }
+}
+
+vocabulary! {
+    /// What a curation action does to its target.
+    ActionKind {
+        Set = "set",
+        Add = "add",
+        Retire = "retire",
+        Restore = "restore",
+        Merge = "merge",
+    }
+}
+
+vocabulary! {
+    ReviewVerdict {
+        Approved = "approved",
+        Rejected = "rejected",
+    }
+}
+
+vocabulary! {
+    DecisionOutcome {
+        Accepted = "accepted",
+        Rejected = "rejected",
+    }
+}
+
+vocabulary! {
+    TransactionStatus {
+        Applied = "applied",
+        ApplicationFailed = "application_failed",
+    }
+}
+
+vocabulary! {
+    /// What a link of the curation stream records.
+    EventKind {
+        ProposalSubmitted = "proposal_submitted",
+        ProposalWithdrawn = "proposal_withdrawn",
+        ProposalSuperseded = "proposal_superseded",
+        ReviewRecorded = "review_recorded",
+        DecisionRecorded = "decision_recorded",
+        Applied = "applied",
+        ApplicationFailed = "application_failed",
+        Published = "published",
+    }
+}

@@ -18,6 +18,7 @@ use menba_records::{Profile, Row};
 use serde::{Deserialize, Serialize};
 
 pub use account::*;
+pub use menba_model::vocabulary::Retention;
 pub use public::*;
 pub use release::*;
 
@@ -184,18 +185,6 @@ pub struct SourceOrigin {
     /// The field that holds each record's own licence.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub license_field: Option<String>,
-}
-
-menba_model::vocabulary! {
-    /// Whether a source file's bytes can be had again.
-    Retention {
-        /// The ledger keeps them.
-        Retained = "retained",
-        /// Only the digest is kept; `fetch` says where to get the bytes.
-        Reacquirable = "reacquirable",
-        /// Only the digest is kept.
-        Unretained = "unretained",
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

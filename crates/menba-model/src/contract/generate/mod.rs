@@ -1,0 +1,50 @@
+//! Generates the files that follow from the contract, and fails when one is stale.
+
+mod rows;
+mod sql;
+mod triggers;
+
+use std::path::Path;
+
+use super::TEXT;
+use super::document::Contract;
+use sql::Dialect;
+
+const NOTICE: &str = "Generated from contract/provenance-contract.yml. Do not edit.";
+
+#[test]
+fn generated_files_are_current() {
+    let contract = Contract::parse(TEXT).unwrap();
+    let root = Contract::root_of(TEXT).unwrap();
+    let files = [
+        ("contract/root.lock", format!("{root}\n")),
+        (
+            "crates/menba-model/src/rows/generated.rs",
+            rows::rust(&contract),
+        ),
+        (
+            "crates/menba-store/schema/sqlite.sql",
+            sql::schema(&contract, Dialect::Sqlite),
+        ),
+        (
+            "crates/menba-store/schema/postgres.sql",
+            sql::schema(&contract, Dialect::Postgres),
+        ),
+        (
+            "crates/menba-store/schema/postgres-roles.sql",
+            sql::roles(&contract),
+        ),
+    ];
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    for (name, text) in files {
+        let path = repository.join(name);
+        if std::fs::read_to_string(&path).is_ok_and(|stored| stored == text) {
+            continue;
+        }
+        assert!(
+            std::env::var_os("MENBA_REGENERATE").is_some(),
+            "{name} is stale: run `MENBA_REGENERATE=1 cargo test -p menba-model generated`"
+        );
+        std::fs::write(path, text).unwrap();
+    }
+}

@@ -1,0 +1,1 @@
+../../../../contract/provenance-contract.yml

@@ -1,0 +1,81 @@
+//! Blobs that become durable together.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use menba_model::{Digest, IoContext, Result};
+
+use super::{Blobs, Stored, pump};
+
+/// Each blob can be read as soon as it is put. No row may name it before [`Batch::commit`].
+///
+/// Putting a blob mends a damaged copy of it. Threads may share a batch.
+#[must_use = "blobs are not durable until the batch is committed"]
+pub struct Batch<'a> {
+    blobs: &'a Blobs,
+    digests: Mutex<BTreeSet<Digest>>,
+}
+
+impl<'a> Batch<'a> {
+    pub(super) fn new(blobs: &'a Blobs) -> Self {
+        Self {
+            blobs,
+            digests: Mutex::default(),
+        }
+    }
+
+    pub fn put_bytes(&self, bytes: &[u8]) -> Result<Stored> {
+        self.put_reader(bytes, Path::new("memory"))
+    }
+
+    /// Hashes while it copies. Errors call the reader `name`.
+    pub fn put_reader(&self, mut reader: impl Read, name: &Path) -> Result<Stored> {
+        let (mut file, draft) = self.blobs.local.draft()?.into_parts();
+        let stored = pump(&mut reader, name, &mut file, &draft)?;
+        self.blobs.local.install(draft, stored.digest)?;
+        Ok(self.note(stored))
+    }
+
+    pub fn put_file(&self, path: &Path) -> Result<Stored> {
+        self.put_reader(File::open(path).cannot("read", path)?, path)
+    }
+
+    /// Takes a scratch file away, without copying it if it can be renamed.
+    pub fn adopt_file(&self, path: &Path) -> Result<Stored> {
+        let metadata = path.symlink_metadata().cannot("read", path)?;
+        let draft = self.blobs.local.draft()?.into_temp_path();
+        let read_only = draft.metadata().cannot("read", &draft)?.permissions();
+        // A file with a second name could be changed through that name.
+        let sole_name = metadata.is_file() && metadata.nlink() == 1;
+        if !sole_name || fs::rename(path, &draft).is_err() {
+            let stored = self.put_file(path)?;
+            return fs::remove_file(path)
+                .cannot("remove", path)
+                .map(|()| stored);
+        }
+        fs::set_permissions(&draft, read_only).cannot("write", &draft)?;
+        let mut file = File::open(&draft).cannot("read", path)?;
+        let stored = pump(&mut file, path, &mut io::sink(), &draft)?;
+        self.blobs.local.install(draft, stored.digest)?;
+        Ok(self.note(stored))
+    }
+
+    /// Makes every blob of the batch durable.
+    pub fn commit(self) -> Result<()> {
+        let digests = self
+            .digests
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        self.blobs.local.sync(&digests)
+    }
+
+    fn note(&self, stored: Stored) -> Stored {
+        let mut digests = self.digests.lock().unwrap_or_else(PoisonError::into_inner);
+        digests.insert(stored.digest);
+        stored
+    }
+}

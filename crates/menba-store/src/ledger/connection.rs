@@ -1,0 +1,82 @@
+//! What the ledger asks of a database.
+
+use menba_model::rows::{Row, Table, Value};
+use menba_model::{Error, Result};
+
+use super::select::{Query, Select};
+use super::sql::{Dialect, OnConflict, Statement};
+
+/// The code of the error for a row whose primary or unique key is taken.
+pub const CONFLICT: &str = "conflict";
+
+pub(super) trait Connection: Send {
+    fn dialect(&self) -> Dialect;
+
+    /// Starts a transaction, once every other writer has finished.
+    fn begin_write(&mut self) -> Result<()>;
+
+    fn execute(&mut self, script: &str) -> Result<()>;
+
+    fn query(
+        &mut self,
+        statement: &Statement,
+        visit: &mut dyn FnMut(Vec<Value>) -> Result<()>,
+    ) -> Result<()>;
+
+    fn insert(&mut self, table: &Table, rows: &[Vec<Value>], on_conflict: OnConflict)
+    -> Result<()>;
+
+    fn has_schema(&mut self) -> Result<bool>;
+
+    fn create_schema(&mut self) -> Result<()>;
+}
+
+impl dyn Connection + '_ {
+    pub fn scan(
+        &mut self,
+        query: &Query,
+        visit: &mut dyn FnMut(Vec<Value>) -> Result<()>,
+    ) -> Result<()> {
+        let statement = self.dialect().select(query);
+        self.query(&statement, visit)
+    }
+
+    pub fn select<R: Row>(&mut self, select: &Select<R>) -> Result<Vec<R>> {
+        let mut rows = Vec::new();
+        self.scan(&select.query, &mut |values| {
+            rows.push(R::from_values(values)?);
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    pub fn count(&mut self, query: &Query) -> Result<u64> {
+        let statement = self.dialect().count(query);
+        self.number(&statement)
+    }
+
+    pub fn number(&mut self, statement: &Statement) -> Result<u64> {
+        let mut number = None;
+        self.query(statement, &mut |values| {
+            if let [Value::Count(count)] = values[..] {
+                number = Some(count);
+            }
+            Ok(())
+        })?;
+        number.ok_or_else(|| Error::integrity("the ledger gave no number where one was due"))
+    }
+}
+
+pub(super) fn conflict(cause: impl std::fmt::Display) -> Error {
+    Error::refused(
+        CONFLICT,
+        format!("the ledger already holds that row: {cause}"),
+    )
+}
+
+pub(super) fn broken_rule(cause: impl std::fmt::Display) -> Error {
+    Error::refused(
+        "contract_violation",
+        format!("the ledger refuses the change: {cause}"),
+    )
+}
