@@ -5,6 +5,9 @@ use menba_model::Digest;
 /// A record's number in its file, from 1 and on through shards.
 pub type Row = u32;
 
+/// Each top-level field and its text, in the file's order. Null is `None`.
+pub type Fields = Vec<(String, Option<String>)>;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Record {
     pub row: Row,
@@ -22,6 +25,5 @@ pub struct Record {
 pub struct Content {
     /// The logical bytes: the record as written, without its line ending.
     pub bytes: Vec<u8>,
-    /// Each top-level field and its text, in the file's order. Null is `None`.
-    pub fields: Vec<(String, Option<String>)>,
+    pub fields: Fields,
 }

@@ -1,0 +1,527 @@
+//! A declared file: its shards, read as one run of records.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use menba_model::{Error, Result};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::cursor::{self, Cursor, Family, in_file};
+use crate::fault::{bad_profile, bad_record, list, nearest, too_many, unknown_field};
+use crate::index::{Index, IndexBuilder, key_hash};
+use crate::lookup::{
+    AssembledShard, Found, TextShard, Visit, columns_checksum, file_checksum, once,
+};
+use crate::text::TextCursor;
+use crate::values::Values;
+use crate::whole::{PATH, WholeFile, relative_path};
+use crate::{Bytes, Compression, Edits, Format, Profile, Record, RecordSet, Row, Scanned, rewrite};
+
+/// One file on disk.
+#[derive(Clone)]
+pub struct Shard {
+    /// From the project's root, as [`path_to_text`](crate::path_to_text) writes it.
+    pub path: String,
+    pub bytes: Bytes,
+    /// The blob that [`Dataset::index_shard`] gave for these bytes and this profile.
+    pub index: Option<Bytes>,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ShardIndex {
+    pub records: Row,
+    /// `files` and `opaque` need none.
+    pub blob: Option<Vec<u8>>,
+}
+
+/// The records of a file, numbered from 1 and on through its shards.
+///
+/// Nothing is read until it is needed. Many threads may share one.
+///
+/// ```
+/// use std::sync::Arc;
+/// use menba_records::{Dataset, Profile, Shard};
+///
+/// let bytes = Arc::new(b"code,name\nNA,Namibia\nTR,Turkey\n".to_vec());
+/// let shard = Shard { path: "countries.csv".into(), bytes, index: None };
+/// let profile = Profile { key: vec!["code".into()], ..Profile::for_path(&shard.path) };
+/// let countries = Dataset::new("countries.csv", profile, vec![shard]);
+/// assert_eq!(countries.find(&["TR".into()])?, [2]);
+/// # Ok::<(), menba_model::Error>(())
+/// ```
+pub struct Dataset {
+    name: String,
+    profile: Profile,
+    key: Vec<String>,
+    shards: Vec<Shard>,
+    opened: Vec<Opened>,
+    /// The first row of each shard, and the row after the last.
+    starts: OnceLock<Vec<Row>>,
+    /// The rows of `files`.
+    paths: OnceLock<HashMap<String, Row>>,
+}
+
+#[derive(Default)]
+struct Opened {
+    index: OnceLock<Box<Index>>,
+    text: OnceLock<TextShard>,
+    assembled: OnceLock<AssembledShard>,
+}
+
+impl Dataset {
+    pub fn new(name: &str, profile: Profile, shards: Vec<Shard>) -> Self {
+        let key = match profile.format {
+            Format::Files if profile.key.is_empty() => vec![PATH.to_owned()],
+            _ => profile.key.clone(),
+        };
+        Self {
+            name: name.to_owned(),
+            profile,
+            key,
+            opened: shards.iter().map(|_| Opened::default()).collect(),
+            shards,
+            starts: OnceLock::new(),
+            paths: OnceLock::new(),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    pub fn shards(&self) -> &[Shard] {
+        &self.shards
+    }
+
+    /// The fields of the key: the profile's, or `path` for `files`.
+    pub fn key(&self) -> &[String] {
+        &self.key
+    }
+
+    fn family(&self) -> Family {
+        Family::of(self.profile.format)
+    }
+
+    fn shard(&self, shard: usize) -> Result<&Shard> {
+        let found = self.shards.get(shard);
+        found.ok_or_else(|| Error::not_found(format!("`{}` has no shard {shard}", self.name)))
+    }
+
+    fn open<'a>(&'a self, shard: &'a Shard) -> Result<Box<dyn Cursor + 'a>> {
+        cursor::open(&self.name, &self.profile, shard).map_err(in_file(&shard.path))
+    }
+
+    /// Validates one shard, on its own, and indexes its records and keys.
+    pub fn index_shard(&self, shard: usize) -> Result<ShardIndex> {
+        let shard = self.shard(shard)?;
+        self.build_index(shard).map_err(in_file(&shard.path))
+    }
+
+    fn build_index(&self, shard: &Shard) -> Result<ShardIndex> {
+        let mut builder = IndexBuilder::default();
+        let checksum = match self.family() {
+            Family::Whole => {
+                WholeFile::new(&self.name, self.profile.format, shard).select(&self.key)?;
+                return Ok(ShardIndex {
+                    records: 1,
+                    blob: None,
+                });
+            }
+            Family::Text => {
+                let mut cursor = TextCursor::open(&self.profile, &*shard.bytes)?;
+                self.index_records(&mut cursor, &mut builder, IndexBuilder::locate)?;
+                columns_checksum(cursor.columns())
+            }
+            Family::Assembled => {
+                let mut cursor = cursor::open(&self.name, &self.profile, shard)?;
+                self.index_records(&mut *cursor, &mut builder, |_, _| {})?;
+                file_checksum(shard)?
+            }
+        };
+        Ok(ShardIndex {
+            records: builder.records(),
+            blob: Some(builder.finish(&self.profile, shard.bytes.size(), checksum)),
+        })
+    }
+
+    fn index_records<C: Cursor + ?Sized>(
+        &self,
+        cursor: &mut C,
+        builder: &mut IndexBuilder,
+        locate: impl Fn(&mut IndexBuilder, &C),
+    ) -> Result<()> {
+        let (mut values, mut names) = (Values::default(), Vec::new());
+        cursor.select(&self.key)?;
+        while cursor.advance(&mut values)? {
+            match builder.records() {
+                0 => names = names_if_lacking(cursor, self.key.len())?,
+                records if records == Row::MAX - 1 => return Err(too_many()),
+                _ => {}
+            }
+            locate(builder, cursor);
+            builder.push(key_hash(values.iter()));
+        }
+        match (0..self.key.len()).find(|&slot| !cursor.has_seen(slot)) {
+            Some(slot) if builder.records() > 0 => {
+                Err(self.absent_key(&self.key[slot], &names, builder.records()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn absent_key(&self, field: &str, names: &[String], records: Row) -> Error {
+        let error = unknown_field(field, names).at("the key");
+        if self.profile.format != Format::Json || self.profile.within.is_some() || records > 1 {
+            return error;
+        }
+        let hint = format!(
+            "{}; if the records are in an array, name it as in `{}#/items`",
+            error.hint().unwrap_or_default(),
+            self.name
+        );
+        error.with_hint(hint)
+    }
+
+    /// The columns of the first shard that declares any.
+    pub fn columns(&self) -> Result<Option<Vec<String>>> {
+        let columns = |shard| self.columns_of(shard).transpose();
+        self.shards.iter().find_map(columns).transpose()
+    }
+
+    fn columns_of(&self, shard: &Shard) -> Result<Option<Vec<String>>> {
+        match self.profile.format {
+            Format::Csv | Format::Tsv | Format::Sqlite | Format::Parquet => {
+                Ok(self.open(shard)?.columns().map(<[_]>::to_vec))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Fails, naming both, if two shards have different columns.
+    pub fn check_headers(&self) -> Result<()> {
+        let mut first: Option<(&Shard, Vec<String>)> = None;
+        for shard in &self.shards {
+            match (&first, self.columns_of(shard)?) {
+                (None, Some(columns)) => first = Some((shard, columns)),
+                (Some((other, expected)), Some(columns)) if columns != *expected => {
+                    let same = columns
+                        .iter()
+                        .zip(expected)
+                        .take_while(|(a, b)| a == b)
+                        .count();
+                    let show = |names: &[String]| {
+                        names
+                            .get(same)
+                            .map_or("absent".into(), |name| list(&[name]))
+                    };
+                    let cause = format!(
+                        "the header differs from that of `{}`: column {} is {} here and {} there",
+                        other.path,
+                        same + 1,
+                        show(&columns),
+                        show(expected),
+                    );
+                    let cure = "give all shards the same columns in the same order, or declare them as separate files";
+                    return Err(bad_record(cause, cure).at(&shard.path));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Visits every record in order, with the values of `fields`, and gives their count.
+    ///
+    /// An error from `visit` ends the scan and comes back unchanged.
+    pub fn scan(
+        &self,
+        fields: &[String],
+        mut visit: impl FnMut(&Scanned<'_>) -> Result<()>,
+    ) -> Result<Row> {
+        let (mut values, mut row) = (Values::default(), 0);
+        let (mut seen, mut names) = (vec![false; fields.len()], Vec::new());
+        for (number, shard) in self.shards.iter().enumerate() {
+            let place = in_file(&shard.path);
+            let mut cursor = self.open(shard)?;
+            cursor.select(fields).map_err(place)?;
+            while cursor.advance(&mut values).map_err(place)? {
+                match row {
+                    0 => names = names_if_lacking(&*cursor, fields.len()).map_err(place)?,
+                    _ if row == Row::MAX - 1 => return Err(too_many().at(&self.name)),
+                    _ => {}
+                }
+                row += 1;
+                visit(&Scanned {
+                    row,
+                    shard: number,
+                    path: &shard.path,
+                    values: &values,
+                    cursor: &*cursor,
+                })?;
+            }
+            seen.iter_mut()
+                .enumerate()
+                .for_each(|(slot, seen)| *seen |= cursor.has_seen(slot));
+        }
+        // With no header, a field may rightly be in no record. One that is there in other letters is a slip.
+        let fold = |name: &str| name.trim().to_lowercase();
+        for (field, _) in fields.iter().zip(seen).filter(|(_, seen)| !seen) {
+            if nearest(field, &names).is_some_and(|name| fold(name) == fold(field)) {
+                return Err(unknown_field(field, &names).at(&self.name));
+            }
+        }
+        Ok(row)
+    }
+
+    fn index(&self, shard: usize) -> Result<&Index> {
+        let Shard { path, bytes, index } = &self.shards[shard];
+        let index = once(&self.opened[shard].index, || {
+            let blob = match index {
+                Some(blob) => blob.clone(),
+                None => Arc::new(self.index_shard(shard)?.blob.unwrap_or_default()),
+            };
+            Index::open(blob, &self.profile, bytes.size())
+                .map(Box::new)
+                .map_err(in_file(path))
+        });
+        index.map(|index| &**index)
+    }
+
+    fn starts(&self) -> Result<&[Row]> {
+        let starts = once(&self.starts, || {
+            let mut starts: Vec<Row> = vec![1];
+            for shard in 0..self.shards.len() {
+                let records = if self.family() == Family::Whole {
+                    1
+                } else {
+                    self.index(shard)?.records
+                };
+                starts.push(
+                    starts[shard]
+                        .checked_add(records)
+                        .ok_or_else(|| too_many().at(&self.name))?,
+                );
+            }
+            Ok(starts)
+        });
+        starts.map(Vec::as_slice)
+    }
+
+    /// The number of records, from the indexes.
+    pub fn count(&self) -> Result<Row> {
+        Ok(self.starts()?[self.shards.len()] - 1)
+    }
+
+    pub fn shard_rows(&self, shard: usize) -> Result<Range<Row>> {
+        self.shard(shard)?;
+        let starts = self.starts()?;
+        Ok(starts[shard]..starts[shard + 1])
+    }
+
+    /// `positions` count the shard's records from 0, and rise strictly.
+    fn read(&self, number: usize, positions: &[u32], visit: Visit<'_>) -> Result<()> {
+        let (profile, shard, opened) = (&self.profile, &self.shards[number], &self.opened[number]);
+        let read = match self.family() {
+            _ if positions.is_empty() => Ok(()),
+            Family::Whole => {
+                let (mut file, mut values) = (
+                    WholeFile::new(&self.name, profile.format, shard),
+                    Values::default(),
+                );
+                let found = file
+                    .select(&self.key)
+                    .and_then(|()| file.advance(&mut values));
+                found.and_then(|_| visit(0, Found::At(&file, &values)))
+            }
+            Family::Text => {
+                let index = self.index(number)?;
+                let text = once(&opened.text, || TextShard::open(profile, shard, index));
+                text.and_then(|text| text.read(profile, shard, index, positions, visit))
+            }
+            Family::Assembled => {
+                let index = self.index(number)?;
+                let assembled = once(&opened.assembled, || AssembledShard::open(shard, index));
+                assembled.and_then(|assembled| assembled.read(profile, shard, positions, visit))
+            }
+        };
+        read.map_err(in_file(&shard.path))
+    }
+
+    /// These records, in the order asked. Bytes that differ from those indexed are an integrity error.
+    pub fn records(&self, rows: &[Row]) -> Result<Vec<Record>> {
+        let (starts, count) = (self.starts()?, self.count()?);
+        if let Some(row) = rows.iter().find(|&&row| row == 0 || row > count) {
+            let error = Error::not_found(format!("`{}` has no row {row}", self.name));
+            return Err(error.with_hint(format!("rows count from 1, and it has {count}")));
+        }
+        let mut sorted = rows.to_vec();
+        sorted.sort_unstable();
+        sorted.dedup();
+        let mut records = Vec::with_capacity(sorted.len());
+        let shard_of = |row: Row| starts.partition_point(|&start| start <= row) - 1;
+        for rows in sorted.chunk_by(|&a, &b| shard_of(a) == shard_of(b)) {
+            let shard = shard_of(rows[0]);
+            let positions: Vec<u32> = rows.iter().map(|row| row - starts[shard]).collect();
+            self.read(shard, &positions, &mut |position, found| {
+                records.push(found.into_record(starts[shard] + position)?);
+                Ok(())
+            })?;
+        }
+        if sorted == rows {
+            return Ok(records);
+        }
+        Ok(rows
+            .iter()
+            .map(|row| records[sorted.partition_point(|other| other < row)].clone())
+            .collect())
+    }
+
+    /// The rows, in order, whose key is exactly this.
+    pub fn find(&self, key: &[String]) -> Result<Vec<Row>> {
+        let hash = key_hash(key.iter().map(|value| Some(value.as_str())));
+        let Some(hash) = hash.filter(|_| key.len() == self.key.len()) else {
+            return Err(self.bad_key(key));
+        };
+        if self.family() == Family::Whole {
+            let paths = self.paths.get_or_init(|| {
+                let path = |shard| relative_path(&self.name, shard).to_owned();
+                self.shards.iter().map(path).zip(1..).collect()
+            });
+            let row = paths
+                .get(&key[0])
+                .filter(|_| key.iter().all(|value| *value == key[0]));
+            return Ok(row.copied().into_iter().collect());
+        }
+        let mut rows = Vec::new();
+        for (shard, start) in self.starts()?[..self.shards.len()].iter().enumerate() {
+            let candidates = self
+                .index(shard)?
+                .candidates(hash)
+                .map_err(in_file(&self.shards[shard].path))?;
+            self.read(shard, &candidates, &mut |position, found| {
+                rows.extend(found.has_key(key).then_some(start + position));
+                Ok(())
+            })?;
+        }
+        Ok(rows)
+    }
+
+    fn bad_key(&self, key: &[String]) -> Error {
+        let (cause, cure) = match self.key.len() {
+            0 => (
+                format!("`{}` has no key", self.name),
+                "name the record by its row, or give the file a `key:`".to_owned(),
+            ),
+            fields => (
+                format!(
+                    "the key of `{}` takes {fields} {}, not {}",
+                    self.name,
+                    if fields == 1 { "value" } else { "values" },
+                    key.len()
+                ),
+                format!("give one for each of {}", list(&self.key)),
+            ),
+        };
+        Error::input("bad_key", cause).with_hint(cure)
+    }
+
+    /// Every row whose key another row has too, or that lacks a part of it. Empty if there is no key.
+    pub fn repeated_keys(&self) -> Result<RecordSet> {
+        let mut faulty = RecordSet::new();
+        if self.key.is_empty() {
+            return Ok(faulty);
+        }
+        // At 128 bits, two keys do not share a hash by chance.
+        let (mut hashes, mut joined) = (Vec::<(u64, u64, Row)>::new(), Vec::new());
+        self.scan(&self.key, |record| {
+            joined.clear();
+            for value in record.values.iter() {
+                let Some(value) = value else {
+                    faulty.insert(record.row);
+                    return Ok(());
+                };
+                joined.extend_from_slice(value.as_bytes());
+                joined.push(0xff);
+            }
+            let hash = xxh3_128(&joined);
+            hashes.push((hash as u64, (hash >> 64) as u64, record.row));
+            Ok(())
+        })?;
+        hashes.sort_unstable();
+        let repeats = hashes
+            .chunk_by(|a, b| (a.0, a.1) == (b.0, b.1))
+            .filter(|same| same.len() > 1);
+        faulty.extend(repeats.flatten().map(|&(.., row)| row));
+        Ok(faulty)
+    }
+
+    /// Writes a shard to `to` without these rows, and otherwise as it was.
+    ///
+    /// `rows` are numbered through the whole file. After an error, `to` may hold a part.
+    pub fn write_without(&self, shard: usize, rows: &RecordSet, to: &Path) -> Result<()> {
+        let range = self.shard_rows(shard)?;
+        let written = rewrite::without(&self.profile, &self.shards[shard], range, rows, to);
+        written.map_err(in_file(&self.shards[shard].path))
+    }
+
+    /// Writes a `csv`, `tsv` or `jsonl` shard to `to` with these edits, and every other byte as it was.
+    ///
+    /// Edits of other shards' rows are passed over, and appended records follow the last shard.
+    /// After an error, `to` may hold a part.
+    pub fn rewrite(
+        &self,
+        shard: usize,
+        edits: &Edits,
+        to: &Path,
+        compression: Option<Compression>,
+    ) -> Result<()> {
+        if !matches!(
+            self.profile.format,
+            Format::Csv | Format::Tsv | Format::Jsonl
+        ) {
+            let cause = format!(
+                "records in the format `{}` cannot be edited",
+                self.profile.format
+            );
+            return Err(bad_profile(
+                cause,
+                "convert the file to `csv`, `tsv` or `jsonl` in an earlier step",
+            )
+            .at(&self.name));
+        }
+        let first = self.shard_rows(shard)?.start;
+        let changes = rewrite::Changes {
+            drop: &edits.drop,
+            set: &edits.set,
+            append: if shard + 1 == self.shards.len() {
+                &edits.append
+            } else {
+                &[]
+            },
+        };
+        let written = rewrite::text(
+            &self.profile,
+            &self.shards[shard],
+            first,
+            changes,
+            to,
+            compression,
+        );
+        written.map_err(in_file(&self.shards[shard].path))
+    }
+}
+
+/// The record's field names, if it lacks one of the selected fields: a message may need them.
+fn names_if_lacking(cursor: &(impl Cursor + ?Sized), selected: usize) -> Result<Vec<String>> {
+    if (0..selected).all(|slot| cursor.has_seen(slot)) {
+        return Ok(Vec::new());
+    }
+    Ok(cursor.fields()?.into_iter().map(|(name, _)| name).collect())
+}

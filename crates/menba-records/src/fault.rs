@@ -1,0 +1,88 @@
+//! The errors and limits that every format shares.
+
+use menba_model::Error;
+
+/// The most logical bytes that one record may have.
+pub const MAX_RECORD_BYTES: usize = 64 << 20;
+
+pub(crate) const MAX_DEPTH: usize = 128;
+
+pub(crate) fn bad_record(cause: impl Into<String>, cure: impl Into<String>) -> Error {
+    Error::input("bad_record", cause).with_hint(cure)
+}
+
+pub(crate) fn bad_profile(cause: impl Into<String>, cure: impl Into<String>) -> Error {
+    Error::input("bad_profile", cause).with_hint(cure)
+}
+
+pub(crate) fn on_line(error: Error, line: u64) -> Error {
+    error.at(format_args!("line {line}"))
+}
+
+pub(crate) fn too_large() -> Error {
+    Error::input(
+        "limit_exceeded",
+        "a record is larger than the limit of 64 MiB",
+    )
+    .with_hint("split the record, or take the file as one record with `format: opaque`")
+}
+
+pub(crate) fn too_deep() -> Error {
+    Error::input("limit_exceeded", "nesting is deeper than the limit of 128")
+        .with_hint("flatten the record, or take the file as one record with `format: opaque`")
+}
+
+pub(crate) fn too_many() -> Error {
+    Error::input(
+        "limit_exceeded",
+        "the file has more than 4,294,967,294 records",
+    )
+    .with_hint("declare it as several files")
+}
+
+pub(crate) fn changed() -> Error {
+    Error::integrity("the stored bytes do not match their record index")
+        .with_hint("run `menba fsck`, and restore the damaged blob from a backup")
+}
+
+/// The name that `wanted` most likely stands for.
+pub(crate) fn nearest<'a>(wanted: &str, names: &'a [impl AsRef<str>]) -> Option<&'a str> {
+    let fold = |name: &str| -> String { name.trim().to_lowercase().chars().take(64).collect() };
+    let wanted = fold(wanted);
+    let distance = |name: &&str| strsim::damerau_levenshtein(&wanted, &fold(name));
+    names.iter().map(AsRef::as_ref).min_by_key(distance)
+}
+
+pub(crate) fn unknown_field(wanted: &str, names: &[impl AsRef<str>]) -> Error {
+    let cure = match nearest(wanted, names) {
+        Some(name) if name.to_lowercase() == wanted.to_lowercase() => {
+            format!("write {name:.80?}: letter case matters")
+        }
+        Some(name) => format!("the nearest is {name:.80?}; the fields are {}", list(names)),
+        None => "this file has no fields".to_owned(),
+    };
+    Error::input("unknown_field", format!("there is no field {wanted:?}")).with_hint(cure)
+}
+
+/// The position of each wanted field among the columns.
+pub(crate) fn positions(
+    wanted: &[String],
+    columns: &[impl AsRef<str>],
+) -> Result<Vec<usize>, Error> {
+    let position = |field: &String| {
+        let found = columns.iter().position(|column| column.as_ref() == field);
+        found.ok_or_else(|| unknown_field(field, columns))
+    };
+    wanted.iter().map(position).collect()
+}
+
+pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 12;
+    let quote = |name: &str| format!("{:?}", name.chars().take(80).collect::<String>());
+    let shown = names.iter().take(SHOWN).map(|name| quote(name.as_ref()));
+    let shown = shown.collect::<Vec<_>>().join(", ");
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -1,0 +1,282 @@
+//! The record index of one shard. Its layout is in `docs/formats.md`.
+//!
+//! An index only says where to look. What is read there is checked against a checksum, and a key is
+//! compared with the record's own, so an answer is exact or it is an integrity error.
+
+use std::ops::Range;
+
+use menba_model::Result;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::fault::changed;
+use crate::paged::{self, Kind, Paged, little_endian};
+use crate::text::TextCursor;
+use crate::{Bytes, Profile, Row};
+
+const KIND: Kind = Kind {
+    tag: *b"mrix",
+    version: 1,
+    name: "record index",
+};
+const HEADER: usize = 40;
+const BLOCK_ENTRY: usize = 24;
+const KEY_ENTRY: usize = 5;
+const KEYS_PER_BUCKET: usize = 32;
+/// A block is a whole number of groups, and about `BLOCK_BYTES` long.
+const GROUP: u32 = 8;
+const BLOCK_BYTES: u64 = 4096;
+const MAX_GROUPS: u64 = 8;
+
+/// Consecutive records of a text format.
+#[derive(Clone, Copy)]
+pub(crate) struct Block {
+    pub(crate) start: u64,
+    pub(crate) end: u64,
+    /// Records of earlier blocks that lie between `start` and this block's first.
+    pub(crate) earlier: u32,
+    /// The wrapping sum of its records' checksums.
+    pub(crate) checksum: u32,
+}
+
+/// `position` counts a shard's records from 0.
+#[inline]
+pub(crate) fn record_checksum(position: u32, cursor: &TextCursor<'_>) -> u32 {
+    let context = cursor
+        .context()
+        .map_or(0, |context| xxh3_64(context.value.as_bytes()));
+    xxh3_64_with_seed(cursor.text().as_bytes(), u64::from(position) ^ context) as u32
+}
+
+/// `None` if there is no key, or a part of it is null.
+#[inline]
+pub(crate) fn key_hash<'a>(key: impl Iterator<Item = Option<&'a str>>) -> Option<u64> {
+    let mut hash = None;
+    for value in key {
+        hash = Some(xxh3_64_with_seed(value?.as_bytes(), hash.unwrap_or(0)));
+    }
+    hash
+}
+
+fn profile_hash(profile: &Profile) -> u64 {
+    xxh3_64(&menba_model::canonical::to_vec(profile))
+}
+
+/// How a key's hash and its record's position share a bucket number and five bytes.
+#[derive(Clone, Copy)]
+struct KeyLayout {
+    buckets: u32,
+    position_bits: u32,
+}
+
+impl KeyLayout {
+    fn new(records: Row, buckets: u32) -> Self {
+        Self {
+            buckets,
+            position_bits: Row::BITS - records.leading_zeros(),
+        }
+    }
+
+    fn bucket(self, hash: u64) -> usize {
+        (((hash >> 32) * u64::from(self.buckets)) >> 32) as usize
+    }
+
+    fn entry(self, hash: u64, position: u32) -> u64 {
+        (hash << self.position_bits | u64::from(position)) & ((1 << (8 * KEY_ENTRY)) - 1)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct IndexBuilder {
+    records: Row,
+    groups: Vec<Block>,
+    hashes: Vec<u64>,
+    positions: Vec<u32>,
+}
+
+impl IndexBuilder {
+    pub(crate) fn records(&self) -> Row {
+        self.records
+    }
+
+    /// Notes where the next record is. Comes before its [`Self::push`].
+    #[inline]
+    pub(crate) fn locate(&mut self, cursor: &TextCursor<'_>) {
+        let Range { start, end } = cursor.offsets();
+        let checksum = record_checksum(self.records, cursor);
+        match self.groups.last_mut() {
+            Some(group) if !self.records.is_multiple_of(GROUP) => {
+                group.end = end;
+                group.checksum = group.checksum.wrapping_add(checksum);
+            }
+            _ => {
+                let (start, earlier) = cursor
+                    .context()
+                    .map_or((start, 0), |context| (context.start, context.earlier));
+                self.groups.push(Block {
+                    start,
+                    end,
+                    earlier,
+                    checksum,
+                });
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, key: Option<u64>) {
+        if let Some(hash) = key {
+            self.hashes.push(hash);
+            self.positions.push(self.records);
+        }
+        self.records += 1;
+    }
+
+    /// `checksum` covers what no block does: the column names, or a whole file that has no blocks.
+    pub(crate) fn finish(self, profile: &Profile, size: u64, checksum: u64) -> Vec<u8> {
+        let text = self.groups.last().map_or(0, |last| last.end);
+        let groups = (BLOCK_BYTES * self.groups.len() as u64).checked_div(text);
+        let groups = groups.map_or(0, |groups| groups.clamp(1, MAX_GROUPS) as u32);
+        let keys = KeyLayout::new(
+            self.records,
+            self.hashes.len().div_ceil(KEYS_PER_BUCKET) as u32,
+        );
+
+        let mut payload = Vec::with_capacity(
+            HEADER + self.groups.len() * BLOCK_ENTRY + self.hashes.len() * (KEY_ENTRY + 1),
+        );
+        for word in [
+            self.records,
+            groups * GROUP,
+            keys.buckets,
+            self.hashes.len() as u32,
+        ] {
+            payload.extend(word.to_le_bytes());
+        }
+        for word in [profile_hash(profile), size, checksum] {
+            payload.extend(word.to_le_bytes());
+        }
+        for block in self.groups.chunks(groups.max(1) as usize) {
+            let checksum = block
+                .iter()
+                .fold(0_u32, |sum, group| sum.wrapping_add(group.checksum));
+            payload.extend(block[0].start.to_le_bytes());
+            payload.extend(block[block.len() - 1].end.to_le_bytes());
+            payload.extend(block[0].earlier.to_le_bytes());
+            payload.extend(checksum.to_le_bytes());
+        }
+
+        // A counting sort by bucket, which keeps each bucket in row order.
+        let mut starts = vec![0_u32; keys.buckets as usize + 1];
+        for &hash in &self.hashes {
+            starts[keys.bucket(hash) + 1] += 1;
+        }
+        for bucket in 1..starts.len() {
+            starts[bucket] += starts[bucket - 1];
+        }
+        payload.extend(starts.iter().flat_map(|start| start.to_le_bytes()));
+        let entries = payload.len();
+        payload.resize(entries + self.hashes.len() * KEY_ENTRY, 0);
+        for (&hash, &position) in self.hashes.iter().zip(&self.positions) {
+            let next = &mut starts[keys.bucket(hash)];
+            let at = entries + *next as usize * KEY_ENTRY;
+            payload[at..at + KEY_ENTRY]
+                .copy_from_slice(&keys.entry(hash, position).to_le_bytes()[..KEY_ENTRY]);
+            *next += 1;
+        }
+        paged::seal(KIND, &payload)
+    }
+}
+
+pub(crate) struct Index {
+    paged: Paged,
+    pub(crate) records: Row,
+    /// Records to a block; 0 if there are no blocks.
+    pub(crate) stride: u32,
+    pub(crate) checksum: u64,
+    keys: KeyLayout,
+}
+
+impl Index {
+    /// `size` is the shard's.
+    pub(crate) fn open(blob: Bytes, profile: &Profile, size: u64) -> Result<Self> {
+        let paged = Paged::open(KIND, blob)?;
+        let header = paged.read(0, HEADER)?;
+        let [records, stride, buckets, keyed] =
+            [0, 4, 8, 12].map(|at| little_endian(&header[at..at + 4]) as u32);
+        let [indexed_profile, indexed_size, checksum] =
+            [16, 24, 32].map(|at| little_endian(&header[at..at + 8]));
+        if indexed_profile != profile_hash(profile) {
+            return Err(KIND.damaged("it was built with other options"));
+        }
+        if indexed_size != size {
+            return Err(changed());
+        }
+        let index = Self {
+            paged,
+            records,
+            stride,
+            checksum,
+            keys: KeyLayout::new(records, buckets),
+        };
+        if index.paged.size() != index.entries_offset() + u64::from(keyed) * KEY_ENTRY as u64 {
+            return Err(KIND.damaged("its counts do not fit its size"));
+        }
+        Ok(index)
+    }
+
+    fn buckets_offset(&self) -> u64 {
+        let blocks = if self.stride == 0 {
+            0
+        } else {
+            self.records.div_ceil(self.stride)
+        };
+        HEADER as u64 + u64::from(blocks) * BLOCK_ENTRY as u64
+    }
+
+    fn entries_offset(&self) -> u64 {
+        self.buckets_offset() + (u64::from(self.keys.buckets) + 1) * 4
+    }
+
+    pub(crate) fn block(&self, number: u32) -> Result<Block> {
+        let entry = self.paged.read(
+            HEADER as u64 + u64::from(number) * BLOCK_ENTRY as u64,
+            BLOCK_ENTRY,
+        )?;
+        Ok(Block {
+            start: little_endian(&entry[..8]),
+            end: little_endian(&entry[8..16]),
+            earlier: little_endian(&entry[16..20]) as u32,
+            checksum: little_endian(&entry[20..]) as u32,
+        })
+    }
+
+    /// The positions, in order, of all records with this key hash and rarely of some others.
+    pub(crate) fn candidates(&self, hash: u64) -> Result<Vec<u32>> {
+        if self.keys.buckets == 0 {
+            return Ok(Vec::new());
+        }
+        let bounds = self
+            .paged
+            .read(self.buckets_offset() + self.keys.bucket(hash) as u64 * 4, 8)?;
+        let (start, end) = (little_endian(&bounds[..4]), little_endian(&bounds[4..]));
+        let count = end
+            .checked_sub(start)
+            .ok_or_else(|| KIND.damaged("a bucket ends before it starts"))?;
+        let entries = self.paged.read(
+            self.entries_offset() + start * KEY_ENTRY as u64,
+            count as usize * KEY_ENTRY,
+        )?;
+        let wanted = self.keys.entry(hash, 0);
+        let differences = entries
+            .chunks(KEY_ENTRY)
+            .map(|entry| little_endian(entry) ^ wanted);
+        let hits = differences.filter(|difference| difference >> self.keys.position_bits == 0);
+        let positions: Vec<u32> = hits.map(|position| position as u32).collect();
+        if !positions.is_sorted_by(|a, b| a < b)
+            || positions.last().is_some_and(|&last| last >= self.records)
+        {
+            return Err(KIND.damaged("a bucket names records that are not there"));
+        }
+        Ok(positions)
+    }
+}

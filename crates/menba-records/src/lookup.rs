@@ -1,0 +1,279 @@
+//! Reading chosen records of one shard, through its index.
+
+use std::fs::File;
+use std::io::{BufWriter, Read, Write};
+use std::os::unix::fs::FileExt;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use encoding_rs::UTF_8;
+use menba_model::{Error, ErrorKind, IoContext, Result};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::cursor::{self, Cursor};
+use crate::fault::changed;
+use crate::index::{Index, record_checksum};
+use crate::text::{TextCursor, Window};
+use crate::values::Values;
+use crate::{ByteSource, Profile, Record, Row, Shard};
+
+const TEMPORARY: &str = "a temporary file";
+
+/// How often an assembled shard is searched in place before its records are laid out for reuse.
+const DIRECT_LOOKUPS: u32 = 16;
+
+/// The value of a cell, made on first need. A failure is not kept.
+pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+pub(crate) fn columns_checksum(columns: Option<&[String]>) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(&menba_model::canonical::to_vec(&columns))
+}
+
+pub(crate) fn file_checksum(shard: &Shard) -> Result<u64> {
+    let (mut reader, mut hasher) = (shard.bytes.reader()?, Xxh3::new());
+    let mut buffer = vec![0; 1 << 17];
+    loop {
+        match reader.read(&mut buffer).cannot("read", &shard.path)? {
+            0 => return Ok(hasher.digest()),
+            read => hasher.update(&buffer[..read]),
+        }
+    }
+}
+
+/// Bytes that were indexed once were well formed, so a fault in them now is damage.
+fn as_damage(error: Error) -> Error {
+    if error.kind() == ErrorKind::Input {
+        changed()
+    } else {
+        error
+    }
+}
+
+/// A record that was asked for.
+pub(crate) enum Found<'a> {
+    At(&'a dyn Cursor, &'a Values),
+    Kept(Record),
+}
+
+impl Found<'_> {
+    pub(crate) fn has_key(&self, key: &[String]) -> bool {
+        match self {
+            Self::At(_, values) => values
+                .iter()
+                .eq(key.iter().map(|value| Some(value.as_str()))),
+            Self::Kept(record) => record.key == key,
+        }
+    }
+
+    pub(crate) fn into_record(self, row: Row) -> Result<Record> {
+        match self {
+            Self::At(cursor, values) => cursor.record(row, values.to_key()),
+            Self::Kept(record) => Ok(Record { row, ..record }),
+        }
+    }
+}
+
+/// What a visitor was given stands only if the whole read succeeds.
+pub(crate) type Visit<'v> = &'v mut dyn FnMut(u32, Found<'_>) -> Result<()>;
+
+/// A shard of a text format, ready for ranged reads.
+pub(crate) struct TextShard {
+    columns: Option<Vec<String>>,
+    text: Text,
+}
+
+enum Text {
+    /// The shard is its own text, after a byte order mark of this length.
+    InPlace(u64),
+    /// A compressed shard, or one that is not UTF-8, decoded into a file that has no name.
+    Decoded(File, u64),
+}
+
+impl TextShard {
+    pub(crate) fn open(profile: &Profile, shard: &Shard, index: &Index) -> Result<Self> {
+        let cursor = TextCursor::open(profile, &*shard.bytes).map_err(as_damage)?;
+        if columns_checksum(cursor.columns()) != index.checksum {
+            return Err(changed());
+        }
+        let charset = cursor.window().charset();
+        let text = match profile.compression {
+            None if charset.encoding == UTF_8 => Text::InPlace(charset.mark as u64),
+            _ => decode(profile, &*shard.bytes).map_err(as_damage)?,
+        };
+        Ok(Self {
+            columns: cursor.columns().map(<[_]>::to_vec),
+            text,
+        })
+    }
+
+    fn read_text(&self, shard: &Shard, start: u64, end: u64) -> Result<String> {
+        let size = match self.text {
+            Text::InPlace(mark) => shard.bytes.size() - mark,
+            Text::Decoded(_, size) => size,
+        };
+        if start > end || end > size {
+            return Err(changed());
+        }
+        let mut bytes = vec![0; (end - start) as usize];
+        match &self.text {
+            Text::InPlace(mark) => shard.bytes.read_at(mark + start, &mut bytes)?,
+            Text::Decoded(file, _) => file
+                .read_exact_at(&mut bytes, start)
+                .cannot("read", TEMPORARY)?,
+        }
+        String::from_utf8(bytes).map_err(|_| changed())
+    }
+
+    /// `positions` rise strictly, and are below the shard's count.
+    pub(crate) fn read(
+        &self,
+        profile: &Profile,
+        shard: &Shard,
+        index: &Index,
+        positions: &[u32],
+        visit: Visit<'_>,
+    ) -> Result<()> {
+        let mut values = Values::default();
+        if index.stride == 0 {
+            return Err(changed());
+        }
+        for wanted in positions.chunk_by(|a, b| a / index.stride == b / index.stride) {
+            let number = wanted[0] / index.stride;
+            let block = index.block(number)?;
+            let window = Window::over(self.read_text(shard, block.start, block.end)?);
+            let mut cursor = TextCursor::resume(profile, self.columns.as_deref(), window)?;
+            cursor.select(&profile.key)?;
+            let first = number * index.stride;
+            let mut checksum = 0_u32;
+            let mut read_block = || {
+                for _ in 0..block.earlier {
+                    cursor.step()?.then_some(()).ok_or_else(changed)?;
+                }
+                for position in first..index.records.min(first.saturating_add(index.stride)) {
+                    cursor.step()?.then_some(()).ok_or_else(changed)?;
+                    checksum = checksum.wrapping_add(record_checksum(position, &cursor));
+                    if wanted.binary_search(&position).is_ok() {
+                        cursor.extract(&mut values)?;
+                        visit(position, Found::At(&cursor, &values))?;
+                    }
+                }
+                Ok(())
+            };
+            read_block().map_err(as_damage)?;
+            if checksum != block.checksum {
+                return Err(changed());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn decode(profile: &Profile, bytes: &dyn ByteSource) -> Result<Text> {
+    let mut file = tempfile::tempfile().cannot("create", TEMPORARY)?;
+    let mut window = Window::open(profile, bytes)?;
+    while window.more()? {
+        file.write_all(window.rest().as_bytes())
+            .cannot("write", TEMPORARY)?;
+        window.pass(window.rest().len());
+    }
+    Ok(Text::Decoded(file, window.offset()))
+}
+
+/// A shard whose records have no offsets, once it has been checked as a whole.
+pub(crate) struct AssembledShard {
+    lookups: AtomicU32,
+    spool: OnceLock<Spool>,
+}
+
+impl AssembledShard {
+    pub(crate) fn open(shard: &Shard, index: &Index) -> Result<Self> {
+        if file_checksum(shard)? != index.checksum {
+            return Err(changed());
+        }
+        Ok(Self {
+            lookups: AtomicU32::new(0),
+            spool: OnceLock::new(),
+        })
+    }
+
+    /// `positions` rise strictly, and are below the shard's count.
+    pub(crate) fn read(
+        &self,
+        profile: &Profile,
+        shard: &Shard,
+        positions: &[u32],
+        visit: Visit<'_>,
+    ) -> Result<()> {
+        let open = || {
+            let mut cursor = cursor::open("", profile, shard)?;
+            cursor.select(&profile.key).map(|()| cursor)
+        };
+        // One thread lays the records out, while the others go on searching in place.
+        if self.spool.get().is_none()
+            && self.lookups.fetch_add(1, Ordering::Relaxed) == DIRECT_LOOKUPS
+        {
+            once(&self.spool, || Spool::write(&mut *open()?))?;
+        }
+        if let Some(spool) = self.spool.get() {
+            return positions.iter().try_for_each(|&position| {
+                visit(position, Found::Kept(spool.read(profile, position)?))
+            });
+        }
+        let (mut cursor, mut values, mut next) = (open()?, Values::default(), 0);
+        for &position in positions {
+            cursor.skip(position - next)?;
+            cursor
+                .advance(&mut values)?
+                .then_some(())
+                .ok_or_else(changed)?;
+            visit(position, Found::At(&*cursor, &values))?;
+            next = position + 1;
+        }
+        Ok(())
+    }
+}
+
+/// Each record's key, as a line of JSON, and its logical bytes, in a file that has no name.
+struct Spool {
+    file: File,
+    offsets: Vec<u64>,
+}
+
+impl Spool {
+    fn write(cursor: &mut dyn Cursor) -> Result<Self> {
+        let file = tempfile::tempfile().cannot("create", TEMPORARY)?;
+        let mut writer = BufWriter::new(&file);
+        let (mut values, mut offsets, mut end) = (Values::default(), vec![0], 0);
+        while cursor.advance(&mut values)? {
+            let key = serde_json::Value::from(values.to_key()).to_string();
+            for piece in [key.as_bytes(), b"\n", cursor.bytes()?] {
+                writer.write_all(piece).cannot("write", TEMPORARY)?;
+                end += piece.len() as u64;
+            }
+            offsets.push(end);
+        }
+        writer.flush().cannot("write", TEMPORARY)?;
+        drop(writer);
+        Ok(Self { file, offsets })
+    }
+
+    fn read(&self, profile: &Profile, position: u32) -> Result<Record> {
+        let Some(&[start, end, ..]) = self.offsets.get(position as usize..) else {
+            return Err(changed());
+        };
+        let mut key = vec![0; (end - start) as usize];
+        self.file
+            .read_exact_at(&mut key, start)
+            .cannot("read", TEMPORARY)?;
+        let bytes = key.split_off(memchr::memchr(b'\n', &key).ok_or_else(changed)? + 1);
+        let key = serde_json::from_slice(&key).map_err(|_| changed())?;
+        crate::decode::with_record(profile, None, &bytes, &[], |cursor, _| {
+            cursor.record(0, key)
+        })
+    }
+}

@@ -1,0 +1,113 @@
+//! `files` and `opaque`: a file is one record, and is read only when its bytes are asked for.
+
+use std::cell::OnceCell;
+use std::io::{self, Read};
+
+use menba_model::{Digest, Hasher, IoContext, Result};
+
+use crate::cursor::Cursor;
+use crate::fault::{MAX_RECORD_BYTES, changed, positions, too_large};
+use crate::values::Values;
+use crate::{Content, Format, Record, Row, Shard};
+
+pub(crate) const PATH: &str = "path";
+
+/// A shard's path from the folder that the dataset is.
+pub(crate) fn relative_path<'a>(folder: &str, shard: &'a Shard) -> &'a str {
+    let rest = shard.path.strip_prefix(folder.trim_end_matches('/'));
+    rest.and_then(|rest| rest.strip_prefix('/'))
+        .unwrap_or(&shard.path)
+}
+
+pub(crate) struct WholeFile<'a> {
+    shard: &'a Shard,
+    /// The one field of `files`.
+    path: Option<&'a str>,
+    selected: usize,
+    visited: bool,
+    bytes: OnceCell<Vec<u8>>,
+}
+
+impl<'a> WholeFile<'a> {
+    pub(crate) fn new(folder: &str, format: Format, shard: &'a Shard) -> Self {
+        Self {
+            shard,
+            path: (format == Format::Files).then(|| relative_path(folder, shard)),
+            selected: 0,
+            visited: false,
+            bytes: OnceCell::new(),
+        }
+    }
+
+    fn fits(&self) -> bool {
+        self.shard.bytes.size() <= MAX_RECORD_BYTES as u64
+    }
+}
+
+impl Cursor for WholeFile<'_> {
+    fn columns(&self) -> Option<&[String]> {
+        None
+    }
+
+    fn select(&mut self, fields: &[String]) -> Result<()> {
+        self.selected = positions(fields, self.path.map(|_| PATH).as_slice())?.len();
+        Ok(())
+    }
+
+    fn advance(&mut self, values: &mut Values) -> Result<bool> {
+        values.reset(self.selected);
+        (0..self.selected).for_each(|slot| values.set(slot, self.path.unwrap_or_default()));
+        Ok(!std::mem::replace(&mut self.visited, true))
+    }
+
+    fn bytes(&self) -> Result<&[u8]> {
+        if let Some(bytes) = self.bytes.get() {
+            return Ok(bytes);
+        }
+        if !self.fits() {
+            return Err(
+                too_large().with_hint("compare such files by `path`, or cite them as `whole`")
+            );
+        }
+        // `reader`, unlike `read_at`, keeps no descriptor open, and a folder may hold many files.
+        let size = self.shard.bytes.size();
+        let mut bytes = Vec::with_capacity(size as usize);
+        let mut reader = self.shard.bytes.reader()?.take(size + 1);
+        reader
+            .read_to_end(&mut bytes)
+            .cannot("read", &self.shard.path)?;
+        if bytes.len() as u64 != size {
+            return Err(changed());
+        }
+        Ok(self.bytes.get_or_init(|| bytes))
+    }
+
+    fn sha256(&self) -> Result<Digest> {
+        let mut hasher = Hasher::new();
+        io::copy(&mut self.shard.bytes.reader()?, &mut hasher).cannot("read", &self.shard.path)?;
+        Ok(hasher.finish())
+    }
+
+    fn each_field(&self, visit: &mut dyn FnMut(&str, Option<&str>)) -> Result<()> {
+        if self.path.is_some() {
+            visit(PATH, self.path);
+        }
+        Ok(())
+    }
+
+    fn record(&self, row: Row, key: Vec<String>) -> Result<Record> {
+        let (sha256, content) = if self.fits() {
+            let (bytes, fields) = (self.bytes()?.to_vec(), self.fields()?);
+            (Digest::of(&bytes), Some(Content { bytes, fields }))
+        } else {
+            (self.sha256()?, None)
+        };
+        Ok(Record {
+            row,
+            key,
+            size: self.shard.bytes.size(),
+            sha256,
+            content,
+        })
+    }
+}
