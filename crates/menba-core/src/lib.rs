@@ -1,3 +1,4 @@
 //! A provenance ledger and release gate for data, as a library.
 
 mod pipeline;
+mod sandbox;

@@ -16,7 +16,7 @@ mod tests;
 mod yaml;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use menba_model::{Error, Id, IoContext, Result};
@@ -127,6 +127,29 @@ impl Pipeline {
         self.steps
             .values()
             .find_map(|step| Some((step, step.outputs.get(name)?)))
+    }
+
+    /// Where its sources and outputs are now, for the sandbox to hide.
+    pub fn data_paths(&self, root: &Path) -> Vec<PathBuf> {
+        let sources = self
+            .sources
+            .values()
+            .flat_map(|source| source.files.values());
+        let outputs = self.steps.values().flat_map(|step| step.outputs.values());
+        let files = sources
+            .map(|source| &source.file)
+            .chain(outputs.map(|output| &output.file));
+        let escaped_root = glob::Pattern::escape(&root.to_string_lossy());
+        let mut paths = Vec::new();
+        for file in files {
+            if file.is_glob {
+                let shards = glob::glob(&format!("{escaped_root}/{}", file.path));
+                paths.extend(shards.into_iter().flatten().flatten());
+            } else {
+                paths.push(root.join(&file.path));
+            }
+        }
+        paths
     }
 
     /// A source file or an output.
