@@ -364,7 +364,7 @@ relations:
     permanence: immutable
     authority: control
     writers: [writer, publisher]
-    columns: { id: id, candidate_id: id, private_audit_root: root, public_projection_root: root, blocking_count: count, blocking: json, report_root: digest, public_report_root: digest }
+    columns: { id: id, candidate_id: id, private_audit_root: root, public_projection_root: "root?", blocking_count: count, blocking: json, report_root: digest, public_report_root: "digest?" }
     key: [id]
     identity: [report_root]
     unique: [[id, report_root, candidate_id, private_audit_root, public_projection_root]]
@@ -676,9 +676,10 @@ operational:
     permanence: immutable
     authority: operational
     writers: [publisher]
-    columns: { project: text, name: text, version: text, candidate_id: id, manifest_id: id, authorization_id: id, published: text, details: json }
+    columns: { project: text, name: text, version: text, ordinal: count, candidate_id: id, manifest_id: id, authorization_id: id, published: text, details: json }
     key: [project, name, version]
     identity: [project, name, version]
+    unique: [[ordinal]]
     references:
       - { from: [authorization_id, manifest_id, candidate_id], to: publication_authorization, key: [id, manifest_id, candidate_id] }
 

@@ -470,11 +470,11 @@ CREATE TABLE provenance_closure_report (
   id uuid NOT NULL,
   candidate_id uuid NOT NULL,
   private_audit_root text COLLATE "C" NOT NULL CHECK (length(private_audit_root) = 64),
-  public_projection_root text COLLATE "C" NOT NULL CHECK (length(public_projection_root) = 64),
+  public_projection_root text COLLATE "C" CHECK (length(public_projection_root) = 64),
   blocking_count bigint NOT NULL CHECK (blocking_count >= 0),
   blocking text COLLATE "C" NOT NULL,
   report_root text COLLATE "C" NOT NULL CHECK (length(report_root) = 64),
-  public_report_root text COLLATE "C" NOT NULL CHECK (length(public_report_root) = 64),
+  public_report_root text COLLATE "C" CHECK (length(public_report_root) = 64),
   PRIMARY KEY (id),
   UNIQUE (id, report_root, candidate_id, private_audit_root, public_projection_root),
   FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT
@@ -761,12 +761,14 @@ CREATE TABLE published_release (
   project text COLLATE "C" NOT NULL,
   name text COLLATE "C" NOT NULL,
   version text COLLATE "C" NOT NULL,
+  ordinal bigint NOT NULL CHECK (ordinal >= 0),
   candidate_id uuid NOT NULL,
   manifest_id uuid NOT NULL,
   authorization_id uuid NOT NULL,
   published text COLLATE "C" NOT NULL,
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (project, name, version),
+  UNIQUE (ordinal),
   FOREIGN KEY (authorization_id, manifest_id, candidate_id) REFERENCES publication_authorization (id, manifest_id, candidate_id) ON DELETE RESTRICT
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON published_release EXECUTE FUNCTION refuse_change();

@@ -433,11 +433,11 @@ CREATE TABLE provenance_closure_report (
   id TEXT NOT NULL,
   candidate_id TEXT NOT NULL,
   private_audit_root TEXT NOT NULL CHECK (length(private_audit_root) = 64),
-  public_projection_root TEXT NOT NULL CHECK (length(public_projection_root) = 64),
+  public_projection_root TEXT CHECK (length(public_projection_root) = 64),
   blocking_count INTEGER NOT NULL CHECK (blocking_count >= 0),
   blocking TEXT NOT NULL,
   report_root TEXT NOT NULL CHECK (length(report_root) = 64),
-  public_report_root TEXT NOT NULL CHECK (length(public_report_root) = 64),
+  public_report_root TEXT CHECK (length(public_report_root) = 64),
   PRIMARY KEY (id),
   UNIQUE (id, report_root, candidate_id, private_audit_root, public_projection_root),
   FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT
@@ -705,12 +705,14 @@ CREATE TABLE published_release (
   project TEXT NOT NULL,
   name TEXT NOT NULL,
   version TEXT NOT NULL,
+  ordinal INTEGER NOT NULL CHECK (ordinal >= 0),
   candidate_id TEXT NOT NULL,
   manifest_id TEXT NOT NULL,
   authorization_id TEXT NOT NULL,
   published TEXT NOT NULL,
   details TEXT NOT NULL,
   PRIMARY KEY (project, name, version),
+  UNIQUE (ordinal),
   FOREIGN KEY (authorization_id, manifest_id, candidate_id) REFERENCES publication_authorization (id, manifest_id, candidate_id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
 CREATE TRIGGER published_release_no_update BEFORE UPDATE ON published_release BEGIN SELECT RAISE(ABORT, 'published_release is append-only'); END;

@@ -272,11 +272,11 @@ rows! {
         ID id: Id = Id,
         CANDIDATE_ID candidate_id: Id = Id,
         PRIVATE_AUDIT_ROOT private_audit_root: Digest = Digest,
-        PUBLIC_PROJECTION_ROOT public_projection_root: Digest = Digest,
+        PUBLIC_PROJECTION_ROOT public_projection_root: Option<Digest> = Digest,
         BLOCKING_COUNT blocking_count: u64 = Count,
         BLOCKING blocking: String = Json,
         REPORT_ROOT report_root: Digest = Digest,
-        PUBLIC_REPORT_ROOT public_report_root: Digest = Digest,
+        PUBLIC_REPORT_ROOT public_report_root: Option<Digest> = Digest,
     } key ["id"] replaceable false inventories [];
     /// The keys, their roles and the quorum, from one change to the next.
     AuthorityEpoch = "authority_epoch" {
@@ -427,6 +427,7 @@ rows! {
         PROJECT project: String = Text,
         NAME name: String = Text,
         VERSION version: String = Text,
+        ORDINAL ordinal: u64 = Count,
         CANDIDATE_ID candidate_id: Id = Id,
         MANIFEST_ID manifest_id: Id = Id,
         AUTHORIZATION_ID authorization_id: Id = Id,
