@@ -25,7 +25,7 @@ CREATE TABLE source_release (
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (id),
   UNIQUE (system_id, release_key),
-  FOREIGN KEY (system_id) REFERENCES source_system (id) ON DELETE RESTRICT
+  FOREIGN KEY (system_id) REFERENCES source_system (id) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON source_release EXECUTE FUNCTION refuse_change();
 
@@ -39,7 +39,7 @@ CREATE TABLE source_artifact (
   retention text COLLATE "C" NOT NULL CHECK (retention IN ('retained', 'reacquirable', 'unretained')),
   parts text COLLATE "C" NOT NULL,
   PRIMARY KEY (id),
-  FOREIGN KEY (release_id) REFERENCES source_release (id) ON DELETE RESTRICT
+  FOREIGN KEY (release_id) REFERENCES source_release (id) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON source_artifact EXECUTE FUNCTION refuse_change();
 
@@ -53,7 +53,7 @@ CREATE TABLE source_record (
   sha256 text COLLATE "C" NOT NULL CHECK (length(sha256) = 64),
   witness_root text COLLATE "C" NOT NULL CHECK (length(witness_root) = 64),
   PRIMARY KEY (id),
-  FOREIGN KEY (artifact_id) REFERENCES source_artifact (id) ON DELETE RESTRICT
+  FOREIGN KEY (artifact_id) REFERENCES source_artifact (id) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON source_record EXECUTE FUNCTION refuse_change();
 
@@ -87,8 +87,8 @@ CREATE TABLE process_run (
   finished text COLLATE "C" NOT NULL,
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (id),
-  FOREIGN KEY (contract_id) REFERENCES process_contract (id) ON DELETE RESTRICT,
-  FOREIGN KEY (reuses_id) REFERENCES process_run (id) ON DELETE RESTRICT,
+  FOREIGN KEY (contract_id) REFERENCES process_contract (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (reuses_id) REFERENCES process_run (id) ON DELETE RESTRICT DEFERRABLE,
   CONSTRAINT reuses_id_follows_executor CHECK ((reuses_id IS NOT NULL) = (executor IN ('reused'))),
   CONSTRAINT failed_has_no_output CHECK (status = 'succeeded' OR output_count = 0)
 );
@@ -116,7 +116,7 @@ CREATE TABLE derived_artifact (
   PRIMARY KEY (id),
   UNIQUE (id, run_id, output_role, ordinal),
   UNIQUE (run_id, ordinal),
-  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT
+  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE FUNCTION derived_artifact_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
@@ -136,8 +136,8 @@ CREATE TABLE process_run_output (
   output_role text COLLATE "C" NOT NULL,
   artifact_id uuid NOT NULL,
   PRIMARY KEY (run_id, ordinal),
-  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT,
-  FOREIGN KEY (artifact_id, run_id, output_role, ordinal) REFERENCES derived_artifact (id, run_id, output_role, ordinal) ON DELETE RESTRICT
+  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (artifact_id, run_id, output_role, ordinal) REFERENCES derived_artifact (id, run_id, output_role, ordinal) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE FUNCTION process_run_output_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
@@ -187,8 +187,8 @@ CREATE TABLE process_run_input (
   endpoint_id uuid NOT NULL,
   sha256 text COLLATE "C" NOT NULL CHECK (length(sha256) = 64),
   PRIMARY KEY (run_id, ordinal),
-  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT,
-  FOREIGN KEY (endpoint_id, endpoint_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT
+  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (endpoint_id, endpoint_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE FUNCTION process_run_input_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
@@ -215,8 +215,8 @@ CREATE TABLE validation_attestation (
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (id),
   UNIQUE (id, subject_id, subject_root),
-  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT,
-  FOREIGN KEY (subject_id, subject_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT
+  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (subject_id, subject_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON validation_attestation EXECUTE FUNCTION refuse_change();
 
@@ -246,10 +246,10 @@ CREATE TABLE evidence_edge (
   coverage_id uuid,
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (id),
-  FOREIGN KEY (from_id, from_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT,
-  FOREIGN KEY (to_id, to_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT,
-  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT,
-  FOREIGN KEY (coverage_id) REFERENCES coverage_binding (id) ON DELETE RESTRICT,
+  FOREIGN KEY (from_id, from_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (to_id, to_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (coverage_id) REFERENCES coverage_binding (id) ON DELETE RESTRICT DEFERRABLE,
   CONSTRAINT no_self_edge CHECK (from_id <> to_id),
   CONSTRAINT role_pair CHECK (CASE role
     WHEN 'direct_source' THEN (from_kind IN ('source_artifact', 'source_record', 'derived_artifact', 'coverage_binding', 'assertion', 'entity')) AND (to_kind IN ('derived_artifact', 'coverage_binding', 'entity'))
@@ -288,8 +288,8 @@ CREATE TABLE intake_partition (
   excluded_count bigint NOT NULL CHECK (excluded_count >= 0),
   disposition_count bigint NOT NULL CHECK (disposition_count >= 0),
   PRIMARY KEY (id),
-  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT,
-  FOREIGN KEY (universe_id) REFERENCES coverage_binding (id) ON DELETE RESTRICT
+  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (universe_id) REFERENCES coverage_binding (id) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE FUNCTION intake_partition_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
@@ -314,9 +314,9 @@ CREATE TABLE intake_disposition (
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (id),
   UNIQUE (partition_id, ordinal),
-  FOREIGN KEY (partition_id) REFERENCES intake_partition (id) ON DELETE RESTRICT,
-  FOREIGN KEY (coverage_id) REFERENCES coverage_binding (id) ON DELETE RESTRICT,
-  FOREIGN KEY (representatives_id) REFERENCES coverage_binding (id) ON DELETE RESTRICT,
+  FOREIGN KEY (partition_id) REFERENCES intake_partition (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (coverage_id) REFERENCES coverage_binding (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (representatives_id) REFERENCES coverage_binding (id) ON DELETE RESTRICT DEFERRABLE,
   CONSTRAINT reason_follows_disposition CHECK ((reason IS NOT NULL) = (disposition IN ('excluded')))
 );
 CREATE FUNCTION intake_disposition_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
@@ -361,7 +361,7 @@ CREATE TABLE curation_proposal (
   PRIMARY KEY (proposal_id, revision),
   UNIQUE (revision_id),
   UNIQUE (proposal_id, revision, payload_root),
-  FOREIGN KEY (parent_proposal_id, parent_revision) REFERENCES curation_proposal (proposal_id, revision) ON DELETE RESTRICT,
+  FOREIGN KEY (parent_proposal_id, parent_revision) REFERENCES curation_proposal (proposal_id, revision) ON DELETE RESTRICT DEFERRABLE,
   CHECK ((parent_proposal_id IS NULL) = (parent_revision IS NULL))
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON curation_proposal EXECUTE FUNCTION refuse_change();
@@ -378,8 +378,8 @@ CREATE TABLE curation_action (
   action_root text COLLATE "C" NOT NULL CHECK (length(action_root) = 64),
   PRIMARY KEY (proposal_id, revision, ordinal),
   UNIQUE (proposal_id, revision, ordinal, action_root),
-  FOREIGN KEY (proposal_id, revision) REFERENCES curation_proposal (proposal_id, revision) ON DELETE RESTRICT,
-  FOREIGN KEY (target_id, target_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT
+  FOREIGN KEY (proposal_id, revision) REFERENCES curation_proposal (proposal_id, revision) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (target_id, target_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE FUNCTION curation_action_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
@@ -439,8 +439,8 @@ CREATE TABLE provenance_release_manifest (
   PRIMARY KEY (id),
   UNIQUE (id, candidate_id),
   UNIQUE (id, manifest_root, candidate_id, private_audit_root, public_projection_root),
-  FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT,
-  FOREIGN KEY (dependencies_id, dependency_count, historical_dependency_root) REFERENCES coverage_binding (id, member_count, membership_root) ON DELETE RESTRICT
+  FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (dependencies_id, dependency_count, historical_dependency_root) REFERENCES coverage_binding (id, member_count, membership_root) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON provenance_release_manifest EXECUTE FUNCTION refuse_change();
 
@@ -451,8 +451,8 @@ CREATE TABLE provenance_manifest_member (
   endpoint_kind text COLLATE "C" NOT NULL CHECK (endpoint_kind IN ('source_system', 'source_release', 'source_artifact', 'source_record', 'derived_artifact', 'process_contract', 'process_run', 'assertion', 'validation_attestation', 'release_manifest', 'evidence_edge', 'coverage_binding', 'intake_partition', 'intake_disposition', 'closure_report', 'curation_candidate', 'curation_proposal', 'curation_decision', 'curation_transaction', 'curation_release', 'entity', 'candidate_release')),
   endpoint_id uuid NOT NULL,
   PRIMARY KEY (manifest_id, ordinal),
-  FOREIGN KEY (manifest_id) REFERENCES provenance_release_manifest (id) ON DELETE RESTRICT,
-  FOREIGN KEY (endpoint_id, endpoint_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT
+  FOREIGN KEY (manifest_id) REFERENCES provenance_release_manifest (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (endpoint_id, endpoint_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE FUNCTION provenance_manifest_member_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
@@ -477,7 +477,7 @@ CREATE TABLE provenance_closure_report (
   public_report_root text COLLATE "C" CHECK (length(public_report_root) = 64),
   PRIMARY KEY (id),
   UNIQUE (id, report_root, candidate_id, private_audit_root, public_projection_root),
-  FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT
+  FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON provenance_closure_report EXECUTE FUNCTION refuse_change();
 
@@ -513,10 +513,10 @@ CREATE TABLE publication_authorization (
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (id),
   UNIQUE (id, manifest_id, candidate_id),
-  FOREIGN KEY (manifest_id, manifest_root, candidate_id, private_audit_root, public_projection_root) REFERENCES provenance_release_manifest (id, manifest_root, candidate_id, private_audit_root, public_projection_root) ON DELETE RESTRICT,
-  FOREIGN KEY (report_id, report_root, candidate_id, private_audit_root, public_projection_root) REFERENCES provenance_closure_report (id, report_root, candidate_id, private_audit_root, public_projection_root) ON DELETE RESTRICT,
-  FOREIGN KEY (attestation_id, report_id, report_root) REFERENCES validation_attestation (id, subject_id, subject_root) ON DELETE RESTRICT,
-  FOREIGN KEY (authority_epoch, authority_root) REFERENCES authority_epoch (epoch, root) ON DELETE RESTRICT
+  FOREIGN KEY (manifest_id, manifest_root, candidate_id, private_audit_root, public_projection_root) REFERENCES provenance_release_manifest (id, manifest_root, candidate_id, private_audit_root, public_projection_root) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (report_id, report_root, candidate_id, private_audit_root, public_projection_root) REFERENCES provenance_closure_report (id, report_root, candidate_id, private_audit_root, public_projection_root) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (attestation_id, report_id, report_root) REFERENCES validation_attestation (id, subject_id, subject_root) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (authority_epoch, authority_root) REFERENCES authority_epoch (epoch, root) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE FUNCTION publication_authorization_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
@@ -546,8 +546,8 @@ CREATE TABLE curation_review (
   signature text COLLATE "C" NOT NULL,
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (id),
-  FOREIGN KEY (proposal_id, revision, payload_root) REFERENCES curation_proposal (proposal_id, revision, payload_root) ON DELETE RESTRICT,
-  FOREIGN KEY (authority_epoch, authority_root) REFERENCES authority_epoch (epoch, root) ON DELETE RESTRICT
+  FOREIGN KEY (proposal_id, revision, payload_root) REFERENCES curation_proposal (proposal_id, revision, payload_root) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (authority_epoch, authority_root) REFERENCES authority_epoch (epoch, root) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE INDEX curation_review_by_proposal_id_revision ON curation_review (proposal_id, revision);
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON curation_review EXECUTE FUNCTION refuse_change();
@@ -568,8 +568,8 @@ CREATE TABLE curation_decision (
   PRIMARY KEY (id),
   UNIQUE (proposal_id, revision, authority_epoch),
   UNIQUE (id, decision_root, proposal_id, revision, authority_epoch),
-  FOREIGN KEY (proposal_id, revision, payload_root) REFERENCES curation_proposal (proposal_id, revision, payload_root) ON DELETE RESTRICT,
-  FOREIGN KEY (authority_epoch, authority_root) REFERENCES authority_epoch (epoch, root) ON DELETE RESTRICT
+  FOREIGN KEY (proposal_id, revision, payload_root) REFERENCES curation_proposal (proposal_id, revision, payload_root) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (authority_epoch, authority_root) REFERENCES authority_epoch (epoch, root) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON curation_decision EXECUTE FUNCTION refuse_change();
 
@@ -591,7 +591,7 @@ CREATE TABLE curation_transaction (
   PRIMARY KEY (id),
   UNIQUE (idempotency_root),
   UNIQUE (id, proposal_id, revision),
-  FOREIGN KEY (decision_id, decision_root, proposal_id, revision, authority_epoch) REFERENCES curation_decision (id, decision_root, proposal_id, revision, authority_epoch) ON DELETE RESTRICT,
+  FOREIGN KEY (decision_id, decision_root, proposal_id, revision, authority_epoch) REFERENCES curation_decision (id, decision_root, proposal_id, revision, authority_epoch) ON DELETE RESTRICT DEFERRABLE,
   CONSTRAINT idempotency_root_follows_status CHECK ((idempotency_root IS NOT NULL) = (status IN ('applied'))),
   CONSTRAINT failed_has_no_action CHECK (status = 'applied' OR action_count = 0)
 );
@@ -615,8 +615,8 @@ CREATE TABLE curation_transaction_action (
   action_root text COLLATE "C" NOT NULL CHECK (length(action_root) = 64),
   result text COLLATE "C" NOT NULL,
   PRIMARY KEY (transaction_id, ordinal),
-  FOREIGN KEY (transaction_id, proposal_id, revision) REFERENCES curation_transaction (id, proposal_id, revision) ON DELETE RESTRICT,
-  FOREIGN KEY (proposal_id, revision, ordinal, action_root) REFERENCES curation_action (proposal_id, revision, ordinal, action_root) ON DELETE RESTRICT
+  FOREIGN KEY (transaction_id, proposal_id, revision) REFERENCES curation_transaction (id, proposal_id, revision) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (proposal_id, revision, ordinal, action_root) REFERENCES curation_action (proposal_id, revision, ordinal, action_root) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE FUNCTION curation_transaction_action_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
@@ -649,9 +649,9 @@ CREATE TABLE curation_release (
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (id),
   UNIQUE (project, name, version),
-  FOREIGN KEY (parent_id) REFERENCES curation_release (id) ON DELETE RESTRICT,
-  FOREIGN KEY (manifest_id, candidate_id) REFERENCES provenance_release_manifest (id, candidate_id) ON DELETE RESTRICT,
-  FOREIGN KEY (authorization_id, manifest_id, candidate_id) REFERENCES publication_authorization (id, manifest_id, candidate_id) ON DELETE RESTRICT
+  FOREIGN KEY (parent_id) REFERENCES curation_release (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (manifest_id, candidate_id) REFERENCES provenance_release_manifest (id, candidate_id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (authorization_id, manifest_id, candidate_id) REFERENCES publication_authorization (id, manifest_id, candidate_id) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON curation_release EXECUTE FUNCTION refuse_change();
 
@@ -662,8 +662,8 @@ CREATE TABLE curation_release_transaction (
   transaction_id uuid NOT NULL,
   PRIMARY KEY (release_id, ordinal),
   UNIQUE (release_id, transaction_id),
-  FOREIGN KEY (release_id) REFERENCES curation_release (id) ON DELETE RESTRICT,
-  FOREIGN KEY (transaction_id) REFERENCES curation_transaction (id) ON DELETE RESTRICT
+  FOREIGN KEY (release_id) REFERENCES curation_release (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (transaction_id) REFERENCES curation_transaction (id) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE FUNCTION curation_release_transaction_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
@@ -701,17 +701,17 @@ CREATE TABLE curation_event (
   PRIMARY KEY (id),
   UNIQUE (stream, sequence),
   UNIQUE (stream, sequence, id, root),
-  FOREIGN KEY (stream, previous_sequence, previous_id, previous_root) REFERENCES curation_event (stream, sequence, id, root) ON DELETE RESTRICT,
+  FOREIGN KEY (stream, previous_sequence, previous_id, previous_root) REFERENCES curation_event (stream, sequence, id, root) ON DELETE RESTRICT DEFERRABLE,
   CHECK ((previous_sequence IS NULL) = (previous_id IS NULL)),
   CHECK ((previous_id IS NULL) = (previous_root IS NULL)),
-  FOREIGN KEY (proposal_id, revision) REFERENCES curation_proposal (proposal_id, revision) ON DELETE RESTRICT,
+  FOREIGN KEY (proposal_id, revision) REFERENCES curation_proposal (proposal_id, revision) ON DELETE RESTRICT DEFERRABLE,
   CHECK ((proposal_id IS NULL) = (revision IS NULL)),
-  FOREIGN KEY (successor_proposal_id, successor_revision) REFERENCES curation_proposal (proposal_id, revision) ON DELETE RESTRICT,
+  FOREIGN KEY (successor_proposal_id, successor_revision) REFERENCES curation_proposal (proposal_id, revision) ON DELETE RESTRICT DEFERRABLE,
   CHECK ((successor_proposal_id IS NULL) = (successor_revision IS NULL)),
-  FOREIGN KEY (review_id) REFERENCES curation_review (id) ON DELETE RESTRICT,
-  FOREIGN KEY (decision_id) REFERENCES curation_decision (id) ON DELETE RESTRICT,
-  FOREIGN KEY (transaction_id) REFERENCES curation_transaction (id) ON DELETE RESTRICT,
-  FOREIGN KEY (release_id) REFERENCES curation_release (id) ON DELETE RESTRICT,
+  FOREIGN KEY (review_id) REFERENCES curation_review (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (decision_id) REFERENCES curation_decision (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (transaction_id) REFERENCES curation_transaction (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (release_id) REFERENCES curation_release (id) ON DELETE RESTRICT DEFERRABLE,
   CONSTRAINT proposal_id_follows_kind CHECK ((proposal_id IS NOT NULL) = (kind IN ('proposal_submitted', 'proposal_withdrawn', 'proposal_superseded'))),
   CONSTRAINT revision_follows_kind CHECK ((revision IS NOT NULL) = (kind IN ('proposal_submitted', 'proposal_withdrawn', 'proposal_superseded'))),
   CONSTRAINT successor_proposal_id_follows_kind CHECK ((successor_proposal_id IS NOT NULL) = (kind IN ('proposal_superseded'))),
@@ -732,8 +732,8 @@ CREATE TABLE curation_effective_state (
   target_id uuid NOT NULL,
   state text COLLATE "C" NOT NULL,
   PRIMARY KEY (release_id, domain, target_id),
-  FOREIGN KEY (release_id) REFERENCES curation_release (id) ON DELETE RESTRICT,
-  FOREIGN KEY (target_id, target_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT
+  FOREIGN KEY (release_id) REFERENCES curation_release (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (target_id, target_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT DEFERRABLE
 );
 
 -- One approver's signed acceptance of a candidate under a name and version.
@@ -750,8 +750,8 @@ CREATE TABLE registry_entry (
   signature text COLLATE "C" NOT NULL,
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (id),
-  FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT,
-  FOREIGN KEY (authority_epoch) REFERENCES authority_epoch (epoch) ON DELETE RESTRICT
+  FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT DEFERRABLE,
+  FOREIGN KEY (authority_epoch) REFERENCES authority_epoch (epoch) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE INDEX registry_entry_by_project_name_version ON registry_entry (project, name, version);
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON registry_entry EXECUTE FUNCTION refuse_change();
@@ -769,7 +769,7 @@ CREATE TABLE published_release (
   details text COLLATE "C" NOT NULL,
   PRIMARY KEY (project, name, version),
   UNIQUE (ordinal),
-  FOREIGN KEY (authorization_id, manifest_id, candidate_id) REFERENCES publication_authorization (id, manifest_id, candidate_id) ON DELETE RESTRICT
+  FOREIGN KEY (authorization_id, manifest_id, candidate_id) REFERENCES publication_authorization (id, manifest_id, candidate_id) ON DELETE RESTRICT DEFERRABLE
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON published_release EXECUTE FUNCTION refuse_change();
 
@@ -780,7 +780,7 @@ CREATE TABLE cache_entry (
   run_id uuid,
   value text COLLATE "C" NOT NULL,
   PRIMARY KEY (namespace, key),
-  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT
+  FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT DEFERRABLE
 );
 
 -- The graph that the last run in one checkout selected.

@@ -70,7 +70,9 @@ impl<'a> Batch<'a> {
             .digests
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
-        self.blobs.local.sync(&digests)
+        self.blobs.local.sync(&digests)?;
+        let remote = self.blobs.remote.as_ref();
+        remote.map_or(Ok(()), |remote| remote.upload(&digests, &self.blobs.local))
     }
 
     fn note(&self, stored: Stored) -> Stored {

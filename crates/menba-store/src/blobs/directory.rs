@@ -9,12 +9,15 @@ use std::path::{Path, PathBuf};
 use menba_model::{Digest, IoContext, Result};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::CHUNK;
+use super::{CHUNK, name_of};
+
+const DRAFTS: &str = "drafts";
 
 /// Past this many files, one sync of the file system costs less than a sync of each.
 #[cfg(target_os = "linux")]
 const SYNC_EACH_UP_TO: usize = 64;
 
+#[derive(Clone)]
 pub(super) struct Directory {
     root: PathBuf,
 }
@@ -25,8 +28,7 @@ impl Directory {
     }
 
     pub fn path(&self, digest: Digest) -> PathBuf {
-        let name = digest.to_string();
-        self.root.join(&name[..2]).join(&name[2..])
+        self.root.join(name_of(digest))
     }
 
     pub fn size(&self, digest: Digest) -> Result<Option<u64>> {
@@ -39,7 +41,7 @@ impl Directory {
 
     /// A file that [`Directory::install`] can move into place.
     pub fn draft(&self) -> Result<NamedTempFile> {
-        let folder = self.root.join("drafts");
+        let folder = self.root.join(DRAFTS);
         let mut builder = tempfile::Builder::new();
         builder.permissions(Permissions::from_mode(0o444));
         in_folder(&folder, || builder.tempfile_in(&folder)).cannot("write in", &folder)
@@ -66,6 +68,46 @@ impl Directory {
             .persist(&path)
             .map_err(|failure| failure.error)
             .cannot("write", &path)
+    }
+
+    /// Makes an empty file.
+    pub fn touch(&self, name: &str) -> Result<()> {
+        let path = self.root.join(name);
+        if path.exists() {
+            return Ok(());
+        }
+        let folder = path.parent().unwrap_or(&self.root);
+        in_folder(folder, || fs::write(&path, "")).cannot("create", &path)
+    }
+
+    /// The name and size of every file but the drafts.
+    pub fn list(&self) -> Result<Vec<(String, u64)>> {
+        if !self.root.try_exists().cannot("read", &self.root)? {
+            return Ok(Vec::new());
+        }
+        let mut files = Vec::new();
+        let walk = walkdir::WalkDir::new(&self.root).max_depth(2).into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() != 1 || entry.file_name() != DRAFTS) {
+            let found = entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path())));
+            let (metadata, path) = found.map_err(io::Error::from).cannot("read", &self.root)?;
+            if let (true, Ok(name)) = (metadata.is_file(), path.strip_prefix(&self.root)) {
+                files.push((name.to_string_lossy().into_owned(), metadata.len()));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Removes these blobs, and the drafts that interrupted commands left.
+    pub fn remove(&self, digests: &[Digest]) -> Result<()> {
+        let gone = |removal: io::Result<()>, path: &Path| match removal {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+            other => other.cannot("remove", path),
+        };
+        for path in digests.iter().map(|digest| self.path(*digest)) {
+            gone(fs::remove_file(&path), &path)?;
+        }
+        let drafts = self.root.join(DRAFTS);
+        gone(fs::remove_dir_all(&drafts), &drafts)
     }
 
     pub fn sync(&self, digests: &BTreeSet<Digest>) -> Result<()> {

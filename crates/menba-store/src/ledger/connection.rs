@@ -15,6 +15,14 @@ pub(super) trait Connection: Send {
     /// Starts a transaction, once every other writer has finished.
     fn begin_write(&mut self) -> Result<()>;
 
+    /// Starts a transaction that sees the ledger as it is at one moment.
+    fn begin_read(&mut self) -> Result<()>;
+
+    /// Checks this transaction's foreign keys at its commit.
+    fn defer_references(&mut self) -> Result<()>;
+
+    fn is_alive(&mut self) -> bool;
+
     fn execute(&mut self, script: &str) -> Result<()>;
 
     fn query(
@@ -29,6 +37,12 @@ pub(super) trait Connection: Send {
     fn has_schema(&mut self) -> Result<bool>;
 
     fn create_schema(&mut self) -> Result<()>;
+
+    /// Empties an append-only table, which only the database's owner can do.
+    fn erase(&mut self, table: &Table) -> Result<()>;
+
+    /// What the database finds wrong with its own structure.
+    fn self_check(&mut self) -> Result<Vec<String>>;
 }
 
 impl dyn Connection + '_ {

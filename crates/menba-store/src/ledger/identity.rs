@@ -30,10 +30,9 @@ pub(super) fn read(connection: &mut dyn Connection) -> Result<Option<Id>> {
         return Ok(None);
     }
     // Read on its own, since a later format may have other columns.
-    let version = connection.number(&Statement {
-        text: "SELECT coalesce(max(format_version), 0) FROM ledger_identity".into(),
-        parameters: Vec::new(),
-    })?;
+    let version = connection.number(&Statement::plain(
+        "SELECT coalesce(max(format_version), 0) FROM ledger_identity",
+    ))?;
     if version > FORMAT_VERSION {
         let message = format!(
             "the ledger has format {version}, and this version of menba reads up to {FORMAT_VERSION}"

@@ -1,8 +1,16 @@
 //! The ledger: the contract's rows, in SQLite or PostgreSQL.
 
+#[cfg(feature = "postgres")]
+mod address;
 mod connection;
+mod copy;
 mod identity;
+mod inspect;
+mod pin;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod select;
+mod server;
 mod sql;
 mod sqlite;
 mod tx;
@@ -10,36 +18,52 @@ mod tx;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use menba_model::rows::Row;
+use menba_model::rows::{CacheEntry, Row};
 use menba_model::{Error, Id, IoContext, Result};
 
 pub use connection::CONFLICT;
 use connection::Connection;
+pub use pin::{Collection, Pin};
 pub use select::Select;
+pub use server::Migrated;
 use sqlite::Sqlite;
 pub use tx::Tx;
 
 /// An open ledger, which threads may share.
+///
+/// Every call blocks, and so does dropping it: keep it off the threads of an async runtime.
 pub struct Ledger {
     place: Place,
     id: Id,
     idle: Mutex<Vec<Box<dyn Connection>>>,
+    /// For each live pin, the mark of the last collection before it.
+    pinned: Mutex<Vec<Option<CacheEntry>>>,
 }
 
 enum Place {
     File(PathBuf),
+    #[cfg(feature = "postgres")]
+    Server(Box<address::Address>),
 }
 
 impl Place {
     fn connect(&self) -> Result<Box<dyn Connection>> {
         match self {
             Self::File(path) => Ok(Box::new(Sqlite::open(path)?)),
+            #[cfg(feature = "postgres")]
+            Self::Server(address) => Ok(Box::new(postgres::Postgres::connect(address)?)),
         }
     }
 
     fn no_ledger(&self) -> Error {
         match self {
             Self::File(path) => sqlite::damaged(path, "it has no identity"),
+            #[cfg(feature = "postgres")]
+            Self::Server(address) => Error::input(
+                "no_ledger",
+                format!("there is no ledger in {}", address.name),
+            )
+            .with_hint("`menba migrate` makes one"),
         }
     }
 }
@@ -62,14 +86,6 @@ impl Ledger {
         Self::open(path)
     }
 
-    /// Opens the PostgreSQL ledger at a `postgresql://` URL.
-    pub fn connect(_url: &str) -> Result<Self> {
-        Err(
-            Error::input("unsupported", "this build of menba cannot use PostgreSQL")
-                .with_hint("build it with `--features team`"),
-        )
-    }
-
     fn at(place: Place) -> Result<Self> {
         let mut connection = place.connect()?;
         let id = identity::read(&mut *connection)?.ok_or_else(|| place.no_ledger())?;
@@ -77,6 +93,7 @@ impl Ledger {
             place,
             id,
             idle: Mutex::new(vec![connection]),
+            pinned: Mutex::default(),
         })
     }
 
@@ -102,13 +119,16 @@ impl Ledger {
     /// What `work` reads through the [`Tx`] cannot change before the commit. It must not call
     /// `write` again, which would wait for itself.
     pub fn write<T>(&self, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
-        self.with_connection(|connection| Tx::run(connection, work))
+        self.with_connection(|connection| {
+            Tx::run(connection, |tx| self.check_pins(tx).and_then(|()| work(tx)))
+        })
     }
 
     /// A connection that has failed is not used again.
     fn with_connection<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
+        let spare = spare.and_then(|mut spare| spare.is_alive().then_some(spare));
         let mut connection = spare.map_or_else(|| self.place.connect(), Ok)?;
         let answer = work(&mut *connection)?;
         idle().push(connection);

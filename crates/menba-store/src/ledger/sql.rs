@@ -17,6 +17,15 @@ pub(super) struct Statement {
     pub parameters: Vec<String>,
 }
 
+impl Statement {
+    pub fn plain(text: &str) -> Self {
+        Self {
+            text: text.into(),
+            parameters: Vec::new(),
+        }
+    }
+}
+
 /// What to do with a row whose primary key is taken.
 #[derive(Clone, Copy)]
 pub(super) enum OnConflict {
@@ -165,6 +174,17 @@ pub(super) fn as_text(value: &Value) -> Option<String> {
         Value::Count(count) => Some(count.to_string()),
         Value::Text(text) => Some(text.clone()),
     }
+}
+
+/// Complains of each trigger of `schema` that is not in `present`, as "TRIGGER TABLE".
+pub(super) fn missing_triggers(schema: &str, present: &[String]) -> Vec<String> {
+    let missing = schema.lines().filter_map(|line| {
+        let (name, rest) = line.strip_prefix("CREATE TRIGGER ")?.split_once(' ')?;
+        let (table, _) = rest.split_once(" ON ")?.1.split_once(' ')?;
+        let gone = !present.contains(&format!("{name} {table}"));
+        gone.then(|| format!("the trigger `{name}` of `{table}` is missing or switched off"))
+    });
+    missing.collect()
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

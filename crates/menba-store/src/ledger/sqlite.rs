@@ -10,7 +10,7 @@ use rusqlite::types::{Null, ValueRef};
 use rusqlite::{ErrorCode, OpenFlags, ffi};
 
 use super::connection::{Connection, broken_rule, conflict};
-use super::sql::{Dialect, OnConflict, Statement};
+use super::sql::{Dialect, OnConflict, Statement, as_text, missing_triggers};
 
 const SCHEMA: &str = include_str!("../../schema/sqlite.sql");
 const WAIT_FOR_WRITER: Duration = Duration::from_secs(600);
@@ -83,6 +83,18 @@ impl Connection for Sqlite {
         self.execute("BEGIN IMMEDIATE")
     }
 
+    fn begin_read(&mut self) -> Result<()> {
+        self.execute("BEGIN")
+    }
+
+    fn defer_references(&mut self) -> Result<()> {
+        self.execute("PRAGMA defer_foreign_keys = ON")
+    }
+
+    fn is_alive(&mut self) -> bool {
+        true
+    }
+
     fn execute(&mut self, script: &str) -> Result<()> {
         self.database
             .execute_batch(script)
@@ -141,6 +153,38 @@ impl Connection for Sqlite {
 
     fn create_schema(&mut self) -> Result<()> {
         self.execute(SCHEMA)
+    }
+
+    fn erase(&mut self, table: &Table) -> Result<()> {
+        let trigger = format!("TRIGGER {}_no_delete ", table.name);
+        let create = SCHEMA.lines().find(|line| line.contains(&trigger));
+        let create = create.expect("an append-only table has this trigger");
+        self.execute(&format!(
+            "DROP {trigger}; DELETE FROM {}; {create}",
+            table.name
+        ))
+    }
+
+    fn self_check(&mut self) -> Result<Vec<String>> {
+        let mut texts = |query: &str| {
+            let mut texts = Vec::new();
+            self.query(&Statement::plain(query), &mut |row| {
+                texts.extend(row.iter().filter_map(as_text));
+                Ok(())
+            })
+            .map(|()| texts)
+        };
+        let triggers =
+            texts("SELECT name || ' ' || tbl_name FROM sqlite_schema WHERE type = 'trigger'")?;
+        Ok([
+            texts("SELECT * FROM pragma_integrity_check WHERE integrity_check <> 'ok'")?,
+            texts(
+                "SELECT DISTINCT '`' || \"table\" || '` names a row that `' || parent || '` lacks'
+                 FROM pragma_foreign_key_check",
+            )?,
+            missing_triggers(SCHEMA, &triggers),
+        ]
+        .concat())
     }
 }
 

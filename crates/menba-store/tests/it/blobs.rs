@@ -17,7 +17,8 @@ pub trait Store {
 macro_rules! blob_cases {
     ($new:expr) => {
         $crate::blob_cases!($new; blobs_come_back_whole_and_in_ranges, a_missing_blob_is_damage,
-            damage_is_found_and_mended, files_are_copied_or_adopted, threads_share_a_batch);
+            damage_is_found_and_mended, files_are_copied_or_adopted, threads_share_a_batch,
+            blobs_are_listed_and_removed);
     };
     ($new:expr; $($case:ident),*) => {
         $(#[test]
@@ -114,6 +115,26 @@ pub fn threads_share_a_batch(store: &dyn Store) {
     batch.commit().unwrap();
     let blobs = store.open();
     assert!((0..70).all(|byte| blobs.read(Digest::of(&[byte])).unwrap() == [byte]));
+}
+
+pub fn blobs_are_listed_and_removed(store: &dyn Store) {
+    let (blobs, file) = (store.open(), crate::sqlite::File::new());
+    let ledger = menba_store::Ledger::open(&file.path()).unwrap();
+    assert!(blobs.list().unwrap().blobs.is_empty());
+    let [kept, removed] = [&b"kept"[..], b"removed"].map(|bytes| blobs.put(bytes).unwrap());
+    blobs.claim(ledger.id()).unwrap();
+    blobs
+        .remove(
+            &[removed, Digest::of(b"absent")],
+            &ledger.begin_collection().unwrap(),
+        )
+        .unwrap();
+    let listing = store.open().list().unwrap();
+    assert_eq!(
+        (listing.blobs, listing.ledgers),
+        ([(kept, 4)].into(), vec![ledger.id()])
+    );
+    assert!(blobs.open(removed).is_err());
 }
 
 impl Store for TempDir {

@@ -6,11 +6,15 @@ use menba_model::{Digest, Error, Id, Result};
 use menba_store::{CONFLICT, Ledger, Select};
 
 use crate::samples::{self, digest, system};
+use crate::sqlite::File;
 
 /// A new ledger, and a way into its database that goes around the library.
 pub trait Database: Sync {
     fn open(&self) -> Result<Ledger>;
     fn sql(&self, script: &str) -> Result<(), String>;
+    fn copy_from(&self, source: &Ledger) -> Result<u64>;
+    /// The statement that takes away the guard against deleting from a table.
+    fn unguard(&self, table: &str) -> String;
 }
 
 /// Makes a test of each case, on the database that `$new` gives.
@@ -23,7 +27,9 @@ macro_rules! ledger_cases {
             an_endpoint_is_its_owner, edges_keep_to_their_role_pairs, a_failed_run_has_no_output,
             only_an_accepted_decision_is_applied, inventories_match_their_counts,
             events_form_a_chain_with_typed_subjects, vocabularies_are_closed, writers_take_turns,
-            bulk_rows_are_all_written, a_newer_ledger_is_refused);
+            bulk_rows_are_all_written, a_newer_ledger_is_refused,
+            a_copy_has_every_row, a_copy_never_replaces_history, a_pin_holds_off_a_collection,
+            the_self_check_sees_what_went_around_the_rules);
     };
     ($new:expr; $($case:ident),*) => {
         $(#[test]
@@ -448,4 +454,82 @@ pub fn a_newer_ledger_is_refused(database: &dyn Database) {
         replace_identity(version).unwrap();
         assert_eq!(database.open().err().unwrap().code(), code);
     }
+}
+
+pub fn every_row(ledger: &Ledger) -> Vec<Vec<Value>> {
+    let mut rows = Vec::new();
+    for table in TABLES {
+        ledger
+            .scan(table, |row| {
+                rows.push(row);
+                Ok(())
+            })
+            .unwrap();
+    }
+    rows
+}
+
+pub fn a_copy_has_every_row(database: &dyn Database) {
+    let file = File::new();
+    let source = file.open().unwrap();
+    source.write(samples::history).unwrap();
+    let rows = every_row(&source);
+    // The first copy replaces an unused ledger, and the second finds nothing to add.
+    for _ in 0..2 {
+        assert_eq!(database.copy_from(&source).unwrap(), rows.len() as u64);
+    }
+    let (copy, back) = (
+        database.open().unwrap(),
+        file.path().with_file_name("back.db"),
+    );
+    assert_eq!((copy.id(), every_row(&copy)), (source.id(), rows.clone()));
+    assert_eq!(copy.self_check().unwrap(), [""; 0]);
+    copy.copy_to_file(&back).unwrap();
+    assert_eq!(every_row(&Ledger::open(&back).unwrap()), rows);
+}
+
+pub fn a_copy_never_replaces_history(database: &dyn Database) {
+    let files = [File::new(), File::new()];
+    let [source, stranger] = files.each_ref().map(|file| file.open().unwrap());
+    database.copy_from(&source).unwrap();
+    let target = database.open().unwrap();
+    target.write(|tx| tx.insert(&system("a"))).unwrap();
+    let before = every_row(&target);
+    assert_eq!(
+        database.copy_from(&stranger).unwrap_err().code(),
+        "other_ledger"
+    );
+    let parted = SourceSystem {
+        project: "other".into(),
+        ..system("a")
+    };
+    source
+        .write(|tx| tx.insert(&parted).and(tx.insert(&samples::entity())))
+        .unwrap();
+    assert_eq!(database.copy_from(&source).unwrap_err().code(), CONFLICT);
+    assert_eq!(every_row(&target), before);
+}
+
+pub fn a_pin_holds_off_a_collection(database: &dyn Database) {
+    let (worker, collector) = (database.open().unwrap(), database.open().unwrap());
+    let pin = worker.pin().unwrap();
+    assert_eq!(collector.begin_collection().err().unwrap().code(), "busy");
+    worker.write(|tx| tx.insert(&system("a"))).unwrap();
+    drop(pin);
+    drop(collector.begin_collection().unwrap());
+    let _pin = worker.pin().unwrap();
+    worker.write(|tx| tx.insert(&system("b"))).unwrap();
+}
+
+pub fn the_self_check_sees_what_went_around_the_rules(database: &dyn Database) {
+    let ledger = database.open().unwrap();
+    ledger.write(samples::history).unwrap();
+    let unguard = database.unguard("process_run_input");
+    database
+        .sql(&format!("{unguard}; DELETE FROM process_run_input"))
+        .unwrap();
+    let problems = ledger.self_check().unwrap();
+    assert_eq!(problems.len(), 2, "{problems:?}");
+    assert!(problems[0].contains("`process_run_input` is missing or switched off"));
+    assert!(problems[1].contains("`process_run.input_count` differs"));
 }

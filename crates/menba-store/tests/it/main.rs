@@ -3,5 +3,11 @@
 
 mod blobs;
 mod ledger;
+#[cfg(all(feature = "postgres", feature = "s3"))]
+mod postgres;
+#[cfg(all(feature = "postgres", feature = "s3"))]
+mod s3;
 mod samples;
+#[cfg(all(feature = "postgres", feature = "s3"))]
+mod services;
 mod sqlite;

@@ -156,3 +156,33 @@ pub fn submitted(proposal: &CurationProposal, previous: Option<&CurationEvent>) 
         root: digest(),
     }
 }
+
+/// Rows that refer to one another, and to rows of their own table.
+pub fn history(tx: &mut Tx<'_>) -> Result<()> {
+    let real = ProcessRun {
+        id: Id::from_bytes([0xff; 16]),
+        input_count: 1,
+        ..run(tx, TerminalStatus::Succeeded)?
+    };
+    let reuse = ProcessRun {
+        executor: ExecutorClass::Reused,
+        reuses_id: Some(real.id),
+        ..run(tx, TerminalStatus::Succeeded)?
+    };
+    let (target, proposal) = (entity(), proposal(1));
+    tx.insert(&system("a"))?;
+    tx.insert(&real)?;
+    tx.insert(&input(real.id, 0, system("a").id))?;
+    tx.insert(&reuse)?;
+    tx.insert(&target)?;
+    tx.insert(&proposal)?;
+    tx.insert(&action(&proposal, 0, target.id))?;
+    let first = CurationEvent {
+        id: Id::from_bytes([0xfe; 16]),
+        ..submitted(&proposal, None)
+    };
+    tx.insert(&first)?;
+    tx.insert(&submitted(&proposal, Some(&first)))?;
+    decide(tx, DecisionOutcome::Accepted)?;
+    tx.put(&cache("k", "{}"))
+}

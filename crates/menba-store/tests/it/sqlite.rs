@@ -28,6 +28,14 @@ impl Database for File {
         Ledger::open_or_create(&self.path())
     }
 
+    fn copy_from(&self, source: &Ledger) -> Result<u64> {
+        source.copy_to_file(&self.path())
+    }
+
+    fn unguard(&self, table: &str) -> String {
+        format!("DROP TRIGGER {table}_no_delete")
+    }
+
     /// With foreign keys off, as in SQLite's own shell.
     fn sql(&self, script: &str) -> Result<(), String> {
         let database = rusqlite::Connection::open(self.path()).unwrap();
@@ -79,4 +87,19 @@ fn a_missing_or_ruined_file_is_named() {
         assert_eq!(error.kind(), ErrorKind::Integrity);
         assert!(error.message().contains("ledger.db"), "{error}");
     }
+}
+
+#[test]
+fn the_self_check_sees_a_dangling_row() {
+    let file = File::new();
+    let (id, digest) = (menba_model::Id::fresh(), crate::samples::digest());
+    file.sql(&format!(
+        "INSERT INTO cache_entry VALUES ('n', '{digest}', '{id}', '1')"
+    ))
+    .unwrap();
+    let problems = file.open().unwrap().self_check().unwrap();
+    assert_eq!(
+        problems,
+        ["`cache_entry` names a row that `process_run` lacks"]
+    );
 }

@@ -49,6 +49,12 @@ fn table(contract: &Contract, name: &str, relation: &Relation, dialect: Dialect)
     for unique in &relation.unique {
         lines.push(format!("UNIQUE ({})", unique.join(", ")));
     }
+    // A copy of a whole ledger defers its keys, which SQLite allows for any key.
+    let deferrable = if dialect == Dialect::Postgres {
+        " DEFERRABLE"
+    } else {
+        ""
+    };
     for reference in &relation.references {
         let (from, to, key) = (
             reference.from.join(", "),
@@ -56,7 +62,7 @@ fn table(contract: &Contract, name: &str, relation: &Relation, dialect: Dialect)
             reference.key.join(", "),
         );
         lines.push(format!(
-            "FOREIGN KEY ({from}) REFERENCES {to} ({key}) ON DELETE RESTRICT"
+            "FOREIGN KEY ({from}) REFERENCES {to} ({key}) ON DELETE RESTRICT{deferrable}"
         ));
         // SQL does not check a composite key of which one part is null.
         let optional = |column: &&String| relation.columns[*column].nullable;

@@ -1,0 +1,217 @@
+//! The team ledger: PostgreSQL 15 or later.
+
+use std::time::Duration;
+
+use menba_model::rows::{Table, Value};
+use menba_model::{Error, Result};
+use postgres::Client;
+use postgres::error::SqlState;
+use postgres::fallible_iterator::FallibleIterator;
+use postgres::types::Type;
+
+use super::address::Address;
+use super::connection::{Connection, broken_rule, conflict};
+use super::sql::{Dialect, OnConflict, Statement, as_text};
+
+const SCHEMA: &str = include_str!("../../schema/postgres.sql");
+const ROLES: &str = include_str!("../../schema/postgres-roles.sql");
+
+/// The first half of each advisory lock's key: "menb" in ASCII.
+const LOCKS: i32 = 0x6d65_6e62;
+const WRITER: i32 = 1;
+const BLOBS: i32 = 2;
+
+pub(super) struct Postgres {
+    client: Client,
+    name: String,
+}
+
+impl Postgres {
+    pub fn connect(address: &Address) -> Result<Self> {
+        let name = address.name.clone();
+        let connected = address.config.connect(address.tls.clone());
+        let client = connected.map_err(|cause| translate(&cause, &name))?;
+        Ok(Self { client, name })
+    }
+
+    /// Makes the five roles and grants their rights. Gives `false` if this user may not.
+    pub fn grant_roles(&mut self) -> Result<bool> {
+        // One script is one transaction.
+        let script = format!("SELECT pg_advisory_xact_lock({LOCKS}, {WRITER}); {ROLES}");
+        match self.execute(&script) {
+            Err(error) if error.code() == FORBIDDEN => Ok(false),
+            other => other.map(|()| true),
+        }
+    }
+
+    /// Waits for a collection to end, and keeps others from starting while this connection lasts.
+    pub fn share_blobs(&mut self) -> Result<()> {
+        self.execute(&format!("SELECT pg_advisory_lock_shared({LOCKS}, {BLOBS})"))
+    }
+
+    /// Takes the blobs for this connection alone, if no other shares them.
+    pub fn try_take_blobs(&mut self) -> Result<bool> {
+        // A command that has just ended keeps its lock until the server notices.
+        let script = format!("SET lock_timeout = '1s'; SELECT pg_advisory_lock({LOCKS}, {BLOBS})");
+        match self.client.batch_execute(&script) {
+            Err(cause) if cause.code() == Some(&SqlState::LOCK_NOT_AVAILABLE) => Ok(false),
+            other => other
+                .map(|()| true)
+                .map_err(|cause| translate(&cause, &self.name)),
+        }
+    }
+
+    fn ask(&mut self, condition: &str) -> Result<bool> {
+        let row = self
+            .client
+            .query_typed_one(&format!("SELECT {condition}"), &[]);
+        row.and_then(|row| row.try_get(0))
+            .map_err(|cause| translate(&cause, &self.name))
+    }
+}
+
+impl Connection for Postgres {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    fn is_alive(&mut self) -> bool {
+        self.client.is_valid(Duration::from_secs(10)).is_ok()
+    }
+
+    fn begin_write(&mut self) -> Result<()> {
+        // Each statement must see what the lock's last holder committed.
+        self.execute(&format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({LOCKS}, {WRITER})"
+        ))
+    }
+
+    fn begin_read(&mut self) -> Result<()> {
+        self.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    }
+
+    fn defer_references(&mut self) -> Result<()> {
+        self.execute("SET CONSTRAINTS ALL DEFERRED")
+    }
+
+    fn execute(&mut self, script: &str) -> Result<()> {
+        self.client
+            .batch_execute(script)
+            .map_err(|cause| translate(&cause, &self.name))
+    }
+
+    fn query(
+        &mut self,
+        statement: &Statement,
+        visit: &mut dyn FnMut(Vec<Value>) -> Result<()>,
+    ) -> Result<()> {
+        let failed = |cause| translate(&cause, &self.name);
+        let parameters = statement.parameters.iter().map(|text| (text, Type::TEXT));
+        let mut rows = self
+            .client
+            .query_typed_raw(&statement.text, parameters)
+            .map_err(failed)?;
+        while let Some(row) = rows.next().map_err(failed)? {
+            let values: Result<_, _> = (0..row.len()).map(|column| value(&row, column)).collect();
+            visit(values.map_err(failed)?)?;
+        }
+        Ok(())
+    }
+
+    fn insert(
+        &mut self,
+        table: &Table,
+        rows: &[Vec<Value>],
+        on_conflict: OnConflict,
+    ) -> Result<()> {
+        let columns: Vec<Vec<_>> = (0..table.columns.len())
+            .map(|column| rows.iter().map(|row| as_text(&row[column])).collect())
+            .collect();
+        let parameters: Vec<_> = columns
+            .iter()
+            .map(|column| (column as _, Type::TEXT_ARRAY))
+            .collect();
+        let inserted = self
+            .client
+            .execute_typed(&Dialect::Postgres.insert(table, on_conflict), &parameters);
+        inserted
+            .map(drop)
+            .map_err(|cause| translate(&cause, &self.name).at(table.name))
+    }
+
+    fn has_schema(&mut self) -> Result<bool> {
+        // `to_regclass` may answer from a cache that is older than the writers' lock.
+        self.ask(
+            "EXISTS (SELECT FROM pg_catalog.pg_tables
+             WHERE tablename = 'ledger_identity' AND schemaname = ANY (current_schemas(false)))",
+        )
+    }
+
+    fn create_schema(&mut self) -> Result<()> {
+        if !self.ask("current_setting('server_version_num')::int >= 150000")? {
+            let message = format!("the server of {} is older than PostgreSQL 15", self.name);
+            return Err(Error::input("unsupported", message).with_hint("upgrade the server"));
+        }
+        // Triggers keep this path, so that a temporary table cannot stand in for a real one.
+        self.execute(
+            "SELECT set_config('search_path', quote_ident(current_schema()) || ', pg_temp', true)",
+        )?;
+        self.execute(SCHEMA)
+    }
+
+    fn erase(&mut self, table: &Table) -> Result<()> {
+        let name = table.name;
+        self.execute(&format!(
+            "ALTER TABLE {name} DISABLE TRIGGER append_only; DELETE FROM {name};
+             ALTER TABLE {name} ENABLE TRIGGER append_only"
+        ))
+    }
+
+    fn self_check(&mut self) -> Result<Vec<String>> {
+        let mut enabled = Vec::new();
+        let text = "SELECT tgname || ' ' || relname FROM pg_trigger JOIN pg_class ON tgrelid = pg_class.oid
+                    WHERE tgenabled <> 'D' AND pg_table_is_visible(tgrelid)";
+        self.query(&Statement::plain(text), &mut |row| {
+            enabled.extend(row.iter().filter_map(as_text));
+            Ok(())
+        })?;
+        Ok(super::sql::missing_triggers(SCHEMA, &enabled))
+    }
+}
+
+fn value(row: &postgres::Row, column: usize) -> Result<Value, postgres::Error> {
+    Ok(if row.columns()[column].type_() == &Type::INT8 {
+        let number = row.try_get::<_, Option<i64>>(column)?;
+        number.map_or(Value::Null, |number| Value::Count(number.cast_unsigned()))
+    } else {
+        row.try_get::<_, Option<String>>(column)?
+            .map_or(Value::Null, Value::Text)
+    })
+}
+
+const FORBIDDEN: &str = "forbidden";
+
+fn translate(cause: &postgres::Error, name: &str) -> Error {
+    // A server's detail line quotes the row, which may be private.
+    let said = cause
+        .as_db_error()
+        .map_or_else(|| crate::with_sources(cause), |db| db.message().into());
+    let message = format!("cannot use the ledger {name}: {said}");
+    match cause.code().map_or("", SqlState::code) {
+        "23505" => conflict(said),
+        code if code.starts_with("23") => broken_rule(said),
+        "42501" => Error::refused(FORBIDDEN, message).with_hint(
+            "ask the ledger's owner to grant you the menba role that this command needs",
+        ),
+        code if code.starts_with("28") => Error::input("bad_credentials", message)
+            .with_hint("check the user, the password and `sslmode` in the ledger's URL"),
+        "3D000" => Error::input("bad_ledger_url", message)
+            .with_hint("make the database with `createdb`, then run `menba migrate`"),
+        "XX001" | "XX002" => {
+            Error::integrity(message).with_hint("restore the ledger from a backup")
+        }
+        _ => Error::io(message).with_hint(
+            "check the server and the ledger's URL, and repeat the command: no change is half made",
+        ),
+    }
+}

@@ -1,0 +1,57 @@
+//! The ways into a PostgreSQL ledger, in builds with and without its driver.
+
+use menba_model::Result;
+
+use super::Ledger;
+
+/// What [`Ledger::migrate`] did.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Migrated {
+    /// Whether the database held no ledger before.
+    pub created: bool,
+    /// The rows of the ledger that was copied.
+    pub rows: u64,
+    /// Whether the five roles exist and have their rights. Making them needs `CREATEROLE`.
+    pub roles: bool,
+}
+
+#[cfg(feature = "postgres")]
+impl Ledger {
+    /// Opens the ledger at a `postgresql://` URL.
+    pub fn connect(url: &str) -> Result<Self> {
+        Self::at(super::Place::Server(
+            super::address::Address::parse(url)?.into(),
+        ))
+    }
+
+    /// Makes the database at `url` a ledger of this version: a new one, or a copy of `from`.
+    ///
+    /// A copy follows the rules of [`Ledger::copy_to_file`].
+    pub fn migrate(url: &str, from: Option<&Ledger>) -> Result<Migrated> {
+        let mut target = super::postgres::Postgres::connect(&super::address::Address::parse(url)?)?;
+        let created = super::identity::read(&mut target)?.is_none();
+        let rows = match from {
+            Some(source) => source.copy_into(&mut target)?,
+            None => super::identity::found(&mut target).map(|()| 0)?,
+        };
+        Ok(Migrated {
+            created,
+            rows,
+            roles: target.grant_roles()?,
+        })
+    }
+}
+
+#[cfg(not(feature = "postgres"))]
+impl Ledger {
+    /// Refuses: this build lacks the feature `postgres`.
+    pub fn connect(_url: &str) -> Result<Self> {
+        Err(crate::not_built("PostgreSQL"))
+    }
+
+    /// Refuses: this build lacks the feature `postgres`.
+    pub fn migrate(_url: &str, _from: Option<&Ledger>) -> Result<Migrated> {
+        Err(crate::not_built("PostgreSQL"))
+    }
+}
