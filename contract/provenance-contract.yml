@@ -712,12 +712,151 @@ operational:
     key: [sha256]
     identity: [sha256]
 
-root_envelopes: {}
+# A root is the SHA-256 of the canonical {"payload": P, "profile": NAME}. By shape, P is:
+#   object     an object of `fields`;  tuple: an array of them;
+#   inventory  {"count", "tree"}, where the tree's leaves are the items, each with `fields`;
+#   chunks     the same, where a leaf is 4096 items as big-endian 32-bit numbers.
+# A column that a foreign key ties to one in `binds` holds the same root.
+root_envelopes:
+  menba-contract-v1:
+    shape: object
+    fields: [name, version, canonical, vocabularies, endpoints, role_pairs, relations, operational, root_envelopes, public, blocking_sets]
+    binds: [ledger_identity.contract_root, publication_authorization.contract_root]
+  menba-source-inventory-v1:
+    shape: inventory
+    fields: [locator, size, sha256, retention]
+    order: as the source declares its files
+    binds: [source_release.inventory_root]
+  menba-record-witness-v1:
+    shape: inventory
+    fields: [field, value]
+    order: as in the record
+    binds: [source_record.witness_root]
+  menba-process-contract-v1:
+    shape: object
+    fields: [kind, deterministic, definition]
+    binds: [process_contract.root]
+  menba-run-inventory-v1:
+    shape: inventory
+    fields: [artifact_id, sha256]
+    order: by ordinal
+    binds: [process_run.input_root, process_run.output_root]
+  menba-file-members-v1:
+    shape: tuple
+    fields: [sha256, profile, records]
+    binds: [coverage_binding.membership_root]
+  menba-record-set-v1:
+    shape: chunks
+    fields: [row]
+    order: ascending
+    binds: [coverage_binding.membership_root]
+  menba-lineage-table-v1:
+    shape: chunks
+    fields: [output_row, input_row]
+    order: ascending
+    binds: [coverage_binding.membership_root]
+  menba-historical-manifests-v1:
+    shape: inventory
+    fields: [release, manifest]
+    order: as the release lists them
+    binds: [coverage_binding.membership_root]
+  menba-manifest-members-v1:
+    shape: inventory
+    fields: [endpoint_kind, endpoint_id]
+    order: by ordinal
+    binds: [provenance_release_manifest.member_root]
+  menba-private-audit-v1:
+    shape: object
+    fields: [graph]
+    binds: [provenance_release_manifest.private_audit_root, provenance_closure_report.private_audit_root]
+  menba-public-projection-v1:
+    shape: inventory
+    fields: [path, size, sha256]
+    order: by path
+    binds: [provenance_release_manifest.public_projection_root, provenance_closure_report.public_projection_root]
+  menba-authority-v1:
+    shape: object
+    fields: [ledger, epoch, previous, quorum, members]
+    binds: [authority_epoch.root]
+  menba-registry-entry-v1:
+    shape: object
+    fields: [format, ledger, project, release, candidate, private_root, public_root, report, public_report, attestation, public_attestation, audit_manifest, signed, policies, contract, epoch, authority, approver]
+    binds: [registry_entry.entry_root, publication_authorization.registry_entry_root]
+  menba-approvals-v1:
+    shape: inventory
+    fields: [approver, entry_root]
+    order: as accepted
+    binds: [publication_authorization.approval_root]
+  menba-publication-authorization-v1:
+    shape: object
+    fields: [manifest_id, manifest_root, candidate_id, private_audit_root, public_projection_root, report_id, report_root, attestation_id, compatibility, contract_root, authority_epoch, authority_root, approval_root, registry_entry_root]
+    binds: [publication_authorization.authorization_root]
+  menba-curation-candidate-v1:
+    shape: object
+    fields: [generator, score, payload]
+    binds: [curation_candidate.payload_root]
+  menba-curation-action-v1:
+    shape: object
+    fields: [kind, target_id, payload]
+    binds: [curation_action.action_root]
+  menba-curation-actions-v1:
+    shape: inventory
+    fields: [action_root]
+    order: by ordinal
+    binds: [curation_proposal.action_root]
+  menba-curation-evidence-v1:
+    shape: inventory
+    fields: [endpoint_kind, endpoint_id]
+    order: as the proposal lists them
+    binds: [curation_proposal.evidence_root]
+  menba-curation-state-v1:
+    shape: inventory
+    fields: [domain, target_id, state]
+    order: by domain and target
+    binds: [curation_proposal.expected_state_root, curation_transaction.expected_state_root, curation_release.state_root]
+  menba-curation-proposal-v1:
+    shape: object
+    fields: [proposal_id, revision, author, reason, action_root, evidence_root, expected_state_root]
+    binds: [curation_proposal.payload_root]
+  menba-curation-review-v1:
+    shape: object
+    fields: [proposal_id, revision, payload_root, reviewer, verdict, authority_epoch, authority_root]
+    binds: [curation_review.approval_root]
+  menba-curation-reviews-v1:
+    shape: inventory
+    fields: [approval_root]
+    order: by reviewer
+    binds: [curation_decision.review_root]
+  menba-curation-decision-v1:
+    shape: object
+    fields: [proposal_id, revision, payload_root, outcome, authority_epoch, authority_root, review_root]
+    binds: [curation_decision.decision_root]
+  menba-curation-idempotency-v1:
+    shape: object
+    fields: [proposal_id, revision]
+    binds: [curation_transaction.idempotency_root]
+  menba-curation-results-v1:
+    shape: inventory
+    fields: [action_root, result]
+    order: by ordinal
+    binds: [curation_transaction.result_root]
+  menba-curation-parent-v1:
+    shape: object
+    fields: [parent_id]
+    binds: [curation_release.parent_release_witness_root]
+  menba-curation-transactions-v1:
+    shape: inventory
+    fields: [transaction_id]
+    order: by ordinal
+    binds: [curation_release.transaction_root]
+  menba-curation-event-v1:
+    shape: object
+    fields: [stream, sequence, previous_root, kind, subject, payload]
+    binds: [curation_event.root]
 
 public:
   default: deny
   allow:
-    process_run: [id, kind, executor, status]
     provenance_release_manifest: [public_projection_root, public_manifest_sha256]
     provenance_closure_report: [public_projection_root, public_report_root]
     published_release: [project, name, version, published]

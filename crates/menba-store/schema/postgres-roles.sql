@@ -114,7 +114,6 @@ GRANT SELECT ON bridge_curation_transaction TO menba_auditor, menba_writer, menb
 GRANT SELECT ON bridge_curation_release TO menba_auditor, menba_writer, menba_curator, menba_publisher;
 GRANT SELECT ON bridge_entity TO menba_auditor, menba_writer, menba_curator, menba_publisher;
 GRANT SELECT ON bridge_candidate_release TO menba_auditor, menba_writer, menba_curator, menba_publisher;
-GRANT SELECT (id, kind, executor, status) ON process_run TO menba_reader;
 GRANT SELECT (public_projection_root, public_manifest_sha256) ON provenance_release_manifest TO menba_reader;
 GRANT SELECT (public_projection_root, public_report_root) ON provenance_closure_report TO menba_reader;
 GRANT SELECT (project, name, version, published) ON published_release TO menba_reader;

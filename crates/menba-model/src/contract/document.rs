@@ -1,5 +1,4 @@
 //! The shape of the contract file.
-#![allow(dead_code)]
 
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -49,6 +48,7 @@ pub(super) struct RolePair {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Relation {
+    #[cfg_attr(not(test), expect(dead_code, reason = "only the generators read it"))]
     pub about: String,
     pub permanence: String,
     pub authority: String,
@@ -100,7 +100,7 @@ pub(super) struct Reference {
 }
 
 /// For each word of the column `by`, the optional columns that are present. The others are null.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Variants {
     pub by: String,
@@ -151,7 +151,7 @@ impl Contract {
     }
 }
 
-fn from_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+pub(super) fn from_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
     serde_saphyr::from_str(text).map_err(|cause| {
         Error::input("bad_contract", cause.to_string())
             .with_hint("compare the file with the output of `menba contract --print`")

@@ -19,7 +19,6 @@ macro_rules! words {
         })*
 
         /// Each vocabulary of the contract, as the code knows it.
-        #[allow(dead_code)]
         pub(crate) fn vocabularies() -> Vec<(&'static str, Vec<&'static str>)> {
             vec![$((
                 stringify!($name),

@@ -1,5 +1,6 @@
 //! Generates the files that follow from the contract, and fails when one is stale.
 
+mod docs;
 mod rows;
 mod sql;
 mod triggers;
@@ -34,6 +35,7 @@ fn generated_files_are_current() {
             "crates/menba-store/schema/postgres-roles.sql",
             sql::roles(&contract),
         ),
+        ("docs/contract.md", docs::page(&contract, root)),
     ];
     let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     for (name, text) in files {
