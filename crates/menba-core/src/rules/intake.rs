@@ -167,7 +167,7 @@ impl Intake<'_> {
                             BlockingSet::IntakePartitionGaps,
                             file.file,
                             &left,
-                            "neither cited nor excluded, and more than the `rest` rule allows",
+                            &format!("neither cited nor excluded, and more than `rest: {most}` allows"),
                             "find out why the step drops them, then add a rule that says so, or raise `rest`",
                         );
                     }
