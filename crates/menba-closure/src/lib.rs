@@ -1,4 +1,32 @@
 //! The closure validator, public projection and bundle reader of menba. No database.
+//!
+//! [`check`] turns a private candidate into a sealed bundle, and [`verify`] checks a bundle from
+//! its own bytes. Both run the same [`validate`].
 
+mod audit;
+mod bundle;
+mod check;
+mod corpus;
+mod evidence;
 pub mod graph;
+mod leaks;
+mod lineage;
+mod overlay;
+mod project;
+mod report;
+mod rights;
+mod sequence;
 pub mod signature;
+mod validate;
+mod verify;
+
+pub use audit::{audit_parts, verify_audit};
+pub use bundle::Bundle;
+pub use bundle::layout::{Entry, MANIFEST, SIGNATURE};
+pub use check::{Checked, Request, check};
+pub use evidence::Evidence;
+pub use lineage::{Cited, Reach};
+pub use report::{Blocking, Finding, Inventory, Item, Policies, Policy, Report, tally};
+pub use sequence::{Sealed, Sink};
+pub use validate::{Validation, validate};
+pub use verify::{Verdict, verify};

@@ -7,6 +7,7 @@
 mod account;
 mod public;
 mod release;
+mod uses;
 
 use std::collections::BTreeMap;
 
@@ -21,6 +22,7 @@ pub use account::*;
 pub use menba_model::vocabulary::Retention;
 pub use public::*;
 pub use release::*;
+pub(crate) use uses::{Bulk, Nodes, Uses};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -217,6 +219,16 @@ pub struct Part {
     /// *Private.* The blob of its record index. `files` and `opaque` need none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index: Option<Digest>,
+}
+
+impl Part {
+    /// The digest of a glob or a folder.
+    pub fn root_of(parts: &[Self]) -> Digest {
+        let members = parts
+            .iter()
+            .map(|part| (&part.path, part.size, part.sha256));
+        menba_model::canonical::inventory_root("menba-parts-v1", members)
+    }
 }
 
 /// A step's selected run, with the account of its records.

@@ -3,8 +3,8 @@
 //! A restricted file, and an unreleased file that derives from one, is *opaque*: it has no node.
 //! Paths through it are joined end to end, so that what lies behind it can still be traced.
 
-use menba_model::Id;
 use menba_model::vocabulary::Role;
+use menba_model::{Digest, Id};
 use menba_records::Row;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,39 @@ use super::Members;
 pub struct Disclosure {
     /// One for each source file of which some record is cited.
     pub excerpts: Vec<Excerpt>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corpus: Option<Corpus>,
+}
+
+/// What a corpus package binds in place of its sources' records. Its ids are new at each attempt.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Corpus {
+    pub profile: String,
+    pub boundary: Id,
+    pub manifest: Id,
+    /// One for each kind of member, in the order of the kinds' names.
+    pub coverage: Vec<Coverage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mapping_set: Option<MappingSet>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Coverage {
+    pub member_kind: String,
+    pub membership_profile: String,
+    pub member_count: u64,
+    pub membership_root: Digest,
+}
+
+/// The records of the crosswalk, whatever their order.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MappingSet {
+    pub attestation: Id,
+    pub count: u64,
+    pub root: Digest,
 }
 
 /// The cited records of one source file.

@@ -1,0 +1,241 @@
+//! A bundle, read from wherever its files are kept.
+//!
+//! Opening one reads the manifest and the graph. Any other file is hashed when it is first used.
+//! Only [`verify`](crate::verify) checks the signature and the closure.
+
+pub(crate) mod excerpt;
+pub(crate) mod layout;
+pub(crate) mod nodes;
+pub(crate) mod parts;
+pub(crate) mod write;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use menba_model::{Digest, Error, Id, Result};
+use menba_records::{Bytes, Dataset, LineageTable, Record, RecordSet, Row, Shard};
+
+use self::excerpt::ExcerptReader;
+use self::layout::{BUNDLE_FORMAT, Entry, MANIFEST, Manifest};
+use self::parts::{Cache, Parts};
+use crate::graph::{Excerpt, File, Graph, Members};
+use crate::report::REPORT_FORMAT;
+use crate::{Evidence, Report};
+
+pub struct Bundle {
+    /// With its digest. A candidate has none yet.
+    manifest: Option<(Manifest, Digest)>,
+    graph: Graph,
+    pub(crate) parts: Parts,
+    datasets: Cache<Id, Arc<Dataset>>,
+    readers: Cache<Id, Arc<ExcerptReader>>,
+}
+
+impl std::fmt::Debug for Bundle {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Bundle").field(&self.release()).finish()
+    }
+}
+
+/// The files of a folder that holds `manifest`, without walking a folder that does not.
+pub(crate) fn files_beside(folder: &Path, manifest: &str) -> Result<BTreeMap<String, Bytes>> {
+    require_folder(folder)?;
+    if folder.join(manifest).symlink_metadata().is_err() {
+        return Err(missing(manifest).at(folder.display()));
+    }
+    parts::read_folder(folder)
+}
+
+pub(crate) fn require_folder(folder: &Path) -> Result<()> {
+    if folder.is_dir() {
+        return Ok(());
+    }
+    Err(Error::input(
+        "not_a_folder",
+        format!("`{}` is not a folder", folder.display()),
+    )
+    .with_hint("name the folder that menba wrote"))
+}
+
+pub(crate) fn missing(path: &str) -> Error {
+    Error::integrity(format!("`{path}` is missing"))
+}
+
+impl Bundle {
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        Self::from_parts(files_beside(folder.as_ref(), MANIFEST)?)
+    }
+
+    /// Takes the files by their paths, `manifest.json` among them.
+    pub fn from_parts(files: BTreeMap<String, Bytes>) -> Result<Self> {
+        let bytes = files.get(MANIFEST).ok_or_else(|| missing(MANIFEST))?;
+        let bytes = parts::read_document(MANIFEST, bytes)?;
+        let manifest: Manifest = layout::parse_document(MANIFEST, BUNDLE_FORMAT, &bytes)?;
+        let parts = Parts::new(manifest.files.clone(), &files)?;
+        Self::new(parts, Some((manifest, Digest::of(&bytes))))
+    }
+
+    pub(crate) fn new(parts: Parts, manifest: Option<(Manifest, Digest)>) -> Result<Self> {
+        Ok(Self {
+            manifest,
+            graph: nodes::read(&parts.document(layout::GRAPH)?)?,
+            parts,
+            datasets: Cache::default(),
+            readers: Cache::default(),
+        })
+    }
+
+    /// The public projection.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// `NAME@VERSION`. A candidate has no version yet.
+    pub fn release(&self) -> Option<&str> {
+        Some(&self.manifest.as_ref()?.0.release)
+    }
+
+    pub fn manifest_digest(&self) -> Option<Digest> {
+        Some(self.manifest.as_ref()?.1)
+    }
+
+    /// The public closure report.
+    pub fn report(&self) -> Result<Report> {
+        layout::parse_document(
+            layout::REPORT,
+            REPORT_FORMAT,
+            &self.expanded(layout::REPORT)?,
+        )
+    }
+
+    /// Every file but the manifest and its signature, in the order of their paths.
+    pub fn entries(&self) -> &[Entry] {
+        self.parts.entries()
+    }
+
+    /// A file as it is stored.
+    pub fn part(&self, path: &str) -> Result<Bytes> {
+        self.parts.get(path)
+    }
+
+    /// The plain bytes of a file of at most 256 MiB.
+    pub fn expanded(&self, path: &str) -> Result<Vec<u8>> {
+        self.parts.document(path)
+    }
+
+    /// Visits, in no order, each record of a source file that this bundle holds.
+    pub fn visit(&self, file: &File, visit: impl Fn(&Record) -> Result<()> + Sync) -> Result<()> {
+        if let Some(reader) = self.reader(file)? {
+            reader.fold(|(), line| visit(&reader.to_record(line)?))?;
+        }
+        Ok(())
+    }
+
+    fn excerpt(&self, file: &File) -> Option<&Excerpt> {
+        self.graph
+            .excerpts()
+            .iter()
+            .find(|excerpt| excerpt.file == file.id)
+    }
+
+    pub(crate) fn reader(&self, file: &File) -> Result<Option<Arc<ExcerptReader>>> {
+        let Some(excerpt) = self.excerpt(file).filter(|excerpt| excerpt.rows.count > 0) else {
+            return Ok(None);
+        };
+        let open = || ExcerptReader::open(&self.parts, excerpt, &file.profile).map(Arc::new);
+        self.readers.get(file.id, open).map(Some)
+    }
+
+    fn not_held(&self, file: &File, row: Row) -> Result<Error> {
+        let record = format!("`{}` row {row}", file.name);
+        for earlier in self
+            .excerpt(file)
+            .iter()
+            .flat_map(|excerpt| &excerpt.earlier)
+        {
+            if self.set(&earlier.rows)?.contains(row) {
+                let release = &earlier.release;
+                return Ok(Error::unavailable(format!(
+                    "{record} is held by the bundle of {release}"
+                ))
+                .with_hint("ask that bundle, or the ledger that published both"));
+            }
+        }
+        Ok(Error::unavailable(format!(
+            "{record} reaches no released record, so the bundle does not hold it"
+        ))
+        .with_hint("ask the ledger that published it"))
+    }
+}
+
+impl Evidence for Bundle {
+    fn set(&self, members: &Members) -> Result<Arc<RecordSet>> {
+        self.parts.set(members)
+    }
+
+    fn table(&self, members: &Members) -> Result<Arc<LineageTable>> {
+        self.parts.table(members)
+    }
+
+    fn records(&self, file: &File, rows: &[Row]) -> Result<Vec<Record>> {
+        if file.as_output().is_some() {
+            return self.dataset(file)?.records(rows);
+        }
+        let reader = self.reader(file)?;
+        let is_held = |row: Row| reader.as_ref().is_some_and(|reader| reader.holds(row));
+        if let Some(row) = rows.iter().find(|row| !is_held(**row)) {
+            return Err(self.not_held(file, *row)?);
+        }
+        reader.map_or(Ok(Vec::new()), |reader| reader.records(rows))
+    }
+
+    /// In a source file it finds only the records that this bundle holds.
+    fn find(&self, file: &File, key: &[String]) -> Result<Vec<Row>> {
+        if file.as_output().is_some() {
+            return self.dataset(file)?.find(key);
+        }
+        let rows = self
+            .reader(file)?
+            .map_or(Ok(Vec::new()), |reader| reader.find(key))?;
+        match self.excerpt(file).and_then(|excerpt| excerpt.earlier.first()) {
+            Some(earlier) if rows.is_empty() => Err(Error::unavailable(format!(
+                "this bundle holds no record of `{}` with that key, but cites records that {} holds",
+                file.name, earlier.release
+            ))
+            .with_hint("ask that bundle, or the ledger that published both")),
+            _ => Ok(rows),
+        }
+    }
+
+    fn dataset(&self, file: &File) -> Result<Arc<Dataset>> {
+        self.datasets.get(file.id, || {
+            let mut released = self
+                .graph
+                .release
+                .iter()
+                .flat_map(|release| &release.outputs);
+            if !released.any(|output| *output == file.id) {
+                return Err(Error::unavailable(format!(
+                    "`{}` is not released, so the bundle does not hold the file",
+                    file.name
+                ))
+                .with_hint("ask the ledger that published it"));
+            }
+            let shard = |part| {
+                let bytes = self.parts.get(&layout::data_path(part))?;
+                Ok(Shard {
+                    path: part.path.clone(),
+                    bytes,
+                    index: None,
+                })
+            };
+            let shards = file.parts.iter().map(shard).collect::<Result<_>>()?;
+            Ok(Arc::new(Dataset::new(
+                &file.name,
+                file.profile.clone(),
+                shards,
+            )))
+        })
+    }
+}

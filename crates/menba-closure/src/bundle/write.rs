@@ -1,0 +1,265 @@
+//! Serializing the files of a bundle or of an audit, in memory.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::sync::{Arc, mpsc};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use menba_model::{Digest, IoContext, Result};
+use menba_records::{Bytes, Format, Record, RecordSet, Row};
+use rayon::prelude::*;
+
+use super::layout::{self, Entry};
+use crate::Evidence;
+use crate::graph::{Bulk, File, Frame, Graph, Members};
+
+/// A frame ends with the first line that takes it past this size.
+const FRAME_SIZE: usize = 16 << 10;
+const LEVEL: i32 = 1;
+
+/// Files by their paths.
+#[derive(Default)]
+pub(crate) struct Draft(BTreeMap<String, (Entry, Arc<Vec<u8>>)>);
+
+fn compress(plain: &[u8]) -> Vec<u8> {
+    let compressed = zstd::bulk::Compressor::new(LEVEL).and_then(|mut compressor| {
+        compressor.include_checksum(true)?;
+        compressor.compress(plain)
+    });
+    let mut compressed = compressed.expect("compressing in memory cannot fail");
+    compressed.shrink_to_fit();
+    compressed
+}
+
+impl Draft {
+    fn insert(&mut self, path: &str, bytes: Vec<u8>, expanded: Option<u64>) -> Digest {
+        let sha256 = Digest::of(&bytes);
+        let entry = Entry {
+            path: path.into(),
+            size: bytes.len() as u64,
+            sha256,
+            expanded,
+        };
+        self.0.insert(path.into(), (entry, Arc::new(bytes)));
+        sha256
+    }
+
+    pub fn add(&mut self, path: &str, bytes: Vec<u8>) -> Digest {
+        self.insert(path, bytes, None)
+    }
+
+    pub fn add_compressed(&mut self, path: &str, plain: &[u8]) {
+        self.insert(path, compress(plain), Some(plain.len() as u64));
+    }
+
+    /// Adds every set and table that a graph names.
+    pub fn add_bulk(&mut self, graph: &Graph, evidence: &dyn Evidence) -> Result<()> {
+        let encode = |(bulk, members): (Bulk, Members)| {
+            let mut plain = Vec::new();
+            match bulk {
+                Bulk::Set => evidence.set(&members)?.write_logical(&mut plain)?,
+                Bulk::Table => evidence.table(&members)?.write_logical(&mut plain)?,
+            }
+            Ok((
+                layout::bulk_path(bulk, &members),
+                compress(&plain),
+                plain.len() as u64,
+            ))
+        };
+        let encoded: Vec<_> = graph
+            .bulk()
+            .into_par_iter()
+            .map(encode)
+            .collect::<Result<_>>()?;
+        for (path, bytes, expanded) in encoded {
+            self.insert(&path, bytes, Some(expanded));
+        }
+        Ok(())
+    }
+
+    /// Adds some records of a source file. Frames are compressed while the file is still read.
+    pub fn add_excerpt(
+        &mut self,
+        evidence: &dyn Evidence,
+        file: &File,
+        rows: &RecordSet,
+        shows: Shows,
+    ) -> Result<Vec<Frame>> {
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (sender, compressed) = mpsc::channel();
+        rayon::in_place_scope(move |scope| {
+            write_lines(evidence, file, rows, shows, &mut |first, plain| {
+                let sender = sender.clone();
+                scope.spawn(move |_| {
+                    let stored = compress(&plain);
+                    let frame = Frame {
+                        first,
+                        size: stored.len() as u32,
+                        expanded: plain.len() as u32,
+                    };
+                    sender
+                        .send((frame, stored))
+                        .expect("the receiver outlives the scope");
+                });
+            })
+        })?;
+        let mut compressed: Vec<(Frame, Vec<u8>)> = compressed.into_iter().collect();
+        compressed.sort_unstable_by_key(|(frame, _)| frame.first);
+        let mut bytes = Vec::with_capacity(compressed.iter().map(|(_, stored)| stored.len()).sum());
+        let mut frames = Vec::new();
+        for (frame, stored) in compressed {
+            bytes.extend(stored);
+            frames.push(frame);
+        }
+        let expanded = frames.iter().map(|frame| u64::from(frame.expanded)).sum();
+        self.insert(&layout::excerpt_path(file.id), bytes, Some(expanded));
+        Ok(frames)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.0.values().map(|(entry, _)| entry)
+    }
+
+    pub fn contents(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.values().map(|(_, bytes)| bytes.as_slice())
+    }
+
+    pub fn files(&self) -> BTreeMap<String, Bytes> {
+        self.0
+            .iter()
+            .map(|(path, (_, bytes))| (path.clone(), Arc::clone(bytes) as Bytes))
+            .collect()
+    }
+}
+
+/// What a line shows of its record, besides the row and the key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shows {
+    Payload,
+    Digest,
+}
+
+enum Body<'a> {
+    Payload(&'a [u8]),
+    Digest(u64, Digest),
+}
+
+/// Hands on the lines of these records, a frame at a time, each with its first row.
+pub(crate) fn write_lines(
+    evidence: &dyn Evidence,
+    file: &File,
+    rows: &RecordSet,
+    shows: Shows,
+    emit: &mut dyn FnMut(Row, Vec<u8>),
+) -> Result<()> {
+    let mut lines = Lines {
+        frame: Vec::new(),
+        first: 0,
+        emit,
+    };
+    let is_sparse = rows.count() * 64 < u64::from(file.records);
+    if is_sparse {
+        for rows in rows.iter().collect::<Vec<_>>().chunks(64) {
+            for record in evidence.records(file, rows)? {
+                lines
+                    .push_record(&record, shows)
+                    .cannot("write", &file.name)?;
+            }
+        }
+    } else {
+        let dataset = evidence.dataset(file)?;
+        let fields = dataset.key().len();
+        let may_be_huge = matches!(file.profile.format, Format::Files | Format::Opaque);
+        let mut wanted = rows.iter().peekable();
+        dataset.scan(dataset.key(), |record| {
+            if wanted.next_if_eq(&record.row()).is_none() {
+                return Ok(());
+            }
+            let has_key = (0..fields).all(|field| record.value(field).is_some());
+            let key = (0..fields)
+                .filter(|_| has_key)
+                .filter_map(|field| record.value(field));
+            let written = if may_be_huge {
+                lines.push_record(&record.record(key.map(str::to_owned).collect())?, shows)
+            } else {
+                let bytes = record.bytes()?;
+                let body = match shows {
+                    Shows::Payload => Body::Payload(bytes),
+                    Shows::Digest => Body::Digest(bytes.len() as u64, Digest::of(bytes)),
+                };
+                lines.push(record.row(), key, body)
+            };
+            written.cannot("write", &file.name)
+        })?;
+    }
+    lines.flush();
+    Ok(())
+}
+
+struct Lines<'a> {
+    frame: Vec<u8>,
+    first: Row,
+    emit: &'a mut dyn FnMut(Row, Vec<u8>),
+}
+
+impl Lines<'_> {
+    fn push_record(&mut self, record: &Record, shows: Shows) -> std::io::Result<()> {
+        let body = match (&record.content, shows) {
+            (Some(content), Shows::Payload) => Body::Payload(&content.bytes),
+            _ => Body::Digest(record.size, record.sha256),
+        };
+        self.push(record.row, record.key.iter().map(String::as_str), body)
+    }
+
+    /// Writes canonical JSON by hand, since building a value for each record costs far more.
+    fn push<'k>(
+        &mut self,
+        row: Row,
+        key: impl Iterator<Item = &'k str>,
+        body: Body<'_>,
+    ) -> std::io::Result<()> {
+        if self.frame.is_empty() {
+            self.first = row;
+            self.frame.reserve(FRAME_SIZE + 4096);
+        }
+        let out = &mut self.frame;
+        out.push(b'{');
+        let mut text = None;
+        if let Body::Payload(bytes) = body {
+            text = str::from_utf8(bytes).ok();
+            if text.is_none() {
+                write!(out, "\"base64\":\"{}\",", BASE64.encode(bytes))?;
+            }
+        }
+        out.extend_from_slice(b"\"key\":[");
+        for (position, value) in key.enumerate() {
+            if position > 0 {
+                out.push(b',');
+            }
+            serde_json::to_writer(&mut *out, value)?;
+        }
+        out.extend_from_slice(b"],\"row\":");
+        serde_json::to_writer(&mut *out, &row)?;
+        if let Body::Digest(size, sha256) = body {
+            write!(out, ",\"sha256\":\"{sha256}\",\"size\":{size}")?;
+        }
+        if let Some(text) = text {
+            out.extend_from_slice(b",\"text\":");
+            serde_json::to_writer(&mut *out, text)?;
+        }
+        out.extend_from_slice(b"}\n");
+        if self.frame.len() >= FRAME_SIZE {
+            self.flush();
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) {
+        if !self.frame.is_empty() {
+            (self.emit)(self.first, std::mem::take(&mut self.frame));
+        }
+    }
+}

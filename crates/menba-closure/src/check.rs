@@ -1,0 +1,321 @@
+//! From a private candidate to a sealed bundle: validate, project, serialize, validate again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use menba_model::vocabulary::{BlockingSet, EvidenceClass, Limitation};
+use menba_model::{Digest, Error, Result, canonical};
+use rayon::prelude::*;
+
+use crate::bundle::layout::{self, Entry};
+use crate::bundle::nodes;
+use crate::bundle::parts::Parts;
+use crate::bundle::write::{Draft, Shows};
+use crate::graph::{Disclosure, Excerpt, File, Graph, HeldEarlier, Release};
+use crate::leaks::{self, PrivateValues};
+use crate::overlay::Overlay;
+use crate::project::{Mapping, project};
+use crate::sequence::{self, Attestation, DEPENDENCIES};
+use crate::validate::{Trail, release_of, validate, validate_bundle};
+use crate::{Bundle, Evidence, Finding, Report, Sealed, Sink, audit, corpus, rights, tally};
+
+pub struct Request<'a> {
+    /// The private graph, [cut](Graph::cut) to its release.
+    pub graph: &'a Graph,
+    pub evidence: &'a dyn Evidence,
+    /// What the graph cannot show, such as a stale step.
+    pub findings: Vec<Finding>,
+    /// The bundles of the releases that it `depends` on.
+    pub earlier: &'a [&'a Bundle],
+    /// It holds the released outputs already. Nothing is put into it for a blocked candidate.
+    pub sink: &'a dyn Sink,
+    /// The most items that the report lists in each set; 0 for all.
+    pub limit: usize,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Checked {
+    /// The private report.
+    pub report: Report,
+    /// Absent if the candidate is blocked.
+    pub sealed: Option<Sealed>,
+}
+
+/// Judges a candidate, and seals it if nothing blocks. Random ids make each seal different.
+pub fn check(mut request: Request<'_>) -> Result<Checked> {
+    let graph = request.graph;
+    let release = release_of(graph)?;
+    let evidence = &Overlay::over(request.evidence);
+    let validation = validate(graph, evidence)?;
+    let mut limitations = validation.limitations;
+    let mut findings = std::mem::take(&mut request.findings);
+    findings.extend(validation.findings);
+    findings.extend(unbound_dependencies(release, request.earlier));
+
+    let mut unsearched = 0;
+    // A blocked candidate is projected too, so that one report shows its leaks with the rest.
+    if let Some(trail) = validation
+        .trail
+        .filter(|_| findings.iter().all(can_be_projected))
+    {
+        let private_values = PrivateValues::collect(graph, evidence)?;
+        unsearched = private_values.unsearched();
+        if unsearched > 0 {
+            limitations.insert(Limitation::UnsearchedPrivateValues);
+        }
+        let staged = stage(&request, evidence, &trail, &limitations, unsearched)?;
+        let bundle = &staged.bundle;
+        let (leaked, public) = rayon::join(
+            || private_values.search(graph, bundle),
+            || match findings.is_empty() {
+                true => validate_bundle(bundle).map(|validation| validation.findings),
+                false => leaks::scan_metadata(bundle),
+            },
+        );
+        findings.extend(leaked?);
+        findings.extend(public?);
+        if findings.is_empty() {
+            return staged.store(request.sink);
+        }
+    }
+    let mut report = sequence::report(graph, release, &limitations);
+    report.private_root = Some(sequence::private_root(graph, &report));
+    report.unsearched_private_values = unsearched;
+    report.publishable = false;
+    report.blocking = tally(&findings, graph, evidence, request.limit);
+    Ok(Checked {
+        report,
+        sealed: None,
+    })
+}
+
+/// Whether the graph and its evidence are sound in spite of the finding.
+fn can_be_projected(finding: &Finding) -> bool {
+    !matches!(
+        finding.set,
+        BlockingSet::DanglingOrIncompatibleEdges
+            | BlockingSet::CountOrRootDisagreements
+            | BlockingSet::UnverifiedTerminalSources
+    )
+}
+
+fn unbound_dependencies(release: &Release, earlier: &[&Bundle]) -> Vec<Finding> {
+    let is_given = |digest| {
+        earlier
+            .iter()
+            .any(|bundle| bundle.manifest_digest() == Some(digest))
+    };
+    let unbound = release
+        .depends
+        .iter()
+        .filter(|dependency| !is_given(dependency.manifest));
+    unbound
+        .map(|dependency| {
+            Finding::new(
+                BlockingSet::DanglingOrIncompatibleEdges,
+                format!(
+                    "the release depends on {}, and that exact bundle is not at hand",
+                    dependency.release
+                ),
+                "publish it from this ledger first, or remove it from `depends`",
+            )
+        })
+        .collect()
+}
+
+/// A serialized candidate that is not yet stored.
+struct Staged {
+    draft: Draft,
+    bundle: Bundle,
+    report: Report,
+    sealed: Sealed,
+    private: [Vec<u8>; 3],
+}
+
+fn stage(
+    request: &Request<'_>,
+    evidence: &Overlay<'_>,
+    trail: &Trail,
+    limitations: &BTreeSet<Limitation>,
+    unsearched: u64,
+) -> Result<Staged> {
+    let graph = request.graph;
+    let release = release_of(graph)?;
+    let mut mapping = Mapping::new();
+    let (mut public, public_trail) = project(graph, evidence, limitations, &mut mapping)?;
+    let mut draft = Draft::default();
+    let mut disclosure = Disclosure::default();
+    for file in &graph.files {
+        disclosure
+            .excerpts
+            .extend(excerpt(request, evidence, file, &public_trail, &mut draft)?);
+    }
+    if release.profile.is_some() {
+        let (corpus, membership) = corpus::bind(graph, evidence, &mut mapping)?;
+        disclosure.corpus = Some(corpus);
+        draft.add_compressed(layout::MEMBERSHIP, &membership);
+    }
+    public.disclosure = Some(disclosure);
+    draft.add_bulk(&public, evidence)?;
+    draft.add_compressed(layout::GRAPH, &nodes::write(&public));
+    draft.add(
+        layout::ATTRIBUTION,
+        rights::attribution(graph, evidence, &trail.reached)?.into_bytes(),
+    );
+
+    let mut data = BTreeMap::new();
+    for part in public.files.iter().flat_map(|file| &file.parts) {
+        let path = layout::data_path(part);
+        data.insert(
+            path.clone(),
+            Entry {
+                path,
+                size: part.size,
+                sha256: part.sha256,
+                expanded: None,
+            },
+        );
+    }
+    let entries_with = |draft: &Draft| {
+        let mut entries: Vec<Entry> = draft.entries().chain(data.values()).cloned().collect();
+        entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        entries
+    };
+
+    let public_root = sequence::public_root(&entries_with(&draft));
+    let mut report = sequence::report(graph, release, limitations);
+    report.inventories.extend(audit::inventories(
+        &mapping,
+        audit::witnesses(graph, evidence, trail)?,
+    ));
+    report.unsearched_private_values = unsearched;
+    report.public_root = Some(public_root);
+    let private_root = sequence::private_root(graph, &report);
+    report.private_root = Some(private_root);
+
+    let mut public_report = sequence::report(&public, release, limitations);
+    public_report.public_root = Some(public_root);
+    let public_report = draft.add(layout::REPORT, public_report.to_bytes());
+    let attestation = Attestation::new(
+        private_root,
+        public_root,
+        Digest::of(&report.to_bytes()),
+        public_report,
+    );
+    let public_attestation = draft.add(
+        layout::ATTESTATION,
+        canonical::to_vec(&attestation.public()),
+    );
+
+    let private = [
+        report.to_bytes(),
+        canonical::to_vec(&attestation),
+        canonical::to_vec(&mapping),
+    ];
+    let sealed = Sealed {
+        private_root,
+        public_root,
+        historical_root: report.inventories[DEPENDENCIES].root,
+        report: attestation.report,
+        public_report,
+        attestation: Digest::of(&private[1]),
+        public_attestation,
+        mapping: Digest::of(&private[2]),
+        policies: report.policies.clone(),
+        entries: entries_with(&draft),
+    };
+    let mut files = draft.files();
+    for (path, entry) in data {
+        files.insert(path, request.sink.get(entry.sha256)?);
+    }
+    let bundle = Bundle::new(Parts::new(sealed.entries.clone(), &files)?, None)?;
+    Ok(Staged {
+        draft,
+        bundle,
+        report,
+        sealed,
+        private,
+    })
+}
+
+/// Writes the records of a source file that the public graph cites and no earlier bundle holds.
+fn excerpt(
+    request: &Request<'_>,
+    evidence: &Overlay<'_>,
+    file: &File,
+    trail: &Trail,
+    draft: &mut Draft,
+) -> Result<Option<Excerpt>> {
+    let mut rows = trail.cited_in(file.id);
+    let Some(class) = file
+        .as_source()
+        .map(|origin| origin.class)
+        .filter(|_| !rows.is_empty())
+    else {
+        return Ok(None);
+    };
+    let mut earlier = Vec::new();
+    for dependency in &release_of(request.graph)?.depends {
+        let bundles = request.earlier.iter();
+        for bundle in bundles.filter(|bundle| bundle.manifest_digest() == Some(dependency.manifest))
+        {
+            let shows_the_same = |excerpt: &&Excerpt| {
+                bundle.graph().file(excerpt.file).is_some_and(|held| {
+                    (held.sha256, &held.profile) == (file.sha256, &file.profile)
+                        && held.as_source().is_some_and(|origin| origin.class == class)
+                })
+            };
+            let Some(excerpt) = bundle.graph().excerpts().iter().find(shows_the_same) else {
+                continue;
+            };
+            let held = &rows & &*bundle.set(&excerpt.rows)?;
+            if !held.is_empty() {
+                rows -= &held;
+                earlier.push(HeldEarlier {
+                    release: dependency.release.clone(),
+                    rows: evidence.add_set(held)?,
+                });
+            }
+        }
+    }
+    let (shows, columns) = match class {
+        EvidenceClass::Bundled => (Shows::Payload, evidence.dataset(file)?.columns()?),
+        EvidenceClass::Referenced | EvidenceClass::Restricted => (Shows::Digest, None),
+    };
+    let frames = draft.add_excerpt(evidence, file, &rows, shows)?;
+    Ok(Some(Excerpt {
+        file: file.id,
+        rows: evidence.add_set(rows)?,
+        columns,
+        frames,
+        earlier,
+    }))
+}
+
+impl Staged {
+    fn store(self, sink: &dyn Sink) -> Result<Checked> {
+        let contents: Vec<&[u8]> = self
+            .draft
+            .contents()
+            .chain(self.private.iter().map(Vec::as_slice))
+            .collect();
+        let stored: BTreeSet<Digest> = contents
+            .into_par_iter()
+            .map(|bytes| sink.put(bytes))
+            .collect::<Result<_>>()?;
+        if let Some(entry) = self
+            .draft
+            .entries()
+            .find(|entry| !stored.contains(&entry.sha256))
+        {
+            return Err(Error::integrity(format!(
+                "`{}` was stored under another digest",
+                entry.path
+            )));
+        }
+        Ok(Checked {
+            report: self.report,
+            sealed: Some(self.sealed),
+        })
+    }
+}

@@ -1,0 +1,27 @@
+//! The bulk that a graph names, wherever it is kept.
+
+use std::sync::Arc;
+
+use menba_model::Result;
+use menba_records::{Dataset, LineageTable, Record, RecordSet, Row};
+
+use crate::graph::{File, Members};
+
+/// Reads sets, tables and records from a ledger or from a bundle.
+///
+/// What was promised and is missing or damaged is an integrity error. What was never promised,
+/// such as an unreleased file in a bundle, is unavailable.
+pub trait Evidence: Send + Sync {
+    fn set(&self, members: &Members) -> Result<Arc<RecordSet>>;
+
+    fn table(&self, members: &Members) -> Result<Arc<LineageTable>>;
+
+    /// The records with these numbers, in the order asked.
+    fn records(&self, file: &File, rows: &[Row]) -> Result<Vec<Record>>;
+
+    /// The numbers of the records that have exactly this key.
+    fn find(&self, file: &File, key: &[String]) -> Result<Vec<Row>>;
+
+    /// The whole file.
+    fn dataset(&self, file: &File) -> Result<Arc<Dataset>>;
+}

@@ -1,0 +1,153 @@
+//! The closure validator. One serves the private graph and its public projection.
+//!
+//! The nodes are checked first. Only if every id resolves and nothing is cyclic are the records
+//! walked, so the later checks can look nodes up without failing.
+
+mod bundle;
+mod intake;
+mod links;
+mod nodes;
+mod roots;
+mod runs;
+mod support;
+mod trail;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use menba_model::vocabulary::{BlockingSet, Limitation};
+use menba_model::{Error, Id, Result};
+use menba_records::RecordSet;
+
+pub(crate) use self::bundle::validate_bundle;
+pub(crate) use self::trail::Trail;
+use crate::graph::{File, Graph, Members, Nodes, Release, Uses};
+use crate::overlay::Overlay;
+use crate::{Evidence, Finding, rights};
+
+/// The cure for a graph that menba would not have written.
+const REBUILD: &str =
+    "run `menba fsck`, then `menba run --force`; for a bundle, get it again from its publisher";
+
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Validation {
+    pub findings: Vec<Finding>,
+    /// Those that the release lists, and those that menba sees.
+    pub limitations: BTreeSet<Limitation>,
+    /// Absent if the graph is too broken to walk.
+    pub(crate) trail: Option<Trail>,
+}
+
+/// Finds what blocks a candidate, but for leaks, which only its serialized bundle can show.
+///
+/// Evidence that cannot be read is an error, not a finding.
+pub fn validate(graph: &Graph, evidence: &dyn Evidence) -> Result<Validation> {
+    let release = release_of(graph)?;
+    let nodes = Nodes::of(graph);
+    let evidence = &Overlay::over(evidence);
+    let mut validator = Validator {
+        graph,
+        release,
+        evidence,
+        uses: Uses::of(&nodes, release),
+        nodes,
+        findings: Vec::new(),
+        limitations: release.limitations.iter().copied().collect(),
+    };
+    let trail = validator.run()?;
+    Ok(Validation {
+        findings: validator.findings,
+        limitations: validator.limitations,
+        trail,
+    })
+}
+
+pub(crate) fn release_of(graph: &Graph) -> Result<&Release> {
+    let release = graph.release.as_ref();
+    release
+        .ok_or_else(|| Error::input("no_release", "this graph is not the candidate of a release"))
+}
+
+struct Validator<'a> {
+    graph: &'a Graph,
+    release: &'a Release,
+    evidence: &'a dyn Evidence,
+    nodes: Nodes<'a>,
+    uses: Uses,
+    findings: Vec<Finding>,
+    limitations: BTreeSet<Limitation>,
+}
+
+impl<'a> Validator<'a> {
+    fn run(&mut self) -> Result<Option<Trail>> {
+        self.check_nodes();
+        self.check_links();
+        if !self.findings.is_empty() {
+            return Ok(None);
+        }
+        self.check_lineage_cycles();
+        if !self.findings.is_empty() {
+            return Ok(None);
+        }
+        self.check_containment_cycles();
+        self.check_unused_nodes();
+        self.check_runs();
+        self.check_terminals();
+        self.check_files();
+        self.check_bulk()?;
+        let trail = Trail::of(self.graph, self.evidence)?;
+        let graph = self.graph;
+        for run in &graph.runs {
+            if self.uses.path.contains(&run.id) {
+                self.check_support(run, &trail)?;
+                self.check_intake(run)?;
+            }
+            if self.is_public() {
+                self.check_unused_edges(run, &trail)?;
+            }
+        }
+        self.check_released()?;
+        self.findings
+            .extend(rights::judge(graph, self.evidence, &trail.reached)?);
+        Ok(Some(trail))
+    }
+
+    fn is_public(&self) -> bool {
+        self.graph.disclosure.is_some()
+    }
+
+    fn file(&self, id: Id) -> &'a File {
+        self.nodes.files[&id]
+    }
+
+    fn set(&self, members: &Members) -> Result<Arc<RecordSet>> {
+        self.evidence.set(members)
+    }
+
+    fn broken(&mut self, set: BlockingSet, cause: String) {
+        self.findings.push(Finding::new(set, cause, REBUILD));
+    }
+
+    fn dangling(&mut self, cause: String) {
+        self.broken(BlockingSet::DanglingOrIncompatibleEdges, cause);
+    }
+
+    /// Notes records at fault, if there are any.
+    fn blame(
+        &mut self,
+        set: BlockingSet,
+        file: &File,
+        rows: RecordSet,
+        cause: String,
+        cure: impl Into<String>,
+    ) {
+        if !rows.is_empty() {
+            self.findings.push(
+                Finding::new(set, cause, cure)
+                    .in_file(&file.name)
+                    .with_rows(rows),
+            );
+        }
+    }
+}
