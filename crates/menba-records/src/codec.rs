@@ -187,3 +187,15 @@ impl Sink {
             .cannot("write", &self.path)
     }
 }
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.put(bytes)?;
+        Ok(bytes.len())
+    }
+
+    /// [`Sink::finish`] flushes.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -2,10 +2,11 @@
 
 use menba_model::{Digest, Error, ErrorKind, Result};
 
-use crate::fault::bad_profile;
+use crate::parquet::ParquetCursor;
 use crate::text::TextCursor;
 use crate::values::Values;
 use crate::whole::WholeFile;
+use crate::xml::XmlCursor;
 use crate::{Content, Fields, Format, Profile, Record, Shard};
 
 /// Errors of a cursor name the line; the caller adds the file.
@@ -95,18 +96,19 @@ impl Family {
     }
 }
 
-/// `name` is the dataset's.
-pub(crate) fn open<'a>(
-    name: &'a str,
-    profile: &'a Profile,
-    shard: &'a Shard,
-) -> Result<Box<dyn Cursor + 'a>> {
-    Ok(match Family::of(profile.format) {
-        Family::Text => Box::new(TextCursor::open(profile, &*shard.bytes)?),
-        Family::Whole => Box::new(WholeFile::new(name, profile.format, shard)),
-        Family::Assembled => {
-            return Err(bad_profile(format!("cannot read {}", profile.format), ""));
-        }
+/// Lends a cursor, since SQLite's borrows its connection. `name` is the dataset's.
+pub(crate) fn with_cursor<T>(
+    name: &str,
+    profile: &Profile,
+    shard: &Shard,
+    read: impl FnOnce(&mut dyn Cursor) -> T,
+) -> Result<T> {
+    Ok(match profile.format {
+        Format::Sqlite => crate::sqlite::with_cursor(profile, shard, read)?,
+        Format::Parquet => read(&mut ParquetCursor::open(profile, shard)?),
+        Format::Xml => read(&mut XmlCursor::open(profile, &*shard.bytes)?),
+        Format::Files | Format::Opaque => read(&mut WholeFile::new(name, profile.format, shard)),
+        _ => read(&mut TextCursor::open(profile, &*shard.bytes)?),
     })
 }
 

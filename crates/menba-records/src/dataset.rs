@@ -114,8 +114,13 @@ impl Dataset {
         found.ok_or_else(|| Error::not_found(format!("`{}` has no shard {shard}", self.name)))
     }
 
-    fn open<'a>(&'a self, shard: &'a Shard) -> Result<Box<dyn Cursor + 'a>> {
-        cursor::open(&self.name, &self.profile, shard).map_err(in_file(&shard.path))
+    /// Names the shard in an error of opening it, and leaves those of `read` as they are.
+    fn with_cursor<T>(
+        &self,
+        shard: &Shard,
+        read: impl FnOnce(&mut dyn Cursor) -> Result<T>,
+    ) -> Result<T> {
+        cursor::with_cursor(&self.name, &self.profile, shard, read).map_err(in_file(&shard.path))?
     }
 
     /// Validates one shard, on its own, and indexes its records and keys.
@@ -140,8 +145,9 @@ impl Dataset {
                 columns_checksum(cursor.columns())
             }
             Family::Assembled => {
-                let mut cursor = cursor::open(&self.name, &self.profile, shard)?;
-                self.index_records(&mut *cursor, &mut builder, |_, _| {})?;
+                cursor::with_cursor(&self.name, &self.profile, shard, |cursor| {
+                    self.index_records(cursor, &mut builder, |_, _| {})
+                })??;
                 file_checksum(shard)?
             }
         };
@@ -198,7 +204,7 @@ impl Dataset {
     fn columns_of(&self, shard: &Shard) -> Result<Option<Vec<String>>> {
         match self.profile.format {
             Format::Csv | Format::Tsv | Format::Sqlite | Format::Parquet => {
-                Ok(self.open(shard)?.columns().map(<[_]>::to_vec))
+                self.with_cursor(shard, |cursor| Ok(cursor.columns().map(<[_]>::to_vec)))
             }
             _ => Ok(None),
         }
@@ -249,26 +255,28 @@ impl Dataset {
         let (mut seen, mut names) = (vec![false; fields.len()], Vec::new());
         for (number, shard) in self.shards.iter().enumerate() {
             let place = in_file(&shard.path);
-            let mut cursor = self.open(shard)?;
-            cursor.select(fields).map_err(place)?;
-            while cursor.advance(&mut values).map_err(place)? {
-                match row {
-                    0 => names = names_if_lacking(&*cursor, fields.len()).map_err(place)?,
-                    _ if row == Row::MAX - 1 => return Err(too_many().at(&self.name)),
-                    _ => {}
+            self.with_cursor(shard, |cursor| {
+                cursor.select(fields).map_err(place)?;
+                while cursor.advance(&mut values).map_err(place)? {
+                    match row {
+                        0 => names = names_if_lacking(&*cursor, fields.len()).map_err(place)?,
+                        _ if row == Row::MAX - 1 => return Err(too_many().at(&self.name)),
+                        _ => {}
+                    }
+                    row += 1;
+                    visit(&Scanned {
+                        row,
+                        shard: number,
+                        path: &shard.path,
+                        values: &values,
+                        cursor: &*cursor,
+                    })?;
                 }
-                row += 1;
-                visit(&Scanned {
-                    row,
-                    shard: number,
-                    path: &shard.path,
-                    values: &values,
-                    cursor: &*cursor,
-                })?;
-            }
-            seen.iter_mut()
-                .enumerate()
-                .for_each(|(slot, seen)| *seen |= cursor.has_seen(slot));
+                seen.iter_mut()
+                    .enumerate()
+                    .for_each(|(slot, seen)| *seen |= cursor.has_seen(slot));
+                Ok(())
+            })?;
         }
         // With no header, a field may rightly be in no record. One that is there in other letters is a slip.
         let fold = |name: &str| name.trim().to_lowercase();

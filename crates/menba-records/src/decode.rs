@@ -63,6 +63,7 @@ pub(crate) fn with_record<T>(
                 "pass the file's columns",
             ));
         }
+        Format::Xml => Box::new(crate::xml::XmlCursor::over(text)?),
         Format::Sqlite | Format::Parquet => Box::new(TextCursor::resume(
             &Profile::new(Format::Jsonl),
             None,

@@ -209,33 +209,41 @@ impl AssembledShard {
         positions: &[u32],
         visit: Visit<'_>,
     ) -> Result<()> {
-        let open = || {
-            let mut cursor = cursor::open("", profile, shard)?;
-            cursor.select(&profile.key).map(|()| cursor)
-        };
         // One thread lays the records out, while the others go on searching in place.
         if self.spool.get().is_none()
             && self.lookups.fetch_add(1, Ordering::Relaxed) == DIRECT_LOOKUPS
         {
-            once(&self.spool, || Spool::write(&mut *open()?))?;
+            once(&self.spool, || with_key(profile, shard, Spool::write))?;
         }
         if let Some(spool) = self.spool.get() {
             return positions.iter().try_for_each(|&position| {
                 visit(position, Found::Kept(spool.read(profile, position)?))
             });
         }
-        let (mut cursor, mut values, mut next) = (open()?, Values::default(), 0);
-        for &position in positions {
-            cursor.skip(position - next)?;
-            cursor
-                .advance(&mut values)?
-                .then_some(())
-                .ok_or_else(changed)?;
-            visit(position, Found::At(&*cursor, &values))?;
-            next = position + 1;
-        }
-        Ok(())
+        with_key(profile, shard, |cursor| {
+            let (mut values, mut next) = (Values::default(), 0);
+            for &position in positions {
+                cursor.skip(position - next)?;
+                cursor
+                    .advance(&mut values)?
+                    .then_some(())
+                    .ok_or_else(changed)?;
+                visit(position, Found::At(&*cursor, &values))?;
+                next = position + 1;
+            }
+            Ok(())
+        })
     }
+}
+
+fn with_key<T>(
+    profile: &Profile,
+    shard: &Shard,
+    read: impl FnOnce(&mut dyn Cursor) -> Result<T>,
+) -> Result<T> {
+    cursor::with_cursor("", profile, shard, |cursor| {
+        cursor.select(&profile.key).and_then(|()| read(cursor))
+    })?
 }
 
 /// Each record's key, as a line of JSON, and its logical bytes, in a file that has no name.

@@ -13,7 +13,7 @@ use serde_json::Value;
 pub(crate) use self::copier::Copier;
 use self::record::Writer;
 use crate::codec::Sink;
-use crate::cursor::{Cursor, Family};
+use crate::cursor::Cursor;
 use crate::fault::{bad_profile, on_line};
 use crate::text::TextCursor;
 use crate::{Compression, Format, Profile, RecordSet, Row, Shard};
@@ -51,8 +51,17 @@ pub(crate) fn without(
         sink.put_all(shard.bytes.reader()?)?;
         return sink.finish();
     }
-    match Family::of(profile.format) {
-        Family::Text => {
+    let dropped = &|position| drop.contains(range.start + position);
+    let sink = || Sink::create(to, profile.compression);
+    match profile.format {
+        Format::Sqlite => crate::sqlite::write_without(profile, shard, dropped, sink()?),
+        Format::Parquet => crate::parquet::write_without(profile, shard, dropped, sink()?),
+        Format::Xml => crate::xml::write_without(profile, &*shard.bytes, dropped, sink()?),
+        Format::Files | Format::Opaque => Err(bad_profile(
+            "the file is one record, so nothing is left without it",
+            "leave the file out",
+        )),
+        _ => {
             let changes = Changes {
                 drop,
                 set: &BTreeMap::new(),
@@ -67,11 +76,6 @@ pub(crate) fn without(
                 profile.compression,
             )
         }
-        Family::Assembled => Err(bad_profile("cannot", "")),
-        Family::Whole => Err(bad_profile(
-            "the file is one record, so nothing is left without it",
-            "leave the file out",
-        )),
     }
 }
 

@@ -6,13 +6,14 @@ mod header;
 mod json_array;
 mod lines;
 mod window;
+mod yaml;
 
 use std::ops::Range;
 
 use menba_model::Result;
 
 pub(crate) use self::delimited::Dialect;
-pub(crate) use self::window::{Span, Window};
+pub(crate) use self::window::{Span, Window, line_breaks};
 use crate::cursor::Cursor;
 use crate::fault::{MAX_RECORD_BYTES, bad_profile, on_line, too_large};
 use crate::values::Values;
@@ -92,6 +93,7 @@ impl<'a> TextCursor<'a> {
             Format::Jsonl => Box::<lines::JsonLines>::default(),
             Format::Lines => Box::<lines::Lines>::default(),
             Format::Json => Box::new(json_array::JsonArray::new(profile)?),
+            Format::Yaml => Box::<yaml::Yaml>::default(),
             Format::Conllu => conllu::syntax(profile),
             other => {
                 return Err(bad_profile(

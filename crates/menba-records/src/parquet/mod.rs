@@ -1,0 +1,200 @@
+//! Parquet. A record's logical bytes are its row as a JSON object.
+//!
+//! The library's own row reader allocates for every value and cannot skip, so rows are put together
+//! here from its column readers, and only from the columns that are asked for.
+
+mod column;
+mod file;
+mod leaf;
+mod rows;
+mod schema;
+
+use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
+
+use menba_model::{Error, Result};
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+
+use self::column::Column;
+use self::file::{ParquetFile, corrupt, guarded};
+use self::rows::Rows;
+use self::schema::Node;
+use crate::codec::Sink;
+use crate::cursor::Cursor;
+use crate::values::Values;
+use crate::{Profile, Shard, json};
+
+pub(crate) struct ParquetCursor {
+    file: ParquetFile,
+    root: Node,
+    columns: Vec<String>,
+    selected: Vec<(Rows, Vec<String>)>,
+    /// The rows so far, so also the current row's number from 1.
+    next: u32,
+    scratch: String,
+    object: WholeRow,
+    searchable: WholeRow,
+}
+
+/// The current row with all its columns, read on first need.
+struct WholeRow {
+    rows: RefCell<Rows>,
+    json: OnceCell<Result<String>>,
+}
+
+impl WholeRow {
+    fn new(root: &Node, searchable: bool) -> Self {
+        Self {
+            rows: Rows::new(root, searchable).into(),
+            json: OnceCell::new(),
+        }
+    }
+
+    fn get(&self, file: &ParquetFile, row: u32) -> Result<&str> {
+        let json = self.json.get_or_init(|| {
+            let mut json = String::new();
+            self.rows
+                .borrow_mut()
+                .write_json(file, row - 1, &mut json)
+                .map(|()| json)
+        });
+        json.as_deref().map_err(|error| in_row(error.clone(), row))
+    }
+}
+
+fn in_row(error: Error, row: u32) -> Error {
+    error.at(format_args!("row {row}"))
+}
+
+impl ParquetCursor {
+    pub(crate) fn open(profile: &Profile, shard: &Shard) -> Result<Self> {
+        let file = ParquetFile::open(profile, shard)?;
+        let schema = file.metadata().file_metadata().schema_descr();
+        let root = Node::root(schema.root_schema())?;
+        if root.leaves.len() != schema.num_columns() {
+            return Err(corrupt("its schema does not fit its columns"));
+        }
+        Ok(Self {
+            columns: root.names(),
+            selected: Vec::new(),
+            next: 0,
+            scratch: String::new(),
+            object: WholeRow::new(&root, false),
+            searchable: WholeRow::new(&root, true),
+            root,
+            file,
+        })
+    }
+}
+
+impl Cursor for ParquetCursor {
+    fn columns(&self) -> Option<&[String]> {
+        Some(self.columns.as_slice()).filter(|columns| !columns.is_empty())
+    }
+
+    fn select(&mut self, fields: &[String]) -> Result<()> {
+        // An empty table that was written with no columns fits any rule.
+        for field in fields.iter().filter(|_| !self.columns.is_empty()) {
+            let path = json::path(field)?;
+            let (node, rest) = self.root.narrow(&path)?;
+            self.selected.push((Rows::new(node, false), rest.to_vec()));
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, values: &mut Values) -> Result<bool> {
+        let row = self.next;
+        if row >= self.file.rows() {
+            return Ok(false);
+        }
+        self.next += 1;
+        self.object.json.take();
+        self.searchable.json.take();
+        values.reset(self.selected.len());
+        for (slot, (rows, path)) in self.selected.iter_mut().enumerate() {
+            let set = rows.set_value(&self.file, row, path, values, slot, &mut self.scratch);
+            set.map_err(|error| in_row(error, row + 1))?;
+        }
+        Ok(true)
+    }
+
+    fn skip(&mut self, count: u32) -> Result<()> {
+        self.next = self.next.saturating_add(count);
+        Ok(())
+    }
+
+    fn bytes(&self) -> Result<&[u8]> {
+        self.object.get(&self.file, self.next).map(str::as_bytes)
+    }
+
+    fn each_field(&self, visit: &mut dyn FnMut(&str, Option<&str>)) -> Result<()> {
+        json::each_field(self.object.get(&self.file, self.next)?, visit)
+    }
+
+    fn each_value(&self, visit: &mut dyn FnMut(&str, &str)) -> Result<()> {
+        json::each_value(self.searchable.get(&self.file, self.next)?, visit)
+    }
+}
+
+/// Encodes every column again, so no dictionary or statistic remembers a dropped row. The schema,
+/// the key-value metadata, the codecs and the row groups stay. `dropped` takes a position from 0.
+pub(crate) fn write_without(
+    profile: &Profile,
+    shard: &Shard,
+    dropped: &dyn Fn(u32) -> bool,
+    mut sink: Sink,
+) -> Result<()> {
+    let file = ParquetFile::open(profile, shard)?;
+    let metadata = file.metadata().file_metadata();
+    let schema = metadata.schema_descr();
+    let mut properties =
+        WriterProperties::builder().set_key_value_metadata(metadata.key_value_metadata().cloned());
+    for column in file
+        .metadata()
+        .row_groups()
+        .iter()
+        .take(1)
+        .flat_map(|group| group.columns())
+    {
+        properties =
+            properties.set_column_compression(column.column_path().clone(), column.compression());
+    }
+    let mut writer = guarded(|| {
+        SerializedFileWriter::new(
+            &mut sink,
+            schema.root_schema_ptr(),
+            Arc::new(properties.build()),
+        )
+    })?;
+    for (group, bounds) in file.starts.windows(2).enumerate() {
+        let (start, end, batch) = (bounds[0], bounds[1], file.batch(group));
+        if (start..end).all(dropped) {
+            continue;
+        }
+        let mut group_writer = writer.next_row_group().map_err(corrupt)?;
+        for (reader, descriptor) in file
+            .column_readers(group, 0..schema.num_columns())?
+            .into_iter()
+            .zip(schema.columns())
+        {
+            let mut column = Column::new(reader, descriptor);
+            let mut to = group_writer
+                .next_column()
+                .map_err(corrupt)?
+                .ok_or_else(|| corrupt("its schema does not fit its columns"))?;
+            for first in (start..end).step_by(batch as usize) {
+                let rows = batch.min(end - first);
+                column.load(0, rows)?;
+                column.copy(
+                    (first..first + rows).map(|position| !dropped(position)),
+                    &mut to,
+                )?;
+            }
+            guarded(|| to.close())?;
+        }
+        guarded(|| group_writer.close())?;
+    }
+    guarded(|| writer.close())?;
+    sink.finish()
+}

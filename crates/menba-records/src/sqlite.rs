@@ -1,0 +1,385 @@
+//! One table of a SQLite database. A record's logical bytes are its row as a JSON object.
+
+use std::cell::OnceCell;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use menba_model::{Error, IoContext, Result};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::config::DbConfig;
+use rusqlite::types::{Value, ValueRef};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Rows, params_from_iter};
+
+use crate::codec::{Sink, unpack};
+use crate::cursor::Cursor;
+use crate::fault::{MAX_RECORD_BYTES, bad_profile, bad_record, list, positions, too_large};
+use crate::scalar::{write_float, write_integer};
+use crate::values::Values;
+use crate::{Profile, Shard, json};
+
+fn failed(cause: rusqlite::Error) -> Error {
+    use ErrorCode::{CannotOpen, DiskFull, OutOfMemory, PermissionDenied, SystemIoFailure};
+    match cause.sqlite_error_code() {
+        Some(CannotOpen | DiskFull | OutOfMemory | PermissionDenied | SystemIoFailure) => {
+            Error::io(format!("SQLite failed: {cause}"))
+                .with_hint("check the disk and repeat the command")
+        }
+        _ => bad_record(
+            format!("cannot read the SQLite database: {cause}"),
+            "copy the database again with `VACUUM INTO`, or correct `format:`",
+        ),
+    }
+}
+
+fn uri(path: &Path) -> String {
+    format!(
+        "file:{}",
+        percent_encode(path.as_os_str().as_bytes(), NON_ALPHANUMERIC)
+    )
+}
+
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+fn connect(uri: &str, access: OpenFlags) -> rusqlite::Result<Connection> {
+    let flags = access | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(uri, flags)?;
+    for setting in [
+        DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA,
+        DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER,
+        DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY,
+    ] {
+        connection.set_db_config(setting, false)?;
+    }
+    Ok(connection)
+}
+
+fn texts(
+    connection: &Connection,
+    sql: &str,
+    parameters: impl rusqlite::Params,
+) -> Result<Vec<String>> {
+    let query = || {
+        connection
+            .prepare(sql)?
+            .query_map(parameters, |row| row.get(0))?
+            .collect::<rusqlite::Result<_>>()
+    };
+    query().map_err(failed)
+}
+
+/// Quoted names, ready for SQL.
+struct Table {
+    name: String,
+    /// The columns that put rows in order, and together tell each from all others.
+    order: Vec<String>,
+}
+
+impl Table {
+    fn find(connection: &Connection, profile: &Profile) -> Result<Self> {
+        let tables = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' \
+                      AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY name";
+        let tables = texts(connection, tables, [])?;
+        let cure = match tables.first() {
+            Some(first) => format!(
+                "name one of {} after the path, as in `#{first}`; views are not read",
+                list(&tables)
+            ),
+            None => {
+                "the database has no tables: check that the step committed and closed it".to_owned()
+            }
+        };
+        let name = match (&profile.within, tables.as_slice()) {
+            (Some(name), _) if tables.contains(name) => name,
+            (Some(name), _) => {
+                return Err(bad_profile(format!("there is no table {name:?}"), cure));
+            }
+            (None, [only]) => only,
+            (None, _) => {
+                return Err(bad_profile(
+                    format!("the database has {} tables", tables.len()),
+                    cure,
+                ));
+            }
+        };
+        let key = texts(
+            connection,
+            "SELECT name FROM pragma_table_xinfo(?1) WHERE pk > 0 ORDER BY pk",
+            [name],
+        )?;
+        let mut order: Vec<_> = key.iter().map(|column| quoted(column)).collect();
+        if texts(
+            connection,
+            "SELECT name FROM pragma_table_list(?1) WHERE wr",
+            [name],
+        )?
+        .is_empty()
+        {
+            // A primary key beside a rowid may be null in many rows.
+            let columns = texts(
+                connection,
+                "SELECT lower(name) FROM pragma_table_xinfo(?1)",
+                [name],
+            )?;
+            let rowid = ["rowid", "_rowid_", "oid"]
+                .into_iter()
+                .find(|alias| !columns.iter().any(|column| column == alias));
+            let hidden = || {
+                bad_profile(
+                    "the table's columns hide its rowid",
+                    "rename the column `oid`",
+                )
+            };
+            order.push(rowid.ok_or_else(hidden)?.to_owned());
+        }
+        Ok(Self {
+            name: quoted(name),
+            order,
+        })
+    }
+
+    fn select(&self, columns: &str) -> String {
+        format!(
+            "SELECT {columns} FROM {} ORDER BY {}",
+            self.name,
+            self.order.join(", ")
+        )
+    }
+}
+
+pub(crate) fn with_cursor<T>(
+    profile: &Profile,
+    shard: &Shard,
+    read: impl FnOnce(&mut dyn Cursor) -> T,
+) -> Result<T> {
+    let copy;
+    let path = match shard.bytes.local_path() {
+        Ok(path) if profile.compression.is_none() => path,
+        _ => {
+            copy = unpack(&*shard.bytes, profile.compression)?;
+            copy.path().to_owned()
+        }
+    };
+    let connection = connect(
+        &(uri(&path) + "?immutable=1"),
+        OpenFlags::SQLITE_OPEN_READ_ONLY,
+    )
+    .map_err(failed)?;
+    let mut statement = connection
+        .prepare(&Table::find(&connection, profile)?.select("*"))
+        .map_err(failed)?;
+    let columns = statement
+        .column_names()
+        .into_iter()
+        .map(str::to_owned)
+        .collect();
+    let mut cursor = TableCursor {
+        rows: statement.raw_query(),
+        columns,
+        selected: Vec::new(),
+        position: 0,
+        texts: Values::default(),
+        kinds: Vec::new(),
+        object: OnceCell::new(),
+    };
+    Ok(read(&mut cursor))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// Null or a number.
+    Bare,
+    Text,
+    Blob,
+}
+
+struct TableCursor<'a> {
+    rows: Rows<'a>,
+    columns: Vec<String>,
+    selected: Vec<usize>,
+    position: u64,
+    texts: Values,
+    kinds: Vec<Kind>,
+    object: OnceCell<String>,
+}
+
+fn write_value(value: ValueRef<'_>, out: &mut String) -> Result<Kind> {
+    Ok(match value {
+        ValueRef::Null => Kind::Bare,
+        ValueRef::Integer(number) => {
+            write_integer(number, out);
+            Kind::Bare
+        }
+        ValueRef::Real(number) if write_float(number, out) => Kind::Bare,
+        ValueRef::Real(_) => Kind::Text,
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) if bytes.len() > MAX_RECORD_BYTES => {
+            return Err(too_large());
+        }
+        ValueRef::Text(bytes) => {
+            let invalid = |_| {
+                bad_record(
+                    "the text is not valid UTF-8",
+                    "store it as UTF-8, or as a BLOB",
+                )
+            };
+            out.push_str(str::from_utf8(bytes).map_err(invalid)?);
+            Kind::Text
+        }
+        ValueRef::Blob(bytes) => {
+            out.push_str(&hex::encode(bytes));
+            Kind::Blob
+        }
+    })
+}
+
+impl Cursor for TableCursor<'_> {
+    fn columns(&self) -> Option<&[String]> {
+        Some(&self.columns)
+    }
+
+    fn select(&mut self, fields: &[String]) -> Result<()> {
+        self.selected = positions(fields, &self.columns)?;
+        Ok(())
+    }
+
+    fn advance(&mut self, values: &mut Values) -> Result<bool> {
+        let Some(row) = self.rows.next().map_err(failed)? else {
+            return Ok(false);
+        };
+        self.position += 1;
+        self.object.take();
+        self.texts.reset(self.columns.len());
+        self.kinds.clear();
+        for (column, name) in self.columns.iter().enumerate() {
+            let (value, mut kind) = (row.get_ref(column).map_err(failed)?, Kind::Bare);
+            if value != ValueRef::Null {
+                let written = self.texts.write(column, |out| {
+                    write_value(value, out).map(|written| kind = written)
+                });
+                written.map_err(|error| {
+                    error.at(format_args!("row {}, column {name:?}", self.position))
+                })?;
+            }
+            self.kinds.push(kind);
+        }
+        values.reset(self.selected.len());
+        for (slot, &column) in self.selected.iter().enumerate() {
+            if let Some(text) = self.texts.get(column) {
+                values.set(slot, text);
+            }
+        }
+        Ok(true)
+    }
+
+    fn skip(&mut self, count: u32) -> Result<()> {
+        self.position += u64::from(count);
+        (0..count).try_for_each(|_| self.rows.next().map(drop).map_err(failed))
+    }
+
+    fn bytes(&self) -> Result<&[u8]> {
+        let object = self.object.get_or_init(|| {
+            let mut object = String::new();
+            for ((name, text), kind) in self.columns.iter().zip(self.texts.iter()).zip(&self.kinds)
+            {
+                object.push(if object.is_empty() { '{' } else { ',' });
+                json::write_string(name, &mut object);
+                object.push(':');
+                match text {
+                    Some(text) if *kind != Kind::Bare => json::write_string(text, &mut object),
+                    _ => object.push_str(text.unwrap_or("null")),
+                }
+            }
+            object + "}"
+        });
+        if object.len() > MAX_RECORD_BYTES {
+            return Err(too_large().at(format_args!("row {}", self.position)));
+        }
+        Ok(object.as_bytes())
+    }
+
+    fn each_field(&self, visit: &mut dyn FnMut(&str, Option<&str>)) -> Result<()> {
+        self.columns
+            .iter()
+            .zip(self.texts.iter())
+            .for_each(|(name, text)| visit(name, text));
+        Ok(())
+    }
+
+    fn each_value(&self, visit: &mut dyn FnMut(&str, &str)) -> Result<()> {
+        for ((name, text), kind) in self.columns.iter().zip(self.texts.iter()).zip(&self.kinds) {
+            let Some(text) = text else { continue };
+            visit(name, text);
+            if *kind == Kind::Blob {
+                visit(
+                    name,
+                    &String::from_utf8_lossy(&hex::decode(text).unwrap_or_default()),
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `dropped` takes a position from 0. Triggers and foreign keys do not fire.
+pub(crate) fn write_without(
+    profile: &Profile,
+    shard: &Shard,
+    dropped: &dyn Fn(u32) -> bool,
+    mut sink: Sink,
+) -> Result<()> {
+    let copy = unpack(&*shard.bytes, profile.compression)?;
+    let clean = tempfile::NamedTempFile::new().cannot("create", "a temporary file")?;
+    let access = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
+    let connection = connect(&uri(copy.path()), access).map_err(failed)?;
+    connection
+        .execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
+        .map_err(failed)?;
+    delete(&connection, &Table::find(&connection, profile)?, dropped).map_err(failed)?;
+    // The query planner's samples are copies of index entries.
+    for samples in texts(
+        &connection,
+        "SELECT name FROM sqlite_schema WHERE name GLOB 'sqlite_stat[234]'",
+        [],
+    )? {
+        connection
+            .execute(&format!("DELETE FROM {samples}"), [])
+            .map_err(failed)?;
+    }
+    // A new file has no free pages for the deleted rows to linger in.
+    connection.execute_batch("COMMIT").map_err(failed)?;
+    connection
+        .execute("VACUUM INTO ?1", [uri(clean.path())])
+        .map_err(failed)?;
+    sink.put_all(File::open(clean.path()).cannot("read", clean.path())?)?;
+    sink.finish()
+}
+
+fn delete(
+    connection: &Connection,
+    table: &Table,
+    dropped: &dyn Fn(u32) -> bool,
+) -> rusqlite::Result<()> {
+    let mut statement = connection.prepare(&table.select(&table.order.join(", ")))?;
+    let (mut rows, mut position, mut keys) = (statement.raw_query(), 0, Vec::new());
+    while let Some(row) = rows.next()? {
+        if dropped(position) {
+            let key = (0..table.order.len()).map(|column| row.get::<_, Value>(column));
+            keys.push(key.collect::<rusqlite::Result<Vec<_>>>()?);
+        }
+        position += 1;
+    }
+    let tests: Vec<_> = table
+        .order
+        .iter()
+        .map(|column| format!("{column} IS ?"))
+        .collect();
+    let mut delete = connection.prepare(&format!(
+        "DELETE FROM {} WHERE {}",
+        table.name,
+        tests.join(" AND ")
+    ))?;
+    keys.iter()
+        .try_for_each(|key| delete.execute(params_from_iter(key)).map(drop))
+}
