@@ -2,6 +2,10 @@
 
 mod fetch;
 mod git;
+mod init;
 mod pipeline;
 mod rules;
 mod sandbox;
+
+pub use init::{Drafted, init};
+pub use pipeline::pipeline_schema;

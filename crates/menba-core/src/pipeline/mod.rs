@@ -9,6 +9,7 @@ mod paths;
 mod release;
 mod resolve;
 mod rule;
+mod schema;
 mod source;
 mod step;
 #[cfg(test)]
@@ -27,6 +28,7 @@ pub(crate) use release::ReleaseSpec;
 pub(crate) use rule::{
     Comparison, Excluded, ExclusionRule, FromRule, Many, RecordRule, Rest, Selector, Test,
 };
+pub use schema::pipeline_schema;
 pub(crate) use source::{Source, SourceFile};
 pub(crate) use step::{
     Action, Command, Execution, Input, Limits, Output, Provider, SandboxMode, Step,

@@ -24,4 +24,8 @@ macro_rules! commands {
     };
 }
 
-commands! {}
+commands! {
+    init: Init,
+    schema: Schema,
+    completions: Completions,
+}

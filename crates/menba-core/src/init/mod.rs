@@ -1,0 +1,105 @@
+//! Drafts a `menba.yaml` from what a folder holds. Every guess is text for the user to check.
+
+mod dvc;
+mod folder;
+mod guess;
+mod render;
+#[cfg(test)]
+mod tests;
+
+use std::io::Write;
+use std::path::Path;
+
+use indexmap::IndexSet;
+use menba_model::{Error, IoContext, Result};
+use serde::Serialize;
+
+use crate::pipeline::{FILE_NAME, Pipeline};
+
+/// What [`init`] wrote.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Drafted {
+    /// The source files.
+    pub sources: Vec<String>,
+    pub steps: Vec<String>,
+    /// What the draft leaves out, and why.
+    pub notes: Vec<String>,
+}
+
+/// Paths are from the project's root, with `/` at the end of a folder's.
+#[derive(Default)]
+struct Draft {
+    /// Data files that no step makes.
+    sources: IndexSet<String>,
+    steps: Vec<DraftStep>,
+    notes: Vec<String>,
+}
+
+struct DraftStep {
+    name: String,
+    run: String,
+    code: IndexSet<String>,
+    inputs: IndexSet<String>,
+    outputs: IndexSet<String>,
+}
+
+/// Writes a valid, commented `menba.yaml` in `root`, from its `dvc.yaml` if it has one, and else
+/// from its data files and scripts. Refuses if the file is there already.
+pub fn init(root: &Path) -> Result<Drafted> {
+    let path = root.join(FILE_NAME);
+    if path.symlink_metadata().is_ok() {
+        return Err(
+            Error::refused("already_exists", format!("`{FILE_NAME}` is there already"))
+                .with_hint("edit it, or move it away for a new draft"),
+        );
+    }
+    let root = root.canonicalize().cannot("open", root)?;
+    let mut draft = if root.join(dvc::FILE_NAME).exists() {
+        dvc::draft(&root)?
+    } else {
+        folder::draft(&root)
+    };
+    let text = render::valid_text(&root, &mut draft);
+    let pipeline = Pipeline::parse(&text)?;
+    let mut file = std::fs::File::create_new(&path).cannot("create", &path)?;
+    file.write_all(text.as_bytes()).cannot("write", &path)?;
+    Ok(Drafted {
+        sources: pipeline
+            .sources
+            .values()
+            .flat_map(|source| source.files.keys().cloned())
+            .collect(),
+        steps: pipeline.steps.into_keys().collect(),
+        notes: draft.notes,
+    })
+}
+
+/// A name that the pipeline accepts, as near to `text` as can be.
+fn name_from(text: &str, fallback: &str) -> String {
+    let words: Vec<&str> = text
+        .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .filter(|word| !word.is_empty())
+        .collect();
+    let name: String = words
+        .join("-")
+        .trim_start_matches(['_', '-'])
+        .chars()
+        .take(30)
+        .collect();
+    if name.is_empty() {
+        fallback.to_owned()
+    } else {
+        name
+    }
+}
+
+impl Draft {
+    fn add_step(&mut self, mut step: DraftStep) {
+        step.name = name_from(&step.name, "step");
+        if self.steps.iter().any(|other| other.name == step.name) {
+            step.name = format!("{}.{}", step.name, self.steps.len() + 1);
+        }
+        self.steps.push(step);
+    }
+}
