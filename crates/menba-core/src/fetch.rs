@@ -80,8 +80,11 @@ fn agent(url: &Url, limits: &FetchLimits, environment: &BTreeMap<String, String>
         .iter()
         .map(|root| Certificate::from_der(root).to_owned())
         .collect();
+    // Deprecated for its lack of post-quantum key exchange; the alternative is a second C library.
+    #[allow(deprecated)]
+    let provider = rustls::crypto::ring::default_provider();
     let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .unversioned_rustls_crypto_provider(Arc::new(provider))
         .root_certs(RootCerts::new_with_certs(&roots))
         .build();
     let silence = Some(limits.silence);

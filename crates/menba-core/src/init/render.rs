@@ -7,6 +7,7 @@ use crate::pipeline::Pipeline;
 
 const HEADER: &str = "\
 # A draft by `menba init`. Keys are guessed from each file's first records: check them.
+# A CSV or TSV file that has no header needs `columns: [NAME, ...]`.
 # Then `menba run` runs the steps, and proposes a `from` rule for each input that lacks one.
 menba: 1
 ";

@@ -470,3 +470,24 @@ fn credentials_are_stripped_and_never_repeated() {
     assert_eq!(fetch.to_string(), "https://example.org/a");
     assert_eq!(fetch.with_credentials().query(), Some("sig=hunter2"));
 }
+
+#[test]
+fn a_missing_file_and_one_in_another_encoding_are_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(FILE_NAME);
+    assert!(told(&Pipeline::load(&path).unwrap_err()).contains("menba init"));
+    std::fs::write(&path, b"menba: 1\nproject: caf\xe9\n").unwrap();
+    assert!(told(&Pipeline::load(&path).unwrap_err()).contains("line 2: the text is not UTF-8"));
+}
+
+#[test]
+fn data_paths_are_each_shard_and_output() {
+    let folder = tempfile::Builder::new().prefix("[a]").tempdir().unwrap();
+    let root = folder.path();
+    for name in ["1.csv", "notes.txt"] {
+        std::fs::write(root.join(name), "").unwrap();
+    }
+    let pipeline = Pipeline::parse(&SMALL.replace("raw/a.csv", "'*.csv'")).unwrap();
+    let expected = [root.join("1.csv"), root.join("out/a.csv")];
+    assert_eq!(pipeline.data_paths(root), expected);
+}

@@ -10,7 +10,8 @@ mod grants;
 mod memory;
 #[allow(unsafe_code)]
 mod spawn;
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests;
 mod watch;
 
