@@ -1,6 +1,8 @@
 //! The `menba` command: arguments in, text or JSON out.
 
 mod commands;
+mod context;
+mod progress;
 mod ui;
 
 use std::path::PathBuf;

@@ -41,6 +41,10 @@ impl Ui {
         Self { json, quiet }
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.quiet
+    }
+
     /// Prints a result to stdout: as JSON under `--json`, else through `text`.
     pub fn answer<T: Serialize>(
         &self,

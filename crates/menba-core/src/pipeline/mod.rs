@@ -24,12 +24,12 @@ use menba_model::{Error, Id, IoContext, Result};
 
 pub(crate) use file::FileSpec;
 pub(crate) use locator::FetchUrl;
-pub(crate) use release::ReleaseSpec;
+pub(crate) use release::{FixtureSpec, ReleaseSpec};
 pub(crate) use rule::{
     Comparison, Excluded, ExclusionRule, FromRule, Many, RecordRule, Rest, Selector, Test,
 };
 pub use schema::pipeline_schema;
-pub(crate) use source::{Source, SourceFile};
+pub(crate) use source::{BundleSource, Source, SourceFile};
 pub(crate) use step::{
     Action, Command, Execution, Input, Limits, Output, Provider, SandboxMode, Step,
 };

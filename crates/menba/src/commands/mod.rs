@@ -26,6 +26,18 @@ macro_rules! commands {
 
 commands! {
     init: Init,
+    run: Run,
+    status: Status,
+    log: Log,
+    check: Check,
+    approve: Approve,
+    publish: Publish,
+    verify: Verify,
+    replay: Replay,
+    withdraw: Withdraw,
+    assert: Assert,
+    key: Key,
+    authority: Authority,
     schema: Schema,
     completions: Completions,
 }

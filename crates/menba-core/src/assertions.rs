@@ -1,0 +1,182 @@
+//! Statements by people: those in `menba.yaml`, and those made with `menba assert`.
+
+use std::collections::HashMap;
+
+use menba_closure::graph::Assertion;
+use menba_model::rows::ProvenanceAssertion;
+use menba_model::vocabulary::Channel;
+use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_store::{Select, Tx};
+use serde::{Deserialize, Serialize};
+
+use crate::Project;
+use crate::pipeline::Pipeline;
+use crate::recording::{now, parse_column};
+
+/// A statement to record.
+#[derive(Debug, Clone)]
+pub struct Statement {
+    /// What lineage reports and releases cite it by.
+    pub name: String,
+    pub kind: String,
+    pub statement: String,
+    /// The one part, with `kind`, that a bundle shows.
+    pub reason: String,
+    /// Default: the fingerprint of the user's key.
+    pub author: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    statement: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    made: Option<String>,
+}
+
+impl Project {
+    /// Records a statement, and gives its id.
+    pub fn assert(&self, statement: Statement) -> Result<Id> {
+        let pipeline = self.pipeline()?;
+        let Statement {
+            name,
+            kind,
+            statement,
+            reason,
+            author,
+        } = statement;
+        let parts = [
+            ("name", &name),
+            ("kind", &kind),
+            ("statement", &statement),
+            ("reason", &reason),
+        ];
+        if let Some((part, _)) = parts.iter().find(|(_, text)| text.trim().is_empty()) {
+            return Err(Error::input(
+                "empty_assertion",
+                format!("the assertion's {part} is empty"),
+            )
+            .with_hint("an assertion has a name, a kind, a statement and a reason"));
+        }
+        let author = match author {
+            Some(author) => author,
+            None => crate::signing_key(self.settings())?
+                .public_key()
+                .fingerprint(),
+        };
+        let payload = Payload {
+            statement,
+            made: Some(now()),
+        };
+        let row = ProvenanceAssertion {
+            id: Id::fresh(),
+            name: Some(name.clone()),
+            author: Some(author),
+            channel: Channel::Interactive,
+            ..declared_row(&pipeline.project, &kind, &reason, &payload)
+        };
+        self.ledger().write(|tx| {
+            let namesakes =
+                interactive(&pipeline.project).eq(ProvenanceAssertion::NAME, Some(name.clone()));
+            if pipeline.assertions.contains_key(&name) || tx.count(namesakes)? > 0 {
+                return Err(Error::refused(
+                    "assertion_exists",
+                    format!("there is an assertion `{name}` already"),
+                )
+                .with_hint("a statement never changes: give the new one another name"));
+            }
+            tx.insert(&row)
+        })?;
+        Ok(row.id)
+    }
+}
+
+fn interactive(project: &str) -> Select<ProvenanceAssertion> {
+    Select::all()
+        .eq(ProvenanceAssertion::PROJECT, project)
+        .eq(ProvenanceAssertion::CHANNEL, Channel::Interactive)
+}
+
+/// The row of an assertion that `menba.yaml` makes, with no name and no author.
+pub(crate) fn declared_row(
+    project: &str,
+    kind: &str,
+    reason: &str,
+    payload: &impl Serialize,
+) -> ProvenanceAssertion {
+    let payload = canonical::to_string(payload);
+    let payload_sha256 = Digest::of(payload.as_bytes());
+    ProvenanceAssertion {
+        id: Id::derived(
+            "menba-assertion-v1",
+            &(project, kind, reason, payload_sha256),
+        ),
+        project: project.into(),
+        kind: kind.into(),
+        name: None,
+        author: None,
+        channel: Channel::VersionControl,
+        reason: reason.into(),
+        payload,
+        payload_sha256,
+    }
+}
+
+/// Every assertion that can be cited by name. One in `menba.yaml` hides an interactive namesake.
+pub(crate) struct Assertions {
+    named: HashMap<String, (Assertion, ProvenanceAssertion)>,
+}
+
+impl Assertions {
+    pub fn load(project: &Project, pipeline: &Pipeline) -> Result<Self> {
+        let mut rows = project.ledger().select(interactive(&pipeline.project))?;
+        for (name, spec) in &pipeline.assertions {
+            let payload = Payload {
+                statement: spec.statement.clone(),
+                made: None,
+            };
+            let row = declared_row(&pipeline.project, &spec.kind, &spec.reason, &payload);
+            rows.push(ProvenanceAssertion {
+                id: Id::derived("menba-named-assertion-v1", &(row.id, name, &spec.author)),
+                name: Some(name.clone()),
+                author: Some(spec.author.clone()),
+                ..row
+            });
+        }
+        let mut named = HashMap::new();
+        for row in rows {
+            let Some(name) = row.name.clone() else {
+                continue;
+            };
+            let Payload { statement, .. } = parse_column(row.id, &row.payload)?;
+            let node = Assertion {
+                id: row.id,
+                kind: row.kind.clone(),
+                reason: row.reason.clone(),
+                name: row.name.clone(),
+                author: row.author.clone(),
+                statement: Some(statement),
+            };
+            named.insert(name, (node, row));
+        }
+        Ok(Self { named })
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Assertion> {
+        self.named.get(name).map(|(node, _)| node)
+    }
+
+    pub fn with_id(&self, id: Id) -> Option<&Assertion> {
+        self.named
+            .values()
+            .map(|(node, _)| node)
+            .find(|node| node.id == id)
+    }
+
+    /// Gives the assertion a row, if it is one of these and has none yet.
+    pub fn record(&self, tx: &mut Tx<'_>, id: Id) -> Result<()> {
+        self.named
+            .values()
+            .filter(|(_, row)| row.id == id)
+            .try_for_each(|(_, row)| tx.ensure(row))
+    }
+}

@@ -1,0 +1,320 @@
+//! Cuts a release's candidate graph from the workspace, and says what is wrong outside the graph.
+
+use std::collections::HashSet;
+
+use menba_closure::graph::{
+    Accepted, Assertion, Cleared, Dependency, File, Fixture, Graph, Release,
+};
+use menba_closure::{Evidence, Finding};
+use menba_model::rows::ProcessRun;
+use menba_model::vocabulary::BlockingSet;
+use menba_model::{Digest, Error, Id, Result};
+use menba_records::RecordSet;
+use menba_store::Select;
+use rayon::prelude::*;
+
+use crate::capture::{Digests, record_rights};
+use crate::evidence::is_retained;
+use crate::pipeline::{FixtureSpec, Pipeline, ReleaseSpec, Source, Step};
+use crate::run::{self, selected_run};
+use crate::status::Survey;
+use crate::{Project, ReleaseName, rules};
+
+impl Project {
+    /// Hashes every workspace file and every blob that the candidate vouches for.
+    /// The same state gives an equal graph.
+    pub(crate) fn cut_candidate(&self, name: &str) -> Result<(Graph, Vec<Finding>)> {
+        let pipeline = self.pipeline_with_imports()?;
+        let spec = pipeline.releases.get(name).ok_or_else(|| {
+            let known: Vec<&str> = pipeline.releases.keys().map(String::as_str).collect();
+            let hint = match known.as_slice() {
+                [] => "declare it under `releases`".into(),
+                known => format!("its releases are: {}", known.join(", ")),
+            };
+            Error::not_found(format!("menba.yaml has no release `{name}`")).with_hint(hint)
+        })?;
+        let selection = self.selection()?;
+        let steps = steps_of(&pipeline, spec)?;
+        let digests = Digests::empty(self.root());
+        let is_used = |source: &Source| {
+            run::reads_source(&steps, source)
+                || spec
+                    .fixtures
+                    .iter()
+                    .any(|fixture| source.files.contains_key(&fixture.file))
+        };
+        let survey = Survey::of(self, &pipeline, &selection, &digests, is_used)?;
+        let mut findings = staleness(&survey, &steps, spec, &selection)?;
+
+        let mut whole = selection.clone();
+        take_current_rights(&mut whole, &survey.present);
+        let release = self.resolve(spec, &survey, &mut whole)?;
+        let graph = whole.cut(release);
+        self.ledger().write(|tx| {
+            graph
+                .assertions
+                .iter()
+                .try_for_each(|assertion| survey.assertions.record(tx, assertion.id))?;
+            graph
+                .sources
+                .iter()
+                .try_for_each(|source| record_rights(tx, &graph.project, source))
+        })?;
+        self.verify_blobs(&graph)?;
+        findings.extend(self.disagreeing_rows(&graph)?);
+        findings.extend(self.withdrawal_findings(&graph)?);
+        Ok((graph, findings))
+    }
+
+    /// Turns the release's names into ids, and adds the assertions that it cites to the graph.
+    fn resolve(
+        &self,
+        spec: &ReleaseSpec,
+        survey: &Survey<'_>,
+        graph: &mut Graph,
+    ) -> Result<Release> {
+        let mut cited: Vec<Assertion> = Vec::new();
+        let mut assertion = |name: &str| {
+            let assertion = survey.assertions.named(name).ok_or_else(|| {
+                Error::not_found(format!(
+                    "the release `{}` cites the assertion `{name}`, and there is none",
+                    spec.name
+                ))
+                .with_hint("state it under `assertions` in menba.yaml, or with `menba assert`")
+            })?;
+            cited.push(assertion.clone());
+            Ok::<Id, Error>(assertion.id)
+        };
+        let id = |name: &String| Ok::<Id, Error>(made_file(graph, name)?.id);
+        let mut release = Release {
+            name: spec.name.clone(),
+            license: spec.license.clone(),
+            outputs: spec.outputs.iter().map(id).collect::<Result<_>>()?,
+            require_records: spec.require_records,
+            checks: spec
+                .checks
+                .iter()
+                .filter_map(|step| selected_run(graph, step))
+                .map(|run| run.id)
+                .collect(),
+            fixtures: spec
+                .fixtures
+                .iter()
+                .map(|fixture| self.fixture(graph, fixture))
+                .collect::<Result<_>>()?,
+            limitations: spec.limitations.clone(),
+            profile: spec.profile,
+            members: spec
+                .members
+                .iter()
+                .map(|(kind, file)| Ok((kind.clone(), id(file)?)))
+                .collect::<Result<_>>()?,
+            crosswalk: spec.crosswalk.as_ref().map(id).transpose()?,
+            ..Release::default()
+        };
+        for accepted in &spec.accepts {
+            let assertion = accepted
+                .assertion
+                .as_deref()
+                .map(&mut assertion)
+                .transpose()?;
+            release.accepts.push(Accepted {
+                license: accepted.license.clone(),
+                assertion,
+            });
+        }
+        for cleared in &spec.cleared {
+            release.cleared.push(Cleared {
+                file: id(&cleared.file)?,
+                field: cleared.field.clone(),
+                assertion: assertion(&cleared.assertion)?,
+            });
+        }
+        for earlier in &spec.depends {
+            let manifest = self
+                .published(&earlier.parse::<ReleaseName>()?)?
+                .manifest_digest();
+            let manifest = manifest.expect("a published release has a manifest");
+            release.depends.push(Dependency {
+                release: earlier.clone(),
+                manifest,
+            });
+        }
+        for assertion in cited {
+            if graph.assertion(assertion.id).is_none() {
+                graph.assertions.push(assertion);
+            }
+        }
+        Ok(release)
+    }
+
+    fn fixture(&self, graph: &Graph, spec: &FixtureSpec) -> Result<Fixture> {
+        let file = made_file(graph, &spec.file)?;
+        let rows: RecordSet = self.evidence().find(file, &spec.key)?.into_iter().collect();
+        if rows.is_empty() {
+            let message = format!(
+                "no record of `{}` has the key of the fixture \"{}\"",
+                spec.file, spec.purpose
+            );
+            return Err(Error::not_found(message)
+                .with_hint("mend its `key` in menba.yaml; keys compare as exact text"));
+        }
+        let rows = rules::store_set(&|blob| self.blobs().put(blob), &rows)?;
+        Ok(Fixture {
+            file: file.id,
+            rows,
+            purpose: spec.purpose.clone(),
+            expect: spec.expect,
+        })
+    }
+
+    fn verify_blobs(&self, graph: &Graph) -> Result<()> {
+        let mut blobs: HashSet<(Digest, &str)> = HashSet::new();
+        for file in &graph.files {
+            for part in &file.parts {
+                let bytes = is_retained(file).then_some(part.sha256);
+                blobs.extend(
+                    bytes
+                        .into_iter()
+                        .chain(part.index)
+                        .map(|blob| (blob, part.path.as_str())),
+                );
+            }
+        }
+        for run in &graph.runs {
+            let sealed = run
+                .seal
+                .iter()
+                .flat_map(|seal| seal.code.iter().chain(&seal.reports));
+            blobs.extend(sealed.map(|blob| (*blob, run.step.as_str())));
+        }
+        blobs.par_iter().try_for_each(|(blob, owner)| {
+            self.blobs()
+                .verify(*blob)
+                .map(drop)
+                .map_err(|error| error.at(owner))
+        })
+    }
+
+    /// The graph is a blob; the rows are what the database guards.
+    fn disagreeing_rows(&self, graph: &Graph) -> Result<Vec<Finding>> {
+        let rows = self
+            .ledger()
+            .select(Select::all().any_of(ProcessRun::ID, graph.runs.iter().map(|run| run.id)))?;
+        let disagrees = |run: &&menba_closure::graph::Run| {
+            let sealed = run.seal.as_ref().map(|seal| {
+                (
+                    seal.contract,
+                    seal.input_root,
+                    seal.output_root,
+                    run.status,
+                    run.sandbox,
+                )
+            });
+            let row = rows.iter().find(|row| row.id == run.id);
+            sealed.is_none()
+                || sealed
+                    != row.map(|row| {
+                        (
+                            row.contract_id,
+                            row.input_root,
+                            row.output_root,
+                            row.status,
+                            row.sandbox,
+                        )
+                    })
+        };
+        let finding = |run: &menba_closure::graph::Run| {
+            let cause = format!(
+                "the ledger's row for the run of `{}` disagrees with the selection",
+                run.step
+            );
+            Finding::new(
+                BlockingSet::CountOrRootDisagreements,
+                cause,
+                "run `menba fsck`, then `menba run --force`",
+            )
+        };
+        Ok(graph.runs.iter().filter(disagrees).map(finding).collect())
+    }
+}
+
+fn made_file<'a>(graph: &'a Graph, name: &str) -> Result<&'a File> {
+    graph.file_named(name).ok_or_else(|| {
+        Error::refused(
+            "not_run",
+            format!("no run has captured or made `{name}` yet"),
+        )
+        .with_hint("run `menba run` first")
+    })
+}
+
+/// The steps that the release's outputs, fixtures and checks depend on.
+fn steps_of<'a>(pipeline: &'a Pipeline, spec: &ReleaseSpec) -> Result<Vec<&'a Step>> {
+    let files = spec
+        .outputs
+        .iter()
+        .chain(spec.fixtures.iter().map(|fixture| &fixture.file));
+    let makers = files
+        .filter_map(|file| pipeline.output(file))
+        .map(|(step, _)| step.name.clone());
+    run::with_upstream(
+        pipeline,
+        &makers
+            .chain(spec.checks.iter().cloned())
+            .collect::<Vec<_>>(),
+    )
+}
+
+fn staleness(
+    survey: &Survey<'_>,
+    steps: &[&Step],
+    spec: &ReleaseSpec,
+    selection: &Graph,
+) -> Result<Vec<Finding>> {
+    let stale = |cause| Finding::new(BlockingSet::IncompleteRuns, cause, "run `menba run`");
+    let states = survey
+        .states(steps)?
+        .into_iter()
+        .filter(|state| state.stale);
+    let mut findings: Vec<Finding> = states
+        .map(|state| {
+            stale(format!(
+                "the step `{}` has no successful run on what is there now: {}",
+                state.name,
+                state.reasons.join("; ")
+            ))
+        })
+        .collect();
+    for fixture in &spec.fixtures {
+        let captured = selection
+            .file_named(&fixture.file)
+            .filter(|file| file.as_source().is_some());
+        if captured.is_some_and(|file| survey.present.file(file.id).is_none()) {
+            findings.push(stale(format!(
+                "the fixture file `{}` changed since it was captured",
+                fixture.file
+            )));
+        }
+    }
+    Ok(findings)
+}
+
+/// Rights and privacy are judged as the pipeline file declares them now, with no need for a `run`.
+fn take_current_rights(graph: &mut Graph, present: &Graph) {
+    for source in &mut graph.sources {
+        if let Some(now) = present.source(source.id) {
+            let (commit, import) = (source.commit.take(), source.import.take());
+            *source = menba_closure::graph::Source {
+                commit,
+                import,
+                ..now.clone()
+            };
+        }
+    }
+    for file in &mut graph.files {
+        if let Some(now) = present.file(file.id) {
+            file.origin = now.origin.clone();
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! `log`: the ledger's runs, publications and withdrawals, newest first.
+
+use menba_model::rows::{ProcessRun, PublishedRelease};
+use menba_model::vocabulary::{ExecutorClass, RunKind, SandboxLevel, TerminalStatus};
+use menba_model::{Id, Result};
+use menba_store::Select;
+use serde::{Deserialize, Serialize};
+
+use crate::Project;
+use crate::recording::parse_column;
+use crate::withdraw::{WithdrawalEntry, Withdrawals};
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Log {
+    /// How many runs there are in all.
+    pub count: u64,
+    pub runs: Vec<RunEntry>,
+    pub releases: Vec<ReleaseEntry>,
+    pub withdrawals: Vec<WithdrawalEntry>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct RunEntry {
+    pub id: Id,
+    /// The step, or the source that was fetched or imported.
+    pub step: String,
+    pub kind: RunKind,
+    pub status: TerminalStatus,
+    pub executor: ExecutorClass,
+    pub reuses: Option<Id>,
+    /// The run whose rules this one evaluated.
+    pub evaluates: Option<Id>,
+    pub sandbox: Option<SandboxLevel>,
+    pub started: String,
+    pub finished: String,
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ReleaseEntry {
+    pub release: String,
+    pub candidate: Id,
+    pub published: String,
+}
+
+#[derive(Deserialize)]
+struct Details {
+    evaluates: Option<Id>,
+    error: Option<String>,
+}
+
+impl Project {
+    /// The project's history, with at most `limit` runs. 0 is all.
+    pub fn log(&self, limit: usize) -> Result<Log> {
+        let pipeline = self.pipeline()?;
+        let project = pipeline.project.as_str();
+        let runs = || Select::all().eq(ProcessRun::PROJECT, project);
+        let newest = runs().descending(ProcessRun::STARTED);
+        let rows = self.ledger().select(if limit == 0 {
+            newest
+        } else {
+            newest.limit(limit as _)
+        })?;
+        let published = Select::all()
+            .eq(PublishedRelease::PROJECT, project)
+            .descending(PublishedRelease::PUBLISHED);
+        let release = |row: PublishedRelease| ReleaseEntry {
+            release: format!("{}@{}", row.name, row.version),
+            candidate: row.candidate_id,
+            published: row.published,
+        };
+        Ok(Log {
+            count: self.ledger().count(runs())?,
+            runs: rows.into_iter().map(run_entry).collect::<Result<_>>()?,
+            releases: self
+                .ledger()
+                .select(published)?
+                .into_iter()
+                .map(release)
+                .collect(),
+            withdrawals: Withdrawals::load(self, project, Some(&pipeline))?
+                .entries()
+                .rev()
+                .collect(),
+        })
+    }
+}
+
+fn run_entry(row: ProcessRun) -> Result<RunEntry> {
+    let Details { evaluates, error } = parse_column(row.id, &row.details)?;
+    Ok(RunEntry {
+        id: row.id,
+        step: row.step,
+        kind: row.kind,
+        status: row.status,
+        executor: row.executor,
+        reuses: row.reuses_id,
+        evaluates,
+        sandbox: row.sandbox,
+        started: row.started,
+        finished: row.finished,
+        error,
+    })
+}

@@ -1,0 +1,221 @@
+//! A project folder with its ledger and blobs.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use menba_closure::graph::Graph;
+use menba_model::rows::WorkspaceSelection;
+use menba_model::{Digest, Error, Id, IoContext, Result, canonical};
+use menba_store::{Blobs, Ledger, Select};
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::LedgerEvidence;
+use crate::pipeline::{self, Pipeline};
+use crate::progress::{Event, Observer};
+
+pub(crate) const STATE_FOLDER: &str = ".menba";
+pub(crate) const LEDGER_FILE: &str = "ledger.sqlite";
+const GRAPH_VERSION: u32 = 1;
+
+/// What the `menba` command takes from its environment. The library reads none itself.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// A PostgreSQL URL. Without it, the ledger is a file in the project.
+    pub ledger_url: Option<String>,
+    /// A folder or an `s3://` URL. Without it, blobs are kept in the project.
+    pub blobs_url: Option<String>,
+    /// The folder of the user's key.
+    pub home: Option<PathBuf>,
+    /// An OpenSSH Ed25519 key, to use in place of the one in `home`.
+    pub key_file: Option<PathBuf>,
+    /// Where steps find their interpreters (`PATH`, `HOME`), and the credentials of an S3 store.
+    pub environment: BTreeMap<String, String>,
+    /// The `menba` binary, which steps may call.
+    pub executable: Option<PathBuf>,
+}
+
+pub struct Project {
+    root: PathBuf,
+    settings: Settings,
+    ledger: Ledger,
+    blobs: Blobs,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredGraph<G> {
+    version: u32,
+    graph: G,
+}
+
+impl Project {
+    /// Opens a project that has a ledger.
+    pub fn open(root: &Path, settings: Settings) -> Result<Self> {
+        let root = root.canonicalize().cannot("open", root)?;
+        if settings.ledger_url.is_none() && !root.join(STATE_FOLDER).join(LEDGER_FILE).exists() {
+            return Err(Error::input("no_ledger", "this folder has no ledger").with_hint(
+                "run `menba run` first, name the project with `-C DIR`, or ask a bundle with `--bundle DIR`",
+            ));
+        }
+        Self::connect(root, settings, Ledger::open)
+    }
+
+    /// Opens a project, and gives it a ledger if it has none. The user's key founds a new ledger.
+    pub fn open_or_create(root: &Path, settings: Settings) -> Result<Self> {
+        let root = root.canonicalize().cannot("open", root)?;
+        if !root.join(STATE_FOLDER).exists() {
+            // Leaves nothing behind in a folder that is no project.
+            Pipeline::load(&root.join(pipeline::FILE_NAME))?;
+        }
+        state_folder(&root)?;
+        let project = Self::connect(root, settings, Ledger::open_or_create)?;
+        crate::authority::found(&project)?;
+        Ok(project)
+    }
+
+    fn connect(
+        root: PathBuf,
+        settings: Settings,
+        local: fn(&Path) -> Result<Ledger>,
+    ) -> Result<Self> {
+        let state = root.join(STATE_FOLDER);
+        let ledger = match &settings.ledger_url {
+            Some(url) => Ledger::connect(url)?,
+            None => local(&state.join(LEDGER_FILE))?,
+        };
+        let blobs = match &settings.blobs_url {
+            Some(location) => Blobs::at(location, &state.join("cache"), &settings.environment)?,
+            None => Blobs::directory(state.join("blobs")),
+        };
+        Ok(Self {
+            root,
+            settings,
+            ledger,
+            blobs,
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    pub(crate) fn blobs(&self) -> &Blobs {
+        &self.blobs
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn pipeline(&self) -> Result<Pipeline> {
+        Pipeline::load(&self.root.join(pipeline::FILE_NAME))
+    }
+
+    pub(crate) fn evidence(&self) -> LedgerEvidence {
+        LedgerEvidence::new(self.blobs.clone(), self.root.clone())
+    }
+
+    /// The folder for scratch files, on the file system of the project.
+    pub(crate) fn scratch_folder(&self) -> Result<PathBuf> {
+        let folder = state_folder(&self.root)?.join("tmp");
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+        Ok(folder)
+    }
+
+    /// Waits until no other command runs steps in this folder. The lock lasts as long as the file.
+    pub(crate) fn lock(&self, observer: &dyn Observer) -> Result<File> {
+        let path = state_folder(&self.root)?.join("run.lock");
+        let file = File::create(&path).cannot("create", &path)?;
+        let mut announced = false;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::Error(cause)) => return Err(cause).cannot("lock", &path),
+                Err(TryLockError::WouldBlock) if !announced => observer.event(Event::Waiting),
+                Err(TryLockError::WouldBlock) => {}
+            }
+            announced = true;
+            observer.check_cancelled()?;
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+    }
+
+    /// What the last `run` in this folder selected.
+    pub(crate) fn selection(&self) -> Result<Graph> {
+        self.last_selection()?.ok_or_else(|| {
+            Error::input("not_run", "nothing has run in this folder")
+                .with_hint("run `menba run` first, or name a release with `--release NAME@VERSION`")
+        })
+    }
+
+    pub(crate) fn last_selection(&self) -> Result<Option<Graph>> {
+        let mine = Select::all().eq(WorkspaceSelection::WORKSPACE, self.workspace()?);
+        self.ledger
+            .first(mine)?
+            .map(|row| self.load_graph(row.graph))
+            .transpose()
+    }
+
+    pub(crate) fn select(&self, graph: &Graph) -> Result<()> {
+        let row = WorkspaceSelection {
+            workspace: self.workspace()?,
+            project: graph.project.clone(),
+            graph: self.store_graph(graph)?,
+        };
+        self.ledger.write(|tx| tx.put(&row))
+    }
+
+    /// Tells this checkout from the others that share a ledger.
+    pub(crate) fn workspace(&self) -> Result<String> {
+        if self.settings.ledger_url.is_none() {
+            return Ok("local".into());
+        }
+        let path = state_folder(&self.root)?.join("workspace");
+        if !path.exists() {
+            let staged =
+                tempfile::NamedTempFile::new_in(self.scratch_folder()?).cannot("create", &path)?;
+            fs::write(&staged, Id::fresh().to_string()).cannot("write", &path)?;
+            // A racing command may have named it first; the read below finds out.
+            let _ = staged.persist_noclobber(&path);
+        }
+        fs::read_to_string(&path).cannot("read", &path)
+    }
+
+    pub(crate) fn store_graph(&self, graph: &Graph) -> Result<Digest> {
+        self.blobs.put(&canonical::to_vec(&StoredGraph {
+            version: GRAPH_VERSION,
+            graph,
+        }))
+    }
+
+    pub(crate) fn load_graph(&self, blob: Digest) -> Result<Graph> {
+        let bytes = self.blobs.read(blob)?;
+        let unreadable =
+            |cause| Error::integrity(format!("the stored graph {blob} is unreadable: {cause}"));
+        let stored: StoredGraph<&serde_json::value::RawValue> =
+            serde_json::from_slice(&bytes).map_err(unreadable)?;
+        if stored.version > GRAPH_VERSION {
+            let message = format!(
+                "the ledger holds a graph of format {}, from a newer menba",
+                stored.version
+            );
+            return Err(Error::input("newer_format", message).with_hint("upgrade menba"));
+        }
+        serde_json::from_str(stored.graph.get()).map_err(unreadable)
+    }
+}
+
+fn state_folder(root: &Path) -> Result<PathBuf> {
+    let folder = root.join(STATE_FOLDER);
+    let ignore = folder.join(".gitignore");
+    if !ignore.exists() {
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+        fs::write(&ignore, "*\n").cannot("write", &ignore)?;
+    }
+    Ok(folder)
+}

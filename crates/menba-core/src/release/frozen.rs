@@ -1,0 +1,211 @@
+//! Candidates and published releases, read back from the ledger.
+
+use std::collections::BTreeMap;
+
+use menba_closure::graph::Graph;
+use menba_closure::{Bundle, MANIFEST, Report, SIGNATURE, Sealed, Sink};
+use menba_model::rows::{PublishedRelease, ReleaseCandidate};
+use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_records::Bytes;
+use menba_store::{Batch, Blobs, Select};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{ReleaseName, require_format};
+use crate::Project;
+
+pub(super) const CANDIDATE_FORMAT: &str = "menba-candidate-v1";
+
+/// The blob that `release_candidate` names.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Contents {
+    pub format: String,
+    pub graph: Digest,
+    pub report: Digest,
+    /// Absent if the candidate is blocked.
+    pub sealed: Option<Sealed>,
+}
+
+/// The blobs of one version's signed manifest: the `details` of `published_release`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct SignedManifest {
+    pub manifest: Digest,
+    pub signature: Digest,
+}
+
+/// A candidate, which may be blocked, and may have been published.
+pub(crate) struct Frozen {
+    id: Id,
+    graph: Graph,
+    report: Report,
+    pub(super) contents: Contents,
+    pub(super) signed: Option<SignedManifest>,
+}
+
+impl Frozen {
+    pub fn id(&self) -> Id {
+        self.id
+    }
+
+    /// The private graph.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// The private closure report.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The digest of `manifest.json`, if this was read as a published release.
+    pub fn manifest_digest(&self) -> Option<Digest> {
+        self.signed.map(|signed| signed.manifest)
+    }
+
+    /// The public projection. A blocked candidate has none.
+    pub fn bundle(&self, project: &Project) -> Result<Bundle> {
+        match self.signed {
+            Some(signed) => Bundle::from_parts(self.files(project.blobs(), signed)?),
+            None => self.sealed()?.bundle(&Shelf::new(project.blobs())?),
+        }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.graph.release.as_ref().map_or("", |it| &it.name)
+    }
+
+    pub(super) fn sealed(&self) -> Result<&Sealed> {
+        self.contents.sealed.as_ref().ok_or_else(|| {
+            let sets = self.report.blocking.iter().filter(|(_, it)| it.count > 0);
+            let sets: Vec<&str> = sets.map(|(set, _)| set.as_str()).collect();
+            let message = format!(
+                "the candidate {} is blocked by {}",
+                self.id,
+                sets.join(", ")
+            );
+            Error::refused("blocked", message)
+                .with_hint(format!("`menba check {}` says what to change", self.name()))
+        })
+    }
+
+    /// The path and digest of each file of the bundle.
+    pub(super) fn listing(&self, signed: SignedManifest) -> Result<Vec<(&str, Digest)>> {
+        let entries = self.sealed()?.entries.iter();
+        let listed = entries.map(|entry| (entry.path.as_str(), entry.sha256));
+        let own = [(MANIFEST, signed.manifest), (SIGNATURE, signed.signature)];
+        Ok(listed.chain(own).collect())
+    }
+
+    fn files(&self, blobs: &Blobs, signed: SignedManifest) -> Result<BTreeMap<String, Bytes>> {
+        let open = |(path, digest): (&str, Digest)| Ok((path.into(), blobs.open(digest)?));
+        self.listing(signed)?.into_iter().map(open).collect()
+    }
+}
+
+impl Project {
+    pub(crate) fn frozen(&self, candidate: Id) -> Result<Frozen> {
+        self.find_frozen(candidate)?.ok_or_else(|| {
+            Error::not_found(format!("this ledger has no candidate {candidate}"))
+                .with_hint("`menba check NAME` freezes one and prints its id")
+        })
+    }
+
+    pub(super) fn find_frozen(&self, id: Id) -> Result<Option<Frozen>> {
+        let select = Select::all().eq(ReleaseCandidate::ID, id);
+        let Some(row) = self.ledger().first(select)? else {
+            return Ok(None);
+        };
+        let contents: Contents = parse("a candidate", &self.blobs().read(row.blob)?)?;
+        require_format(&contents.format, CANDIDATE_FORMAT)?;
+        Ok(Some(Frozen {
+            id,
+            graph: self.load_graph(contents.graph)?,
+            report: parse("a closure report", &self.blobs().read(contents.report)?)?,
+            contents,
+            signed: None,
+        }))
+    }
+
+    pub(crate) fn published(&self, release: &ReleaseName) -> Result<Frozen> {
+        let project = self.pipeline()?.project;
+        if let Some(row) = self.ledger().first(claim_on(&project, release))? {
+            return self.frozen_as(&row);
+        }
+        let versions = self
+            .ledger()
+            .select(versions_of(&project, release.name()))?;
+        let versions: Vec<&str> = versions.iter().map(|row| row.version.as_str()).collect();
+        let hint = if versions.is_empty() {
+            format!("`menba publish {release} --out DIR --approve` publishes it")
+        } else {
+            format!("the published versions are {}", versions.join(", "))
+        };
+        Err(Error::not_found(format!("`{release}` is not published")).with_hint(hint))
+    }
+
+    /// This project's releases, in the order of their publication.
+    pub(crate) fn all_published(&self) -> Result<Vec<(ReleaseName, Frozen)>> {
+        let select = Select::all()
+            .eq(PublishedRelease::PROJECT, self.pipeline()?.project)
+            .ascending(PublishedRelease::ORDINAL);
+        let read = |row: &PublishedRelease| Ok((name_of(row)?, self.frozen_as(row)?));
+        self.ledger().select(select)?.iter().map(read).collect()
+    }
+
+    pub(super) fn frozen_as(&self, row: &PublishedRelease) -> Result<Frozen> {
+        Ok(Frozen {
+            signed: Some(parse("a published release", row.details.as_bytes())?),
+            ..self.frozen(row.candidate_id)?
+        })
+    }
+}
+
+pub(super) fn name_of(row: &PublishedRelease) -> Result<ReleaseName> {
+    format!("{}@{}", row.name, row.version).parse()
+}
+
+/// A release's published versions, the newest first.
+pub(super) fn versions_of(project: &str, name: &str) -> Select<PublishedRelease> {
+    Select::all()
+        .eq(PublishedRelease::PROJECT, project)
+        .eq(PublishedRelease::NAME, name)
+        .descending(PublishedRelease::ORDINAL)
+}
+
+pub(super) fn claim_on(project: &str, release: &ReleaseName) -> Select<PublishedRelease> {
+    versions_of(project, release.name()).eq(PublishedRelease::VERSION, release.version())
+}
+
+/// Reads what menba itself stored, so that any fault in it is damage.
+pub(super) fn parse<T: DeserializeOwned>(what: &str, bytes: &[u8]) -> Result<T> {
+    canonical::parse(bytes)
+        .map_err(|cause| Error::integrity(format!("the ledger cannot read {what}: {cause}")))
+}
+
+/// The blob store, as the validator sees it.
+pub(super) struct Shelf<'a> {
+    blobs: &'a Blobs,
+    batch: Batch<'a>,
+}
+
+impl<'a> Shelf<'a> {
+    pub fn new(blobs: &'a Blobs) -> Result<Self> {
+        let batch = blobs.batch()?;
+        Ok(Self { blobs, batch })
+    }
+
+    /// Makes all that was put durable.
+    pub fn commit(self) -> Result<()> {
+        self.batch.commit()
+    }
+}
+
+impl Sink for Shelf<'_> {
+    fn put(&self, bytes: &[u8]) -> Result<Digest> {
+        Ok(self.batch.put_bytes(bytes)?.digest)
+    }
+
+    fn get(&self, digest: Digest) -> Result<Bytes> {
+        self.blobs.open(digest)
+    }
+}

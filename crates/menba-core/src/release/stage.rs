@@ -1,0 +1,105 @@
+//! A folder that is written beside its target and appears by one rename.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
+
+use menba_model::{Digest, Error, Hasher, IoContext, Result};
+use menba_records::{Bytes, path_from_text};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+pub(super) struct Stage {
+    folder: TempDir,
+    target: PathBuf,
+}
+
+/// Whether a rename may put a folder here: nothing is there, or an empty folder.
+pub(super) fn is_free(target: &Path) -> Result<bool> {
+    match target.symlink_metadata() {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(true),
+        Ok(found) if !found.is_dir() => Ok(false),
+        _ => Ok(target.read_dir().cannot("read", target)?.next().is_none()),
+    }
+}
+
+pub(super) fn taken(target: &Path) -> Error {
+    let message = format!(
+        "`{}` is already there, and is left as it is",
+        target.display()
+    );
+    Error::refused("target_exists", message).with_hint("give `--out` a new folder")
+}
+
+impl Stage {
+    /// `mode` is that of the finished folder, before the umask.
+    pub fn beside(target: &Path, mode: u32) -> Result<Self> {
+        use std::os::unix::fs::PermissionsExt;
+        let target = std::path::absolute(target).cannot("resolve", target)?;
+        let parent = target.parent().ok_or_else(|| taken(&target))?;
+        fs::create_dir_all(parent).cannot("make", parent)?;
+        let folder = tempfile::Builder::new()
+            .prefix(".menba-staging-")
+            .permissions(fs::Permissions::from_mode(mode))
+            .tempdir_in(parent)
+            .cannot("write in", parent)?;
+        Ok(Self { folder, target })
+    }
+
+    /// Writes and syncs one file, and gives the digest of the bytes that it wrote.
+    pub fn write(&self, path: &str, bytes: &Bytes) -> Result<Digest> {
+        let relative = path_from_text(path);
+        if !(relative.components()).all(|part| matches!(part, Component::Normal(_))) {
+            return Err(Error::integrity(format!("`{path}` leaves its folder")));
+        }
+        let staged = self.folder.path().join(&relative);
+        let capacity = bytes.size().clamp(1, 1 << 20) as usize;
+        let mut reader = BufReader::with_capacity(capacity, bytes.reader()?);
+        let mut copy = || {
+            fs::create_dir_all(staged.parent().unwrap_or(self.folder.path()))?;
+            let mut writer = Hashing(File::create_new(&staged)?, Hasher::new());
+            io::copy(&mut reader, &mut writer)?;
+            writer.0.sync_all()?;
+            Ok(writer.1.finish())
+        };
+        copy().cannot("write", self.target.join(relative))
+    }
+
+    /// Renames the folder into place. `false` if something has taken that place meanwhile.
+    pub fn finish(mut self) -> Result<bool> {
+        let sync = |folder: &Path| File::open(folder)?.sync_all();
+        for entry in WalkDir::new(self.folder.path()) {
+            let entry = entry
+                .map_err(io::Error::from)
+                .cannot("sync", &self.target)?;
+            if entry.file_type().is_dir() {
+                sync(entry.path()).cannot("sync", &self.target)?;
+            }
+        }
+        // Renaming a folder replaces neither a file nor a folder that holds anything.
+        if let Err(cause) = fs::rename(self.folder.path(), &self.target) {
+            if is_free(&self.target)? {
+                return Err(cause).cannot("make", &self.target);
+            }
+            return Ok(false);
+        }
+        self.folder.disable_cleanup(true);
+        let parent = self.target.parent().unwrap_or(&self.target);
+        sync(parent).cannot("sync", parent)?;
+        Ok(true)
+    }
+}
+
+struct Hashing(File, Hasher);
+
+impl Write for Hashing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.0.write(bytes)?;
+        self.1.update(&bytes[..written]);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

@@ -1,0 +1,152 @@
+//! Puts a run's outputs into the project, without losing what was there.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use menba_closure::graph::Part;
+use menba_model::{Digest, Id, IoContext, Result};
+use menba_records::path_from_text;
+use rayon::prelude::*;
+
+use crate::Project;
+use crate::capture::{self, Artifact, Digests, Shape};
+use crate::progress::Observer;
+use crate::project::STATE_FOLDER;
+
+/// How the project's files differ from an artifact.
+pub(crate) struct Difference<'a> {
+    /// Absent, or with other bytes.
+    pub wanted: Vec<&'a Part>,
+    /// There, and not as the artifact has them.
+    pub surplus: Vec<(String, Digest)>,
+}
+
+impl<'a> Difference<'a> {
+    pub fn of(
+        root: &Path,
+        path: &str,
+        shape: Shape,
+        parts: &'a [Part],
+        digests: &Digests,
+    ) -> Result<Self> {
+        let listed = capture::list(root, path, shape)?.unwrap_or_default();
+        let present = Artifact::of(path, shape, &listed, |file| digests.of(file))?.parts;
+        let mut present: HashMap<String, Digest> = present
+            .into_iter()
+            .map(|part| (part.path, part.sha256))
+            .collect();
+        let mut wanted = Vec::new();
+        for part in parts {
+            if present.get(&part.path) == Some(&part.sha256) {
+                present.remove(&part.path);
+            } else {
+                wanted.push(part);
+            }
+        }
+        Ok(Self {
+            wanted,
+            surplus: present.into_iter().collect(),
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.wanted.is_empty() && self.surplus.is_empty()
+    }
+}
+
+/// Makes the project hold these artifacts. Says whether it had to change anything.
+pub(super) fn place<'a>(
+    project: &Project,
+    artifacts: impl Iterator<Item = &'a Artifact>,
+    digests: &Digests,
+    observer: &dyn Observer,
+) -> Result<bool> {
+    let root = project.root();
+    let mut staged = Vec::new();
+    // Everything is staged first, so that a full disk leaves the earlier outputs as they were.
+    for Artifact { path, shape, parts } in artifacts {
+        let base = root.join(capture::base_of(path, *shape));
+        let folder = if *shape == Shape::File {
+            base.parent().unwrap_or(root)
+        } else {
+            &base
+        };
+        fs::create_dir_all(folder).cannot("create", folder)?;
+        let difference = Difference::of(root, path, *shape, parts, digests)?;
+        if !difference.is_empty() {
+            let staging = tempfile::Builder::new()
+                .prefix(".menba-")
+                .tempdir_in(folder)
+                .cannot("write to", folder)?;
+            let copy = |(number, part): (usize, &&Part)| {
+                project
+                    .blobs()
+                    .copy_to(part.sha256, &staging.path().join(number.to_string()))
+            };
+            difference
+                .wanted
+                .par_iter()
+                .enumerate()
+                .try_for_each(copy)?;
+            staged.push((difference, staging));
+        }
+    }
+    for (difference, staging) in &staged {
+        for (path, digest) in &difference.surplus {
+            if !set_aside_unless_retained(project, path, *digest, observer)? {
+                fs::remove_file(root.join(path_from_text(path))).cannot("replace", path)?;
+            }
+        }
+        for (number, part) in difference.wanted.iter().enumerate() {
+            let target = root.join(path_from_text(&part.path));
+            fs::create_dir_all(target.parent().unwrap_or(root)).cannot("write", &part.path)?;
+            fs::rename(staging.path().join(number.to_string()), target)
+                .cannot("write", &part.path)?;
+        }
+    }
+    Ok(!staged.is_empty())
+}
+
+/// Moves a file out of the way if the ledger does not hold its bytes. Says whether it did.
+pub(crate) fn set_aside_unless_retained(
+    project: &Project,
+    path: &str,
+    digest: Digest,
+    observer: &dyn Observer,
+) -> Result<bool> {
+    if project.blobs().contains(digest)? {
+        return Ok(false);
+    }
+    let from = project.root().join(path_from_text(path));
+    let kept = Path::new(STATE_FOLDER)
+        .join("replaced")
+        .join(Id::fresh().to_string())
+        .join(path_from_text(path));
+    let to = project.root().join(&kept);
+    fs::create_dir_all(to.parent().unwrap_or(project.root())).cannot("create", &kept)?;
+    fs::copy(&from, &to).cannot("write", &kept)?;
+    fs::remove_file(&from).cannot("replace", path)?;
+    observer.warn(&format!(
+        "`{path}` held bytes that the ledger does not have; they are now in `{}`",
+        kept.display()
+    ));
+    Ok(true)
+}
+
+/// Copies the outputs of a run whose records cannot be read to where the user can look at them.
+pub(super) fn keep_rejected<'a>(
+    project: &Project,
+    artifacts: impl Iterator<Item = &'a Artifact>,
+) -> Result<String> {
+    let kept = format!("{STATE_FOLDER}/rejected");
+    for part in artifacts.flat_map(|artifact| &artifact.parts) {
+        let target = project.root().join(&kept).join(path_from_text(&part.path));
+        fs::create_dir_all(target.parent().unwrap_or(project.root())).cannot("create", &kept)?;
+        if target.exists() {
+            fs::remove_file(&target).cannot("replace", &target)?;
+        }
+        project.blobs().copy_to(part.sha256, &target)?;
+    }
+    Ok(kept)
+}

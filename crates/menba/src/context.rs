@@ -1,0 +1,33 @@
+//! What the library needs from the environment.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use menba_core::{Project, Settings};
+use menba_model::Result;
+
+pub fn settings() -> Settings {
+    let set = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let text = |name| set(name).map(|value| value.to_string_lossy().into_owned());
+    let mut settings = Settings::default();
+    settings.ledger_url = text("MENBA_LEDGER");
+    settings.blobs_url = text("MENBA_BLOBS");
+    settings.home = set("MENBA_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::config_dir()?.join("menba")));
+    settings.key_file = set("MENBA_KEY").map(PathBuf::from);
+    settings.environment = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect();
+    settings.executable = env::current_exe().ok();
+    settings
+}
+
+/// The project in the current folder, which must have a ledger.
+pub fn project() -> Result<Project> {
+    Project::open(Path::new("."), settings())
+}
+
+pub fn project_or_new() -> Result<Project> {
+    Project::open_or_create(Path::new("."), settings())
+}
