@@ -3,7 +3,7 @@
 use crate::support::{SMALL_REGIONS, Workspace};
 
 #[test]
-fn init_drafts_a_pipeline_once() {
+fn init_drafts_a_pipeline_once_and_it_runs() {
     let workspace = Workspace::new();
     workspace.write("raw/regions.csv", SMALL_REGIONS);
     workspace.write(
@@ -17,6 +17,7 @@ fn init_drafts_a_pipeline_once() {
             .contains("raw/regions.csv: { key: code }")
     );
     workspace.menba(&["init"]).expect(1).says("there already");
+    workspace.menba(&["run"]).expect(0).says("match:");
 }
 
 #[test]

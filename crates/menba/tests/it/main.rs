@@ -2,4 +2,6 @@
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
 mod init;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod support;
