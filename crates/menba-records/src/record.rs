@@ -23,7 +23,7 @@ pub struct Record {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Content {
-    /// The logical bytes: the record as written, without its line ending.
+    /// The logical bytes: in a text format, the record as written, without what separates records.
     pub bytes: Vec<u8>,
     pub fields: Fields,
 }

@@ -37,7 +37,7 @@ impl Syntax for Yaml {
     }
 
     fn next(&mut self, window: &mut Window<'_>) -> Result<Option<Span>> {
-        let (mut length, mut start) = (0, 0);
+        let mut start = 0;
         let (mut begun, mut filled) = (false, false);
         loop {
             let next = window.peek_line(start)?;
@@ -45,8 +45,8 @@ impl Syntax for Yaml {
             let line = &window.rest()[start..end];
             let (opens, closes) = (after("---", line), after("...", line).is_some());
             if filled && (next.is_none() || closes || opens.is_some()) {
-                let span = window.take(length);
-                window.take(start - length);
+                // The last line ending stays in the record: it may be part of a block scalar.
+let span = window.take(start);
                 self.first_line = span.line;
                 return Ok(Some(span));
             }
@@ -56,21 +56,20 @@ impl Syntax for Yaml {
             } else if begun && opens.is_some() {
                 // An empty document is no record.
                 window.take(start);
-                (length, start, begun) = (0, 0, false);
+                (start, begun) = (0, false);
             } else if closes || (start == 0 && !has_content(line)) {
                 window.take(end + ending);
-                (length, start, begun) = (0, 0, false);
+                (start, begun) = (0, false);
             } else {
                 filled |= !is_directive && has_content(opens.unwrap_or(line));
                 begun |= filled || opens.is_some();
-                (length, start) = (end, end + ending);
+                start = end + ending;
             }
         }
     }
 
     fn extract(&mut self, record: &str, values: &mut Values) -> Result<()> {
-        // A block scalar at the end keeps the line ending that the record's bytes leave out.
-        to_json(&format!("{record}\n"), self.first_line, &mut self.json)?;
+        to_json(record, self.first_line, &mut self.json)?;
         self.selection.extract(&self.json, values)
     }
 

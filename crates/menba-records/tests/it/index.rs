@@ -1,0 +1,270 @@
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use menba_model::{Error, ErrorKind, Result};
+use menba_records::{ByteSource, Dataset, Profile, Row, Shard, Unit};
+use rand::prelude::*;
+
+use crate::support::*;
+
+const EXTENSIONS: [&str; 8] = [
+    "csv", "tsv", "jsonl", "json", "txt", "conllu", "yaml", "xml",
+];
+
+/// A file with repeated keys, uneven records, and one kind of line ending.
+fn generate(extension: &str, random: &mut StdRng) -> String {
+    let long = *[3, 40, 900].choose(random).unwrap();
+    let mut records = Vec::new();
+    for _ in 0..random.random_range(0..90) {
+        let (id, text) = (
+            random.random_range(0..60),
+            "ş".repeat(random.random_range(1..long)),
+        );
+        let gap = if random.random_ratio(1, 6) { "\n" } else { "" };
+        records.push(match extension {
+            "csv" => format!("{id},\"{gap}\"\"{text},\"{gap}"),
+            "tsv" => format!("{id}\t\"{text}{gap}"),
+            "jsonl" | "json" => format!("{{\"id\": {id}, \"text\": [\"{text}\"]}}{gap}"),
+            "txt" => format!("{id}{gap}"),
+            "conllu" if gap.is_empty() => format!("{id}\t{text}{}", "\t_".repeat(8)),
+            "conllu" => format!(
+                "\n# sent_id = {id}\n# text = x\n1\t{text}{}",
+                "\t_".repeat(8)
+            ),
+            "yaml" => format!("---{gap}\nid: {id}\ntext: {text}{gap}"),
+            _ => format!("<r id='{id}'>{text}</r>{gap}"),
+        });
+    }
+    let text = match extension {
+        "csv" => format!("id,text\n{}", records.join("\n")),
+        "tsv" => format!("id\ttext\n{}\n", records.join("\n")),
+        "json" => format!("[{}]", records.join(",\n")),
+        "xml" => format!("<all>{}</all>", records.join("\n")),
+        _ => records.join("\n"),
+    };
+    text.replace('\n', ["\n", "\r\n", "\r"].choose(random).unwrap())
+}
+
+fn random_dataset(extension: &str, random: &mut StdRng) -> Dataset {
+    let suffix = *["", "", ".gz", ".zst"].choose(random).unwrap();
+    let mut profile = Profile::for_path(&format!("a.{extension}{suffix}"));
+    profile.key = strings(match extension {
+        "txt" => &["line"],
+        "conllu" if random.random() => &[],
+        "conllu" => &["sent_id", "id"],
+        _ => &["id"],
+    });
+    profile.records = (profile.key.len() == 2).then_some(Unit::Token);
+    let shards = (0..random.random_range(1..4)).map(|number| {
+        let text = generate(extension, random);
+        let bytes = match random.random_range(0..4) {
+            0 => utf16(&format!("\u{feff}{text}")),
+            1 => format!("\u{feff}{text}").into(),
+            _ => text.into(),
+        };
+        let bytes = match suffix {
+            ".gz" => gzip(&bytes),
+            ".zst" => zstd::encode_all(&bytes[..], 1).unwrap(),
+            _ => bytes,
+        };
+        shard(&format!("{number}.{extension}{suffix}"), bytes)
+    });
+    Dataset::new("a", profile, shards.collect())
+}
+
+fn each_random_dataset(seed: u64, mut check: impl FnMut(&Dataset, &mut StdRng)) {
+    let mut random = StdRng::seed_from_u64(seed);
+    for extension in EXTENSIONS.repeat(6) {
+        check(&random_dataset(extension, &mut random), &mut random);
+    }
+}
+
+#[test]
+fn lookups_give_what_a_scan_gives() {
+    each_random_dataset(1, |dataset, _| {
+        assert_lookups_agree(dataset);
+        let records = scanned(dataset);
+        let faulty = records.iter().filter(|record| {
+            let same = records.iter().filter(|other| other.key == record.key);
+            !dataset.key().is_empty() && (record.key.is_empty() || same.count() > 1)
+        });
+        assert_eq!(
+            dataset.repeated_keys().unwrap(),
+            faulty.map(|record| record.row).collect()
+        );
+    });
+}
+
+#[test]
+fn a_copy_without_some_rows_has_exactly_the_others() {
+    let to = tempfile::NamedTempFile::new().unwrap();
+    each_random_dataset(2, |dataset, random| {
+        let share = *[0.02, 0.5, 1.0].choose(random).unwrap();
+        let (dropped, kept): (Vec<_>, Vec<_>) = scanned(dataset)
+            .into_iter()
+            .partition(|_| random.random_bool(share));
+        let rows = dropped.iter().map(|record| record.row).collect();
+        let copies = (0..dataset.shards().len()).map(|number| {
+            dataset.write_without(number, &rows, to.path()).unwrap();
+            shard("copy", std::fs::read(to.path()).unwrap())
+        });
+        let copy = Dataset::new("copy", dataset.profile().clone(), copies.collect());
+        assert!(
+            scanned(&copy)
+                .iter()
+                .map(|record| &record.content)
+                .eq(kept.iter().map(|record| &record.content))
+        );
+    });
+}
+
+fn damage(bytes: &mut Vec<u8>, random: &mut StdRng) {
+    match random.random_range(0..bytes.len().max(1)) {
+        at if bytes.is_empty() || random.random_ratio(1, 5) => bytes.truncate(at),
+        at => bytes[at] ^= 1 << random.random_range(0..8),
+    }
+}
+
+#[test]
+fn damage_is_an_integrity_error_or_changes_no_answer() {
+    let mut caught = 0;
+    each_random_dataset(3, |dataset, random| {
+        let (profile, original) = (dataset.profile(), &dataset.shards()[0]);
+        let expected = scanned(&Dataset::new("a", profile.clone(), vec![original.clone()]));
+        let rows: Vec<Row> = expected.iter().map(|record| record.row).collect();
+        let mut stored = [Vec::new(), dataset.index_shard(0).unwrap().blob.unwrap()];
+        original
+            .bytes
+            .reader()
+            .unwrap()
+            .read_to_end(&mut stored[0])
+            .unwrap();
+        for which in [0, 0, 0, 1] {
+            let mut stored = stored.clone();
+            damage(&mut stored[which], random);
+            let [bytes, index] = stored;
+            let damaged = Dataset::new(
+                "a",
+                profile.clone(),
+                vec![Shard {
+                    index: Some(Arc::new(index)),
+                    ..shard("a", bytes)
+                }],
+            );
+            match damaged.records(&rows) {
+                Ok(records) => assert_eq!(records, expected),
+                Err(error) => {
+                    assert_eq!(error.kind(), ErrorKind::Integrity, "{error}");
+                    caught += 1;
+                }
+            }
+            if let Err(error) = try_scanned(&damaged) {
+                assert_eq!(error.kind(), ErrorKind::Input, "{error}");
+            }
+        }
+    });
+    assert!(caught > 150);
+}
+
+#[test]
+fn an_index_fits_only_its_own_header_and_options() {
+    let original = keyed("a.csv", "a,b\n1,2\n", &["a"]);
+    let index = Arc::new(original.index_shard(0).unwrap().blob.unwrap());
+    for (text, key) in [("a,c\n1,2\n", "a"), ("a,b\n1,2\n", "b")] {
+        let profile = Profile {
+            key: strings(&[key]),
+            ..original.profile().clone()
+        };
+        let other = Dataset::new(
+            "a.csv",
+            profile,
+            vec![Shard {
+                index: Some(index.clone()),
+                ..shard("a.csv", text)
+            }],
+        );
+        assert_eq!(
+            other.records(&[1]).unwrap_err().kind(),
+            ErrorKind::Integrity
+        );
+    }
+}
+
+#[test]
+fn rows_come_in_the_order_asked_and_bad_requests_are_refused() {
+    let dataset = keyed("a.csv", "a,b\n1,23\n12,3\n", &["a", "b"]);
+    let rows: Vec<_> = dataset
+        .records(&[2, 1, 2])
+        .unwrap()
+        .iter()
+        .map(|record| record.row)
+        .collect();
+    assert_eq!(rows, [2, 1, 2]);
+    assert!(dataset.repeated_keys().unwrap().is_empty());
+    for row in [0, 3] {
+        assert_eq!(
+            dataset.records(&[row]).unwrap_err().kind(),
+            ErrorKind::NotFound
+        );
+    }
+    assert_says(
+        dataset.find(&strings(&["1"])).unwrap_err(),
+        &["takes 2 values"],
+    );
+    assert_says(
+        open("a.csv", "a\n1").find(&strings(&["1"])).unwrap_err(),
+        &["no key"],
+    );
+    let stopped = dataset
+        .scan(&[], |_| Err(Error::input("enough", "stop")))
+        .unwrap_err();
+    assert_eq!((stopped.code(), stopped.message()), ("enough", "stop"));
+}
+
+struct Counted(Vec<u8>, Arc<AtomicUsize>);
+
+impl ByteSource for Counted {
+    fn size(&self) -> u64 {
+        self.0.size()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        self.1.fetch_add(buffer.len(), Ordering::Relaxed);
+        self.0.read_at(offset, buffer)
+    }
+
+    fn reader(&self) -> Result<Box<dyn Read + Send + '_>> {
+        self.1.fetch_add(self.0.len(), Ordering::Relaxed);
+        self.0.reader()
+    }
+
+    fn local_path(&self) -> Result<PathBuf> {
+        self.0.local_path()
+    }
+}
+
+#[test]
+fn the_index_is_small_and_a_lookup_reads_a_few_kilobytes() {
+    const ROWS: usize = 20_000;
+    let rows: String = (1..=ROWS)
+        .map(|row| format!("k{row},\"{row:90}\"\r\n"))
+        .collect();
+    let text = format!("id,text\r\n{rows}");
+    let plain = keyed("a.csv", &text, &["id"]);
+    let index = plain.index_shard(0).unwrap().blob.unwrap();
+    assert!(index.len() < 6 * ROWS, "{}", index.len());
+    let read = Arc::new(AtomicUsize::new(0));
+    let counted = |bytes| Arc::new(Counted(bytes, read.clone()));
+    let shard = Shard {
+        path: "a.csv".into(),
+        bytes: counted(text.into()),
+        index: Some(counted(index)),
+    };
+    let dataset = Dataset::new("a.csv", plain.profile().clone(), vec![shard]);
+    dataset.records(&[1]).unwrap();
+    read.store(0, Ordering::Relaxed);
+    assert_eq!(dataset.find(&strings(&["k17000"])).unwrap(), [17_000]);
+    assert!(read.load(Ordering::Relaxed) < 24 << 10);
+}
