@@ -170,11 +170,7 @@ pub(crate) fn with_cursor<T>(
     let mut statement = connection
         .prepare(&Table::find(&connection, profile)?.select("*"))
         .map_err(failed)?;
-    let columns = statement
-        .column_names()
-        .into_iter()
-        .map(str::to_owned)
-        .collect();
+    let columns = statement.column_names().map(str::to_owned).collect();
     let mut cursor = TableCursor {
         rows: statement.raw_query(),
         columns,

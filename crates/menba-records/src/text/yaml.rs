@@ -46,7 +46,7 @@ impl Syntax for Yaml {
             let (opens, closes) = (after("---", line), after("...", line).is_some());
             if filled && (next.is_none() || closes || opens.is_some()) {
                 // The last line ending stays in the record: it may be part of a block scalar.
-let span = window.take(start);
+                let span = window.take(start);
                 self.first_line = span.line;
                 return Ok(Some(span));
             }

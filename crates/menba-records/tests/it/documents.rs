@@ -52,7 +52,8 @@ fn yaml_has_a_record_for_each_document_with_content() {
     assert_eq!(
         texts(&dataset)[1..],
         [
-            "---\nid: '~'\nt: |\n  ---\n", "%YAML 1.2\n--- {id: [a, 1.10]}\n"
+            "---\nid: '~'\nt: |\n  ---\n",
+            "%YAML 1.2\n--- {id: [a, 1.10]}\n"
         ]
     );
     assert_lookups_agree(&dataset);

@@ -8,6 +8,7 @@ mod files;
 mod index;
 mod json;
 mod parquet;
+mod path_text;
 mod real_data;
 mod rewrite;
 mod sqlite;

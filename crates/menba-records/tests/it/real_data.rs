@@ -56,7 +56,10 @@ fn every_file_has_its_count() {
         );
         // A YAML file's count is of catalogue entities, and an XML file's of model elements.
         let format = dataset.profile().format;
-        if name.starts_with("corpus/") || name.starts_with("tables/") || (format == Format::Yaml && entry["count"] != 0) {
+        if name.starts_with("corpus/")
+            || name.starts_with("tables/")
+            || (format == Format::Yaml && entry["count"] != 0)
+        {
             assert_eq!(entry["count"], dataset.count().unwrap(), "{name}");
             compared += 1;
         }

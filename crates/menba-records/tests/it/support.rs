@@ -15,7 +15,7 @@ pub fn shared(path: &str) -> Option<PathBuf> {
             "left out: {} is not there",
             path.display()
         )
-        .unwrap();
+        .ok();
     }
     path.exists().then_some(path)
 }

@@ -1,23 +1,23 @@
 //! A declared file: its shards, read as one run of records.
 
+mod access;
+mod copies;
+
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use menba_model::{Error, Result};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::cursor::{self, Cursor, Family, in_file};
-use crate::fault::{bad_profile, bad_record, list, nearest, too_many, unknown_field};
+use crate::fault::{bad_record, list, nearest, too_many, unknown_field};
 use crate::index::{Index, IndexBuilder, key_hash};
-use crate::lookup::{
-    AssembledShard, Found, TextShard, Visit, columns_checksum, file_checksum, once,
-};
+use crate::lookup::{AssembledShard, TextShard, columns_checksum, file_checksum, once};
 use crate::text::TextCursor;
 use crate::values::Values;
-use crate::whole::{PATH, WholeFile, relative_path};
-use crate::{Bytes, Compression, Edits, Format, Profile, Record, RecordSet, Row, Scanned, rewrite};
+use crate::whole::{PATH, WholeFile};
+use crate::{Bytes, Format, Profile, RecordSet, Row, Scanned};
 
 /// One file on disk.
 #[derive(Clone)]
@@ -333,113 +333,6 @@ impl Dataset {
         Ok(starts[shard]..starts[shard + 1])
     }
 
-    /// `positions` count the shard's records from 0, and rise strictly.
-    fn read(&self, number: usize, positions: &[u32], visit: Visit<'_>) -> Result<()> {
-        let (profile, shard, opened) = (&self.profile, &self.shards[number], &self.opened[number]);
-        let read = match self.family() {
-            _ if positions.is_empty() => Ok(()),
-            Family::Whole => {
-                let (mut file, mut values) = (
-                    WholeFile::new(&self.name, profile.format, shard),
-                    Values::default(),
-                );
-                let found = file
-                    .select(&self.key)
-                    .and_then(|()| file.advance(&mut values));
-                found.and_then(|_| visit(0, Found::At(&file, &values)))
-            }
-            Family::Text => {
-                let index = self.index(number)?;
-                let text = once(&opened.text, || TextShard::open(profile, shard, index));
-                text.and_then(|text| text.read(profile, shard, index, positions, visit))
-            }
-            Family::Assembled => {
-                let index = self.index(number)?;
-                let assembled = once(&opened.assembled, || AssembledShard::open(shard, index));
-                assembled.and_then(|assembled| assembled.read(profile, shard, positions, visit))
-            }
-        };
-        read.map_err(in_file(&shard.path))
-    }
-
-    /// These records, in the order asked. Bytes that differ from those indexed are an integrity error.
-    pub fn records(&self, rows: &[Row]) -> Result<Vec<Record>> {
-        let (starts, count) = (self.starts()?, self.count()?);
-        if let Some(row) = rows.iter().find(|&&row| row == 0 || row > count) {
-            let error = Error::not_found(format!("`{}` has no row {row}", self.name));
-            return Err(error.with_hint(format!("rows count from 1, and it has {count}")));
-        }
-        let mut sorted = rows.to_vec();
-        sorted.sort_unstable();
-        sorted.dedup();
-        let mut records = Vec::with_capacity(sorted.len());
-        let shard_of = |row: Row| starts.partition_point(|&start| start <= row) - 1;
-        for rows in sorted.chunk_by(|&a, &b| shard_of(a) == shard_of(b)) {
-            let shard = shard_of(rows[0]);
-            let positions: Vec<u32> = rows.iter().map(|row| row - starts[shard]).collect();
-            self.read(shard, &positions, &mut |position, found| {
-                records.push(found.into_record(starts[shard] + position)?);
-                Ok(())
-            })?;
-        }
-        if sorted == rows {
-            return Ok(records);
-        }
-        Ok(rows
-            .iter()
-            .map(|row| records[sorted.partition_point(|other| other < row)].clone())
-            .collect())
-    }
-
-    /// The rows, in order, whose key is exactly this.
-    pub fn find(&self, key: &[String]) -> Result<Vec<Row>> {
-        let hash = key_hash(key.iter().map(|value| Some(value.as_str())));
-        let Some(hash) = hash.filter(|_| key.len() == self.key.len()) else {
-            return Err(self.bad_key(key));
-        };
-        if self.family() == Family::Whole {
-            let paths = self.paths.get_or_init(|| {
-                let path = |shard| relative_path(&self.name, shard).to_owned();
-                self.shards.iter().map(path).zip(1..).collect()
-            });
-            let row = paths
-                .get(&key[0])
-                .filter(|_| key.iter().all(|value| *value == key[0]));
-            return Ok(row.copied().into_iter().collect());
-        }
-        let mut rows = Vec::new();
-        for (shard, start) in self.starts()?[..self.shards.len()].iter().enumerate() {
-            let candidates = self
-                .index(shard)?
-                .candidates(hash)
-                .map_err(in_file(&self.shards[shard].path))?;
-            self.read(shard, &candidates, &mut |position, found| {
-                rows.extend(found.has_key(key).then_some(start + position));
-                Ok(())
-            })?;
-        }
-        Ok(rows)
-    }
-
-    fn bad_key(&self, key: &[String]) -> Error {
-        let (cause, cure) = match self.key.len() {
-            0 => (
-                format!("`{}` has no key", self.name),
-                "name the record by its row, or give the file a `key:`".to_owned(),
-            ),
-            fields => (
-                format!(
-                    "the key of `{}` takes {fields} {}, not {}",
-                    self.name,
-                    if fields == 1 { "value" } else { "values" },
-                    key.len()
-                ),
-                format!("give one for each of {}", list(&self.key)),
-            ),
-        };
-        Error::input("bad_key", cause).with_hint(cure)
-    }
-
     /// Every row whose key another row has too, or that lacks a part of it. Empty if there is no key.
     pub fn repeated_keys(&self) -> Result<RecordSet> {
         let mut faulty = RecordSet::new();
@@ -468,61 +361,6 @@ impl Dataset {
             .filter(|same| same.len() > 1);
         faulty.extend(repeats.flatten().map(|&(.., row)| row));
         Ok(faulty)
-    }
-
-    /// Writes a shard to `to` without these rows, and otherwise as it was.
-    ///
-    /// `rows` are numbered through the whole file. After an error, `to` may hold a part.
-    pub fn write_without(&self, shard: usize, rows: &RecordSet, to: &Path) -> Result<()> {
-        let range = self.shard_rows(shard)?;
-        let written = rewrite::without(&self.profile, &self.shards[shard], range, rows, to);
-        written.map_err(in_file(&self.shards[shard].path))
-    }
-
-    /// Writes a `csv`, `tsv` or `jsonl` shard to `to` with these edits, and every other byte as it was.
-    ///
-    /// Edits of other shards' rows are passed over, and appended records follow the last shard.
-    /// After an error, `to` may hold a part.
-    pub fn rewrite(
-        &self,
-        shard: usize,
-        edits: &Edits,
-        to: &Path,
-        compression: Option<Compression>,
-    ) -> Result<()> {
-        if !matches!(
-            self.profile.format,
-            Format::Csv | Format::Tsv | Format::Jsonl
-        ) {
-            let cause = format!(
-                "records in the format `{}` cannot be edited",
-                self.profile.format
-            );
-            return Err(bad_profile(
-                cause,
-                "convert the file to `csv`, `tsv` or `jsonl` in an earlier step",
-            )
-            .at(&self.name));
-        }
-        let first = self.shard_rows(shard)?.start;
-        let changes = rewrite::Changes {
-            drop: &edits.drop,
-            set: &edits.set,
-            append: if shard + 1 == self.shards.len() {
-                &edits.append
-            } else {
-                &[]
-            },
-        };
-        let written = rewrite::text(
-            &self.profile,
-            &self.shards[shard],
-            first,
-            changes,
-            to,
-            compression,
-        );
-        written.map_err(in_file(&self.shards[shard].path))
     }
 }
 

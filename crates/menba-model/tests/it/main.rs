@@ -1,0 +1,6 @@
+//! The model, against published vectors and naive versions.
+
+mod canonical;
+mod identity;
+mod merkle;
+mod support;

@@ -1,0 +1,121 @@
+//! Records by row and by key.
+
+use menba_model::{Error, Result};
+
+use super::Dataset;
+use crate::cursor::{Cursor, Family, in_file};
+use crate::fault::list;
+use crate::index::key_hash;
+use crate::lookup::{AssembledShard, Found, TextShard, Visit, once};
+use crate::values::Values;
+use crate::whole::{WholeFile, relative_path};
+use crate::{Record, Row};
+
+impl Dataset {
+    /// `positions` count the shard's records from 0, and rise strictly.
+    fn read(&self, number: usize, positions: &[u32], visit: Visit<'_>) -> Result<()> {
+        let (profile, shard, opened) = (&self.profile, &self.shards[number], &self.opened[number]);
+        let read = match self.family() {
+            _ if positions.is_empty() => Ok(()),
+            Family::Whole => {
+                let (mut file, mut values) = (
+                    WholeFile::new(&self.name, profile.format, shard),
+                    Values::default(),
+                );
+                let found = file
+                    .select(&self.key)
+                    .and_then(|()| file.advance(&mut values));
+                found.and_then(|_| visit(0, Found::At(&file, &values)))
+            }
+            Family::Text => {
+                let index = self.index(number)?;
+                let text = once(&opened.text, || TextShard::open(profile, shard, index));
+                text.and_then(|text| text.read(profile, shard, index, positions, visit))
+            }
+            Family::Assembled => {
+                let index = self.index(number)?;
+                let assembled = once(&opened.assembled, || AssembledShard::open(shard, index));
+                assembled.and_then(|assembled| assembled.read(profile, shard, positions, visit))
+            }
+        };
+        read.map_err(in_file(&shard.path))
+    }
+
+    /// These records, in the order asked. Bytes that differ from those indexed are an integrity error.
+    pub fn records(&self, rows: &[Row]) -> Result<Vec<Record>> {
+        let (starts, count) = (self.starts()?, self.count()?);
+        if let Some(row) = rows.iter().find(|&&row| row == 0 || row > count) {
+            let error = Error::not_found(format!("`{}` has no row {row}", self.name));
+            return Err(error.with_hint(format!("rows count from 1, and it has {count}")));
+        }
+        let mut sorted = rows.to_vec();
+        sorted.sort_unstable();
+        sorted.dedup();
+        let mut records = Vec::with_capacity(sorted.len());
+        let shard_of = |row: Row| starts.partition_point(|&start| start <= row) - 1;
+        for rows in sorted.chunk_by(|&a, &b| shard_of(a) == shard_of(b)) {
+            let shard = shard_of(rows[0]);
+            let positions: Vec<u32> = rows.iter().map(|row| row - starts[shard]).collect();
+            self.read(shard, &positions, &mut |position, found| {
+                records.push(found.into_record(starts[shard] + position)?);
+                Ok(())
+            })?;
+        }
+        if sorted == rows {
+            return Ok(records);
+        }
+        Ok(rows
+            .iter()
+            .map(|row| records[sorted.partition_point(|other| other < row)].clone())
+            .collect())
+    }
+
+    /// The rows, in order, whose key is exactly this.
+    pub fn find(&self, key: &[String]) -> Result<Vec<Row>> {
+        let hash = key_hash(key.iter().map(|value| Some(value.as_str())));
+        let Some(hash) = hash.filter(|_| key.len() == self.key.len()) else {
+            return Err(self.bad_key(key));
+        };
+        if self.family() == Family::Whole {
+            let paths = self.paths.get_or_init(|| {
+                let path = |shard| relative_path(&self.name, shard).to_owned();
+                self.shards.iter().map(path).zip(1..).collect()
+            });
+            let row = paths
+                .get(&key[0])
+                .filter(|_| key.iter().all(|value| *value == key[0]));
+            return Ok(row.copied().into_iter().collect());
+        }
+        let mut rows = Vec::new();
+        for (shard, start) in self.starts()?[..self.shards.len()].iter().enumerate() {
+            let candidates = self
+                .index(shard)?
+                .candidates(hash)
+                .map_err(in_file(&self.shards[shard].path))?;
+            self.read(shard, &candidates, &mut |position, found| {
+                rows.extend(found.has_key(key).then_some(start + position));
+                Ok(())
+            })?;
+        }
+        Ok(rows)
+    }
+
+    fn bad_key(&self, key: &[String]) -> Error {
+        let (cause, cure) = match self.key.len() {
+            0 => (
+                format!("`{}` has no key", self.name),
+                "name the record by its row, or give the file a `key:`".to_owned(),
+            ),
+            fields => (
+                format!(
+                    "the key of `{}` takes {fields} {}, not {}",
+                    self.name,
+                    if fields == 1 { "value" } else { "values" },
+                    key.len()
+                ),
+                format!("give one for each of {}", list(&self.key)),
+            ),
+        };
+        Error::input("bad_key", cause).with_hint(cure)
+    }
+}
