@@ -1,6 +1,7 @@
 mod excluded;
 mod from;
 mod naive;
+mod parquet_reports;
 mod reports;
 mod suggestions;
 mod worked;
