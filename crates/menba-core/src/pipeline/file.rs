@@ -82,6 +82,7 @@ impl FileSpec {
     }
 
     /// The glob, if the path is one: `*`, `?` and `[…]` stay within a folder, and `**` spans folders.
+    #[cfg(test)]
     pub fn glob(&self) -> Option<glob::Pattern> {
         glob::Pattern::new(&self.path).ok().filter(|_| self.is_glob)
     }

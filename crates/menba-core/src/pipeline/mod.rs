@@ -26,13 +26,13 @@ pub(crate) use file::FileSpec;
 pub(crate) use locator::FetchUrl;
 pub(crate) use release::{FixtureSpec, ReleaseSpec};
 pub(crate) use rule::{
-    Comparison, Excluded, ExclusionRule, FromRule, Many, RecordRule, Rest, Selector, Test,
+    Comparison, Excluded, ExclusionRule, FromRule, Many, RecordRule, Selector, Test,
 };
 pub use schema::pipeline_schema;
 pub(crate) use source::{BundleSource, Source, SourceFile};
-pub(crate) use step::{
-    Action, Command, Execution, Input, Limits, Output, Provider, SandboxMode, Step,
-};
+#[cfg(test)]
+pub(crate) use step::Limits;
+pub(crate) use step::{Action, Command, Execution, Input, Output, Provider, SandboxMode, Step};
 use yaml::Node;
 
 pub(crate) const FILE_NAME: &str = "menba.yaml";

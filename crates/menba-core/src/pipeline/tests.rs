@@ -2,6 +2,7 @@ use menba_closure::graph::Editorial;
 use menba_model::vocabulary::{EvidenceClass, RunKind};
 use menba_records::{Compression, Format};
 
+use super::rule::Rest;
 use super::*;
 
 const SMALL: &str = "\
