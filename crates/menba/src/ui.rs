@@ -41,6 +41,10 @@ impl Ui {
         Self { json, quiet }
     }
 
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
     pub fn is_quiet(&self) -> bool {
         self.quiet
     }

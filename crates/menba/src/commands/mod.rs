@@ -25,6 +25,7 @@ macro_rules! commands {
 }
 
 commands! {
+    demo: Demo,
     init: Init,
     run: Run,
     status: Status,

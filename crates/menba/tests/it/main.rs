@@ -1,7 +1,10 @@
 //! Tests of the `menba` binary, run as a user would run it.
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
+mod history;
 mod init;
+mod run;
+mod run_faults;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod support;
