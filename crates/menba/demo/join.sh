@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Gives each running spring the name of its valley. Knows nothing of menba.
 {
   echo "id,name,flow,valley,valley_name"
