@@ -15,12 +15,15 @@ use crate::fault::changed;
 use crate::index::{Index, record_checksum};
 use crate::text::{TextCursor, Window};
 use crate::values::Values;
-use crate::{ByteSource, Profile, Record, Row, Shard};
+use crate::{ByteSource, Format, Profile, Record, Row, Shard};
 
 const TEMPORARY: &str = "a temporary file";
 
 /// How often an assembled shard is searched in place before its records are laid out for reuse.
-const DIRECT_LOOKUPS: u32 = 16;
+/// Parquet can skip, so each search costs it far less than laying out does.
+fn direct_lookups(format: Format) -> u32 {
+    if format == Format::Parquet { 256 } else { 16 }
+}
 
 /// The value of a cell, made on first need. A failure is not kept.
 pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
@@ -211,7 +214,7 @@ impl AssembledShard {
     ) -> Result<()> {
         // One thread lays the records out, while the others go on searching in place.
         if self.spool.get().is_none()
-            && self.lookups.fetch_add(1, Ordering::Relaxed) == DIRECT_LOOKUPS
+            && self.lookups.fetch_add(1, Ordering::Relaxed) == direct_lookups(profile.format)
         {
             once(&self.spool, || with_key(profile, shard, Spool::write))?;
         }

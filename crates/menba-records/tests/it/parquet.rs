@@ -179,3 +179,12 @@ fn a_corrupt_file_is_named() {
     }
     assert!(refused > 100);
 }
+
+#[test]
+fn answers_stay_the_same_once_a_busy_file_is_laid_out() {
+    let dataset = keyed("a.parquet", file("nested"), &["id"]);
+    for record in scanned(&dataset).iter().cycle().take(150) {
+        assert_eq!(dataset.find(&record.key).unwrap(), [record.row]);
+        assert_eq!(dataset.records(&[record.row]).unwrap()[0], *record);
+    }
+}

@@ -35,7 +35,9 @@ def types() -> pa.Table:
         "local": (moment, pa.timestamp("ns")),
         "utc": (moment, pa.timestamp("ms", "UTC")),
     }
-    return pa.table({name: pa.array([value, None], kind) for name, (value, kind) in values.items()})
+    return pa.table(
+        {name: pa.array([value, None], kind) for name, (value, kind) in values.items()}
+    )
 
 
 def nested() -> pa.Table:
@@ -44,25 +46,48 @@ def nested() -> pa.Table:
         {
             "id": ["a", "b", "c", "d"],
             "tags": [["x", None, "y"], [], None, ["z"]],
-            "meta": pa.array([{"name": "n1", "langs": ["tr"]}, None, {}, {"langs": []}], person),
+            "meta": pa.array(
+                [{"name": "n1", "langs": ["tr"]}, None, {}, {"langs": []}], person
+            ),
             "grid": [[[1, 2], [], None, [3]], None, [[]], []],
-            "people": pa.array([[{"name": "p", "langs": ["en", "de"]}, None], [], None, [{}]], pa.list_(person)),
-            "counts": pa.array([[(1, 10), (2, None)], [], None, [(3, 30)]], pa.map_(pa.int32(), pa.int64())),
+            "people": pa.array(
+                [[{"name": "p", "langs": ["en", "de"]}, None], [], None, [{}]],
+                pa.list_(person),
+            ),
+            "counts": pa.array(
+                [[(1, 10), (2, None)], [], None, [(3, 30)]],
+                pa.map_(pa.int32(), pa.int64()),
+            ),
         }
     )
 
 
 def numbered(count: int) -> pa.Table:
     rows = range(1, count + 1)
-    return pa.table({"id": [f"key-{row:04}" for row in rows], "list": [[row] * (row % 3) for row in rows]})
+    return pa.table(
+        {
+            "id": [f"key-{row:04}" for row in rows],
+            "list": [[row] * (row % 3) for row in rows],
+        }
+    )
 
 
 def main() -> None:
     pq.write_table(types(), HERE / "types.parquet")
-    pq.write_table(types().select(["local"]), HERE / "int96.parquet", use_deprecated_int96_timestamps=True)
+    pq.write_table(
+        types().select(["local"]),
+        HERE / "int96.parquet",
+        use_deprecated_int96_timestamps=True,
+    )
     pq.write_table(nested(), HERE / "nested.parquet")
-    pq.write_table(numbered(30), HERE / "plain.parquet", compression="none", row_group_size=10)
-    pq.write_table(numbered(5), HERE / "codecs.parquet", compression={"id": "gzip", "list.list.element": "lz4"})
+    pq.write_table(
+        numbered(30), HERE / "plain.parquet", compression="none", row_group_size=10
+    )
+    pq.write_table(
+        numbered(5),
+        HERE / "codecs.parquet",
+        compression={"id": "gzip", "list.list.element": "lz4"},
+    )
     pq.write_table(
         numbered(2500),
         HERE / "pages.parquet",
