@@ -13,6 +13,7 @@ mod log;
 mod pipeline;
 mod progress;
 mod project;
+pub mod query;
 mod recording;
 mod release;
 mod replay;

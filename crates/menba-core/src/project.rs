@@ -147,18 +147,24 @@ impl Project {
 
     /// What the last `run` in this folder selected.
     pub(crate) fn selection(&self) -> Result<Graph> {
-        self.last_selection()?.ok_or_else(|| {
+        self.load_graph(self.selection_digest()?)
+    }
+
+    pub(crate) fn selection_digest(&self) -> Result<Digest> {
+        self.last_selection_digest()?.ok_or_else(|| {
             Error::input("not_run", "nothing has run in this folder")
                 .with_hint("run `menba run` first, or name a release with `--release NAME@VERSION`")
         })
     }
 
     pub(crate) fn last_selection(&self) -> Result<Option<Graph>> {
+        let digest = self.last_selection_digest()?;
+        digest.map(|digest| self.load_graph(digest)).transpose()
+    }
+
+    pub(crate) fn last_selection_digest(&self) -> Result<Option<Digest>> {
         let mine = Select::all().eq(WorkspaceSelection::WORKSPACE, self.workspace()?);
-        self.ledger
-            .first(mine)?
-            .map(|row| self.load_graph(row.graph))
-            .transpose()
+        Ok(self.ledger.first(mine)?.map(|row| row.graph))
     }
 
     pub(crate) fn select(&self, graph: &Graph) -> Result<()> {

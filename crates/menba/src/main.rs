@@ -3,6 +3,7 @@
 mod commands;
 mod context;
 mod progress;
+mod tree;
 mod ui;
 
 use std::path::PathBuf;

@@ -114,7 +114,10 @@ fn to_stderr(message: impl std::fmt::Display) {
 pub fn printable(text: &str, keep_lines: bool) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() && !(keep_lines && matches!(character, '\n' | '\t')) {
+        // These reorder the rest of the line.
+        let overrides = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let is_layout = keep_lines && matches!(character, '\n' | '\t');
+        if overrides || (character.is_control() && !is_layout) {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);

@@ -1,5 +1,7 @@
 //! One module per command: its arguments, and a function that calls the library and renders.
 
+mod args;
+
 use menba_model::Result;
 
 use crate::ui::{Ui, Verdict};
@@ -29,6 +31,12 @@ commands! {
     init: Init,
     run: Run,
     status: Status,
+    trace: Trace,
+    why: Why,
+    impact: Impact,
+    show: Show,
+    summary: Summary,
+    diff: Diff,
     log: Log,
     check: Check,
     approve: Approve,

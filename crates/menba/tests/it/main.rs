@@ -1,8 +1,10 @@
 //! Tests of the `menba` binary, run as a user would run it.
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
+mod diff;
 mod history;
 mod init;
+mod queries;
 mod run;
 mod run_faults;
 #[cfg(target_os = "linux")]

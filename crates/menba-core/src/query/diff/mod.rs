@@ -1,0 +1,233 @@
+//! What changed between two releases, entity by entity, and why.
+
+mod cause;
+mod prints;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use menba_closure::graph::File;
+use menba_model::{Error, Result};
+use menba_records::Row;
+use serde::Serialize;
+
+pub use self::cause::{Cause, StepDiff};
+use self::cause::{Causes, FileCauses};
+use self::prints::{Pairing, Print, Printer, pair};
+use super::{Page, RecordInfo, ScopeInfo, View};
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Diff {
+    pub from: ScopeInfo,
+    pub to: ScopeInfo,
+    pub files: Vec<FileDiff>,
+    pub steps: Vec<StepDiff>,
+    pub added_count: u64,
+    pub removed_count: u64,
+    pub changed_count: u64,
+    /// How many records have each cause as their first.
+    pub causes: BTreeMap<Cause, u64>,
+    pub added: Vec<Change>,
+    pub removed: Vec<Change>,
+    pub changed: Vec<Change>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct FileDiff {
+    pub file: String,
+    pub entity: String,
+    pub added: u64,
+    pub removed: u64,
+    pub changed: u64,
+    pub unchanged: u64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The record as it is now, or as it was if it is removed.
+    #[serde(flatten)]
+    pub record: RecordInfo,
+    /// For a changed record: its row in the earlier release.
+    pub previous_row: Option<Row>,
+    /// The first of `causes`.
+    pub cause: Cause,
+    pub causes: Vec<Cause>,
+    /// For a changed record: the fields that differ. None, if only its spelling in the file does.
+    pub fields: Vec<FieldChange>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct FieldChange {
+    pub field: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+/// One of the three lists while it is being filled.
+struct List {
+    page: Page,
+    count: u64,
+    changes: Vec<Change>,
+}
+
+impl View {
+    /// What changed from this scope to `later`. The page cuts each of the three lists.
+    ///
+    /// The public projection does not show code or rules, so there those causes are `unknown`.
+    pub fn diff(&self, later: &View, page: Page) -> Result<Diff> {
+        let printer = Printer::default();
+        let causes = Causes::new(self, later, &printer)?;
+        let mut lists = [(); 3].map(|()| List {
+            page,
+            count: 0,
+            changes: Vec::new(),
+        });
+        let mut totals = BTreeMap::new();
+        let mut files = Vec::new();
+        for (entity, [old, new]) in self.paired_outputs(later)? {
+            let pairing = match (old, new) {
+                (Some(old), Some(new))
+                    if (old.sha256, &old.profile) == (new.sha256, &new.profile) =>
+                {
+                    Pairing {
+                        unchanged: new.records.into(),
+                        ..Pairing::default()
+                    }
+                }
+                _ => pair(prints(&printer, self, old)?, prints(&printer, later, new)?),
+            };
+            let comparison = Comparison {
+                sides: [(self, old), (later, new)],
+                causes: causes.of_file([old, new]),
+            };
+            let [added, removed, changed] = &mut lists;
+            let rows = pairing.added.iter().map(|row| [None, Some(row)]);
+            comparison.fill(added, rows, &mut totals)?;
+            let rows = pairing.removed.iter().map(|row| [Some(row), None]);
+            comparison.fill(removed, rows, &mut totals)?;
+            let rows = pairing.changed.iter().map(|it| [Some(it.0), Some(it.1)]);
+            comparison.fill(changed, rows, &mut totals)?;
+            files.extend(new.or(old).map(|file| FileDiff {
+                file: file.name.clone(),
+                entity: entity.to_owned(),
+                added: pairing.added.count(),
+                removed: pairing.removed.count(),
+                changed: pairing.changed.len() as u64,
+                unchanged: pairing.unchanged,
+            }));
+        }
+        let [added, removed, changed] = lists;
+        Ok(Diff {
+            from: self.scope.clone(),
+            to: later.scope.clone(),
+            files,
+            steps: causes.steps,
+            added_count: added.count,
+            removed_count: removed.count,
+            changed_count: changed.count,
+            causes: totals,
+            added: added.changes,
+            removed: removed.changes,
+            changed: changed.changes,
+        })
+    }
+
+    /// The final outputs of both sides, by the namespace of their records' ids.
+    fn paired_outputs<'a>(
+        &'a self,
+        later: &'a View,
+    ) -> Result<Vec<(&'a str, [Option<&'a File>; 2])>> {
+        let mut pairs: Vec<(&str, [Option<&File>; 2])> = Vec::new();
+        let same_project = self.graph().project == later.graph().project;
+        for (side, view) in [self, later].into_iter().enumerate() {
+            for root in &view.roots {
+                let file = view.file_by_id(*root)?;
+                let entity = file.as_output().map_or(&file.name, |origin| &origin.entity);
+                let open = |it: &&mut (&str, [Option<&File>; 2])| {
+                    side == 1 && same_project && it.0 == entity && it.1[1].is_none()
+                };
+                match pairs.iter_mut().find(open) {
+                    Some((_, files)) => files[1] = Some(file),
+                    None => pairs.push((entity, [0, 1].map(|at| (at == side).then_some(file)))),
+                }
+            }
+        }
+        Ok(pairs)
+    }
+}
+
+fn prints(printer: &Printer, view: &View, file: Option<&File>) -> Result<Vec<Print>> {
+    let Some(file) = file else {
+        return Ok(Vec::new());
+    };
+    printer
+        .whole(view, file)?
+        .ok_or_else(|| Error::unavailable(format!("{} does not hold `{}`", view.scope, file.name)))
+}
+
+/// One output on both sides.
+struct Comparison<'a> {
+    sides: [(&'a View, Option<&'a File>); 2],
+    causes: FileCauses<'a>,
+}
+
+impl Comparison<'_> {
+    fn fill(
+        &self,
+        list: &mut List,
+        rows: impl Iterator<Item = [Option<Row>; 2]> + Clone,
+        totals: &mut BTreeMap<Cause, u64>,
+    ) -> Result<()> {
+        let mut count = 0;
+        for rows in rows.clone() {
+            *totals.entry(self.causes.of(rows)[0]).or_default() += 1;
+            count += 1;
+        }
+        list.count += count;
+        for rows in list.page.advance(rows, count) {
+            list.changes.extend(self.change(rows)?);
+        }
+        Ok(())
+    }
+
+    fn change(&self, rows: [Option<Row>; 2]) -> Result<Option<Change>> {
+        let [old, new] = [0, 1].map(|side| match (self.sides[side], rows[side]) {
+            ((view, Some(file)), Some(row)) => view.describe_one(file, row).map(Some),
+            _ => Ok(None),
+        });
+        let (old, new) = (old?, new?);
+        let (previous_row, fields) = match (&old, &new) {
+            (Some(old), Some(new)) => (Some(old.row), field_changes(old, new)),
+            _ => (None, Vec::new()),
+        };
+        let causes = self.causes.of(rows);
+        Ok(new.or(old).map(|record| Change {
+            record,
+            previous_row,
+            cause: causes[0],
+            causes,
+            fields,
+        }))
+    }
+}
+
+fn field_changes(old: &RecordInfo, new: &RecordInfo) -> Vec<FieldChange> {
+    let mut fields = IndexMap::<&str, [Option<&str>; 2]>::new();
+    for (side, record) in [(1, new), (0, old)] {
+        for (field, value) in record.values.iter().flat_map(|values| values.iter()) {
+            fields.entry(field).or_default()[side] = value;
+        }
+    }
+    let differing = fields.into_iter().filter(|(_, [old, new])| old != new);
+    differing
+        .map(|(field, [before, after])| FieldChange {
+            field: field.to_owned(),
+            before: before.map(str::to_owned),
+            after: after.map(str::to_owned),
+        })
+        .collect()
+}

@@ -1,0 +1,242 @@
+//! From a source or a record forward to every output record and published release.
+
+use menba_closure::graph::File;
+use menba_model::{Error, ErrorKind, Result};
+use menba_records::{RecordSet, Row};
+use serde::Serialize;
+
+use super::record::Pick;
+use super::view::nearest;
+use super::walk::Reached;
+use super::{Page, RecordInfo, ScopeInfo, Selection, View, WithdrawalNotice};
+use crate::Project;
+
+/// What an impact question starts from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Subject {
+    /// Every record of the source, or else the file, with this name.
+    Named(String),
+    Records(Selection),
+}
+
+impl Subject {
+    fn is_row(&self) -> bool {
+        matches!(self, Self::Records(selection) if matches!(selection.pick, Pick::Row(_)))
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Impact {
+    pub scope: ScopeInfo,
+    /// What it reaches in the scope, in the order of the steps.
+    pub outputs: Vec<ReachedFile>,
+    /// The published releases that it reaches, as `NAME@VERSION`.
+    pub releases: Vec<String>,
+    /// The same releases, with what it reaches in each.
+    pub affected: Vec<AffectedRelease>,
+    /// Releases that read another capture of the file, whose bytes were not retained.
+    pub unsearched: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ReachedFile {
+    pub file: String,
+    /// Whether it is a final output, and not one on the way.
+    pub r#final: bool,
+    pub count: u64,
+    /// How many records the file has in all.
+    pub of: Row,
+    pub rows: Vec<Row>,
+    /// The key of each of `rows`.
+    pub keys: Vec<Vec<String>>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct AffectedRelease {
+    pub release: String,
+    /// Its released outputs that are reached. None, if only a fixture is.
+    pub outputs: Vec<ReachedFile>,
+    pub withdrawals: Vec<WithdrawalNotice>,
+}
+
+impl View {
+    /// What `subject` reaches in this scope alone. The page's offset moves through each `rows`.
+    pub fn impact(&self, subject: &Subject, page: Page) -> Result<Impact> {
+        let seeds = self.seeds(subject)?;
+        let mut impact = Impact::new(self);
+        impact.outputs = self.reached_files(seeds.clone(), page)?;
+        impact.add_release(self, seeds, page)?;
+        Ok(impact)
+    }
+
+    fn seeds(&self, subject: &Subject) -> Result<Reached> {
+        let name = match subject {
+            Subject::Named(name) => name,
+            Subject::Records(selection) => {
+                let (file, rows) = self.resolve(selection)?;
+                return self
+                    .seeds_from(self, file, &rows.into_iter().collect())
+                    .map(|seeds| seeds.0);
+            }
+        };
+        let graph = self.graph();
+        let sources = || graph.sources.iter().filter_map(|it| it.name.as_deref());
+        let is_source = sources().any(|source| source == name);
+        let file_name = name.strip_prefix("./").unwrap_or(name);
+        let files = graph
+            .files
+            .iter()
+            .filter(|file| match self.source_of(file) {
+                Some(source) if is_source => source.name.as_ref() == Some(name),
+                _ => !is_source && file.name == file_name,
+            });
+        let seeds: Reached = files
+            .map(|file| (file.id, RecordSet::all(file.records)))
+            .collect();
+        if seeds.is_empty() && !is_source {
+            let message = format!("{} has no source or file `{name}`", self.scope);
+            let known = sources().chain(graph.files.iter().map(|file| file.name.as_str()));
+            return Err(match nearest(name, known) {
+                Some(nearest) => {
+                    Error::not_found(message).with_hint(format!("the nearest is `{nearest}`"))
+                }
+                None => Error::not_found(message),
+            });
+        }
+        Ok(seeds)
+    }
+
+    /// The same records in each of this scope's occurrences of `other`, and whether all of those
+    /// could be searched.
+    fn seeds_from(
+        &self,
+        elsewhere: &View,
+        other: &File,
+        rows: &RecordSet,
+    ) -> Result<(Reached, bool)> {
+        let (mut seeds, mut searched) = (Reached::new(), true);
+        let name = self.counterpart(other).map(|file| &file.name);
+        for file in self
+            .graph()
+            .files
+            .iter()
+            .filter(|it| Some(&it.name) == name)
+        {
+            match self.same_rows(file, elsewhere, other, rows)? {
+                Some(rows) => drop(seeds.insert(file.id, rows)),
+                None => searched = false,
+            }
+        }
+        Ok((seeds, searched))
+    }
+
+    fn reached_files(&self, seeds: Reached, page: Page) -> Result<Vec<ReachedFile>> {
+        let reached = self.forward(seeds)?;
+        let mut files = Vec::new();
+        for id in self.graph().runs.iter().flat_map(|run| &run.outputs) {
+            let Some(all) = reached.get(id) else {
+                continue;
+            };
+            let file = self.file_by_id(*id)?;
+            let rows: Vec<Row> = page.cut(all.iter()).collect();
+            let mut keys = Vec::with_capacity(rows.len());
+            for batch in rows.chunks(1024) {
+                let records = self.describe(file, batch)?.into_iter();
+                keys.extend(records.map(|record: RecordInfo| record.key));
+            }
+            files.push(ReachedFile {
+                file: file.name.clone(),
+                r#final: self.roots.contains(id),
+                count: all.count(),
+                of: file.records,
+                rows,
+                keys,
+            });
+        }
+        Ok(files)
+    }
+}
+
+impl Impact {
+    fn new(view: &View) -> Self {
+        Self {
+            scope: view.scope.clone(),
+            outputs: Vec::new(),
+            releases: Vec::new(),
+            affected: Vec::new(),
+            unsearched: Vec::new(),
+        }
+    }
+
+    fn add_release(&mut self, view: &View, seeds: Reached, page: Page) -> Result<()> {
+        let Some(release) = &view.scope.release else {
+            return Ok(());
+        };
+        let in_fixture = !view.fixtures_in(&view.forward(seeds.clone())?)?.is_empty();
+        let mut outputs = view.reached_files(seeds, page)?;
+        outputs.retain(|output| output.r#final);
+        if in_fixture || !outputs.is_empty() {
+            self.releases.push(release.clone());
+            self.affected.push(AffectedRelease {
+                release: release.clone(),
+                outputs,
+                withdrawals: view.scope.withdrawals.clone(),
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Project {
+    /// What `subject` reaches in the workspace and in every published release.
+    ///
+    /// In another capture of its file, a record is found by key, or with no key by content. A
+    /// source or a key that the workspace has lost is still looked for in the releases.
+    pub fn impact(&self, workspace: &View, subject: &Subject, page: Page) -> Result<Impact> {
+        let mut impact = Impact::new(workspace);
+        let mut unknown = match workspace.seeds(subject) {
+            Ok(seeds) => {
+                impact.outputs = workspace.reached_files(seeds, page)?;
+                None
+            }
+            // A row number means nothing in another capture, but a name or a key does.
+            Err(error) if is_absent(&error) && !subject.is_row() => Some(error),
+            Err(error) => return Err(error),
+        };
+        let anchor = match subject {
+            Subject::Records(selection) if unknown.is_none() => Some(workspace.resolve(selection)?),
+            _ => None,
+        };
+        for (name, frozen) in self.all_published()? {
+            let release = self.release_view(&name, &frozen)?;
+            let (seeds, searched) = match &anchor {
+                Some((file, rows)) => {
+                    release.seeds_from(workspace, file, &rows.iter().copied().collect())?
+                }
+                None => match release.seeds(subject) {
+                    Ok(seeds) => {
+                        unknown = None;
+                        (seeds, true)
+                    }
+                    Err(error) if is_absent(&error) || error.kind() == ErrorKind::Input => {
+                        (Reached::new(), error.kind() == ErrorKind::NotFound)
+                    }
+                    Err(error) => return Err(error),
+                },
+            };
+            if !searched {
+                impact.unsearched.push(name.to_string());
+            }
+            impact.add_release(&release, seeds, page)?;
+        }
+        unknown.map_or(Ok(impact), Err)
+    }
+}
+
+fn is_absent(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Unavailable)
+}

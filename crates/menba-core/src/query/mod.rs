@@ -1,0 +1,45 @@
+//! Questions about records: where they came from, where they went, and what changed.
+//!
+//! Every question is put to a [`View`], which is one graph with its evidence. The workspace, a
+//! candidate, a release and a bare bundle differ only in how the view is opened. No answer comes
+//! from matching text: each follows the tables that were frozen when the steps ran.
+//!
+//! ```no_run
+//! use menba_core::query::{Page, Selection, View};
+//!
+//! let view = View::open_bundle("dist/regions-1".as_ref())?;
+//! let trace = view.trace(&Selection::key("out/regions.csv", ["TR-34"]), Page::default())?;
+//! assert_eq!(trace.records[0].source_count, 2);
+//! # Ok::<(), menba_model::Error>(())
+//! ```
+
+mod browse;
+mod counterpart;
+mod diff;
+mod history;
+mod impact;
+mod page;
+mod record;
+mod scope;
+mod show;
+mod summary;
+mod trace;
+mod tree;
+mod view;
+mod walk;
+mod why;
+
+pub use browse::{Band, Listing};
+pub use diff::{Cause, Change, Diff, FieldChange, FileDiff, StepDiff};
+pub use impact::{AffectedRelease, Impact, ReachedFile, Subject};
+pub use page::Page;
+pub use record::{RecordInfo, Selection, Values};
+pub use scope::{RunRef, Scope, ScopeInfo, ScopeKind, WithdrawalNotice};
+pub use show::{Node, Shown};
+pub use summary::{
+    ExcludedCount, FileSummary, Intake, LinkSummary, SourceSummary, StepSummary, Summary,
+};
+pub use trace::{AssertionRef, DisclosedTerminal, Terminal, Trace, TracedRecord};
+pub use tree::{Branch, Continuation, Lineage, RestrictedBranch};
+pub use view::View;
+pub use why::{Dropped, ExplainedRecord, FixtureUse, Hop, Unaccounted, Use, Why};

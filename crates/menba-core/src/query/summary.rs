@@ -1,0 +1,246 @@
+//! A scope as a whole: its sources, the flow of records through each step, and its report.
+
+use std::collections::BTreeMap;
+
+use menba_closure::Report;
+use menba_closure::graph::{File, Run, Source};
+use menba_model::vocabulary::{
+    Basis, EvidenceClass, ExclusionReason, ExecutorClass, Role, RunKind, SandboxLevel,
+};
+use menba_model::{Digest, Id, Result};
+use menba_records::{Format, Row};
+use serde::Serialize;
+
+use super::walk::add_new;
+use super::why::exclusions_of;
+use super::{AssertionRef, Band, Node, ScopeInfo, View};
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    pub scope: ScopeInfo,
+    /// The release's name, without a version. Absent in a workspace.
+    pub name: Option<String>,
+    pub license: Option<String>,
+    pub sources: Vec<SourceSummary>,
+    pub files: Vec<FileSummary>,
+    /// In dependency order.
+    pub steps: Vec<StepSummary>,
+    pub assertions: Vec<AssertionRef>,
+    /// The closure report. A workspace has none until `check` makes a candidate of it.
+    #[serde(flatten)]
+    pub report: Option<Report>,
+    /// The attestations and the manifest that vouch for the report.
+    pub envelope: Vec<Node>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct SourceSummary {
+    pub id: Id,
+    pub class: EvidenceClass,
+    pub name: Option<String>,
+    pub url: Option<String>,
+    pub version: Option<String>,
+    pub commit: Option<String>,
+    pub license: Option<String>,
+    pub attribution: Option<String>,
+    /// The release that it was imported from.
+    pub import: Option<String>,
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct FileSummary {
+    pub id: Id,
+    pub name: String,
+    pub format: Format,
+    pub key: Vec<String>,
+    pub records: Row,
+    /// How many of its records the scope holds.
+    pub held: u64,
+    pub size: u64,
+    pub sha256: Digest,
+    /// Present for a source file.
+    pub source: Option<String>,
+    pub class: Option<EvidenceClass>,
+    /// Present for an output.
+    pub step: Option<String>,
+    pub r#final: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct StepSummary {
+    pub step: String,
+    pub run: Id,
+    pub kind: RunKind,
+    pub executor: ExecutorClass,
+    pub sandbox: Option<SandboxLevel>,
+    pub inputs: Vec<Intake>,
+    pub outputs: Vec<String>,
+    pub links: Vec<LinkSummary>,
+    /// In the public projection: the restricted sources that it read.
+    pub restricted: Vec<Id>,
+    /// In the public projection: the steps whose undisclosed outputs it read.
+    pub after: Vec<String>,
+}
+
+/// What became of one input's records.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Intake {
+    pub file: String,
+    pub records: Row,
+    /// Whether the records are accounted for one by one. If not, all that were given count as kept.
+    pub by_record: bool,
+    pub kept: u64,
+    pub excluded: Vec<ExcludedCount>,
+    pub unaccounted: u64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ExcludedCount {
+    pub reason: ExclusionReason,
+    pub count: u64,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct LinkSummary {
+    pub output: String,
+    pub input: String,
+    pub role: Role,
+    pub basis: Basis,
+    pub copies: Vec<(String, String)>,
+    /// How many pairs of records it joins. Absent for a whole file.
+    pub edges: Option<u64>,
+}
+
+impl View {
+    /// Sums the scope up. `limit` cuts the items of each blocking set; 0 is no limit.
+    pub fn summary(&self, limit: usize) -> Result<Summary> {
+        let graph = self.graph();
+        let mut report = self.report.clone();
+        for blocking in report.iter_mut().flat_map(|it| it.blocking.values_mut()) {
+            blocking.items.truncate(super::Page::new(limit, 0).limit());
+        }
+        let release = graph.release.as_ref();
+        let files = graph.files.iter().map(|file| self.file_summary(file));
+        let steps = graph.runs.iter().map(|run| self.step_summary(run));
+        let assertions = graph.assertions.iter().map(|it| self.assertion_ref(it.id));
+        Ok(Summary {
+            scope: self.scope.clone(),
+            name: release.map(|release| release.name.clone()),
+            license: release.and_then(|release| release.license.clone()),
+            sources: graph
+                .sources
+                .iter()
+                .map(|it| self.source_summary(it))
+                .collect(),
+            files: files.collect::<Result<_>>()?,
+            steps: steps.collect::<Result<_>>()?,
+            assertions: assertions.collect::<Result<_>>()?,
+            report,
+            envelope: self.envelope.clone(),
+        })
+    }
+
+    pub(super) fn source_summary(&self, source: &Source) -> SourceSummary {
+        SourceSummary {
+            id: source.id,
+            class: source.class,
+            name: source.name.clone(),
+            url: source.url.clone(),
+            version: source.version.clone(),
+            commit: source.commit.clone(),
+            license: source.license.clone(),
+            attribution: source.attribution.clone(),
+            import: source.import.as_ref().map(|import| import.release.clone()),
+            files: self.files_of(source).map(|it| it.name.clone()).collect(),
+        }
+    }
+
+    pub(super) fn files_of(&self, source: &Source) -> impl Iterator<Item = &File> {
+        let files = self.graph().files.iter();
+        files.filter(|file| file.as_source().is_some_and(|it| it.source == source.id))
+    }
+
+    pub(super) fn file_summary(&self, file: &File) -> Result<FileSummary> {
+        let run = file.as_output().map(|origin| self.run_by_id(origin.run));
+        Ok(FileSummary {
+            id: file.id,
+            name: file.name.clone(),
+            format: file.profile.format,
+            key: file.profile.key.clone(),
+            records: file.records,
+            held: self.held(file)?.count(),
+            size: file.size,
+            sha256: file.sha256,
+            source: self.source_of(file).and_then(|source| source.name.clone()),
+            class: file.as_source().map(|origin| origin.class),
+            step: run.transpose()?.map(|run| run.step.clone()),
+            r#final: self.roots.contains(&file.id),
+        })
+    }
+
+    pub(super) fn step_summary(&self, run: &Run) -> Result<StepSummary> {
+        let name = |id: &Id| Ok(self.file_by_id(*id)?.name.clone());
+        let hidden = run.account.hidden.clone().unwrap_or_default();
+        let links = run.account.links.iter().map(|link| {
+            Ok(LinkSummary {
+                output: name(&link.output)?,
+                input: name(&link.input)?,
+                role: link.role,
+                basis: link.basis,
+                copies: link.copies.clone(),
+                edges: link.edges.map(|edges| edges.count),
+            })
+        });
+        let inputs = run.inputs.iter().map(|input| self.intake(run, input.file));
+        let after = hidden.runs.iter();
+        Ok(StepSummary {
+            step: run.step.clone(),
+            run: run.id,
+            kind: run.kind,
+            executor: run.executor,
+            sandbox: run.sandbox,
+            inputs: inputs.collect::<Result<_>>()?,
+            outputs: run.outputs.iter().map(name).collect::<Result<_>>()?,
+            links: links.collect::<Result<_>>()?,
+            after: after
+                .map(|run| Ok(self.run_by_id(*run)?.step.clone()))
+                .collect::<Result<_>>()?,
+            restricted: hidden.sources,
+        })
+    }
+
+    fn intake(&self, run: &Run, input: Id) -> Result<Intake> {
+        let file = self.file_by_id(input)?;
+        let count = |band| Ok(self.band(run, file, band)?.count());
+        let mut notes = BTreeMap::<ExclusionReason, Vec<String>>::new();
+        for (excluded, exclusion) in exclusions_of(run) {
+            if excluded == input && exclusion.rows.count > 0 {
+                add_new(notes.entry(exclusion.reason).or_default(), exclusion.note);
+            }
+        }
+        let excluded = notes.into_iter().map(|(reason, notes)| {
+            Ok(ExcludedCount {
+                reason,
+                count: count(Band::Excluded(reason))?,
+                notes,
+            })
+        });
+        Ok(Intake {
+            file: file.name.clone(),
+            records: file.records,
+            by_record: run.account.partitions.iter().any(|it| it.input == input),
+            kept: count(Band::Kept)?,
+            excluded: excluded.collect::<Result<_>>()?,
+            unaccounted: count(Band::Unaccounted)?,
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! A record's lineage as a tree, for people to read.
+
+use std::collections::{HashMap, HashSet};
+
+use menba_closure::graph::{File, Link};
+use menba_model::vocabulary::{Basis, EvidenceClass, Role};
+use menba_model::{Digest, Id, Result};
+use menba_records::{RecordSet, Row};
+use serde::Serialize;
+
+use super::{AssertionRef, RecordInfo, RunRef, View};
+
+/// A record and what it cites.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Lineage {
+    #[serde(flatten)]
+    pub record: RecordInfo,
+    /// The run that wrote it. Absent for a source record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunRef>,
+    /// One for each input that it cites.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub from: Vec<Branch>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub restricted: Vec<RestrictedBranch>,
+    /// The assertions that this record itself cites.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub asserted: Vec<AssertionRef>,
+    /// Present if the record was imported from another release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub continues: Option<Continuation>,
+    /// Whether what it cites is left out, because the tree shows the record earlier.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub repeated: bool,
+}
+
+/// What one record cites of one input.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Branch {
+    pub file: String,
+    /// Present if the input is a source file.
+    pub source: Option<String>,
+    pub class: Option<EvidenceClass>,
+    pub license: Option<String>,
+    pub role: Role,
+    pub basis: Basis,
+    /// Pairs of an output field and the input field that it was checked to copy.
+    pub copies: Vec<(String, String)>,
+    /// The runs passed in files that the public projection does not show, nearest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub through: Vec<RunRef>,
+    /// Whether the input is cited as a whole. A source file then lists no records.
+    pub whole: bool,
+    pub count: u64,
+    pub records: Vec<Lineage>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct RestrictedBranch {
+    /// The source's random id in this release.
+    pub id: Id,
+    pub role: Role,
+}
+
+/// The release in which an imported record's history goes on.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Continuation {
+    pub release: String,
+    pub manifest: Digest,
+    /// Absent in a bundle, which does not hold the bundles that it imports.
+    pub record: Option<Box<Lineage>>,
+}
+
+/// Expands each record once and shows at most `limit` records of a file, so that a tree stays
+/// linear however the paths join and fan out.
+pub(super) struct TreeBuilder {
+    limit: usize,
+    shown: HashMap<Id, usize>,
+    expanded: HashSet<(Id, Row)>,
+    sources: HashMap<(Id, Row), RecordInfo>,
+}
+
+impl TreeBuilder {
+    pub fn new(limit: usize) -> Self {
+        Self {
+            limit,
+            shown: HashMap::new(),
+            expanded: HashSet::new(),
+            sources: HashMap::new(),
+        }
+    }
+
+    /// The source records in the tree.
+    pub fn into_records(self) -> HashMap<(Id, Row), RecordInfo> {
+        self.sources
+    }
+
+    pub fn grow(&mut self, view: &View, file: &File, record: RecordInfo) -> Result<Lineage> {
+        self.node(view, file, record, view.graph().runs.len())
+    }
+
+    /// Only the first `earlier` runs can have written `file`, which bounds the depth.
+    fn node(
+        &mut self,
+        view: &View,
+        file: &File,
+        record: RecordInfo,
+        earlier: usize,
+    ) -> Result<Lineage> {
+        let row = record.row;
+        let mut node = Lineage {
+            record,
+            run: None,
+            from: Vec::new(),
+            restricted: Vec::new(),
+            asserted: Vec::new(),
+            continues: None,
+            repeated: false,
+        };
+        let Some(origin) = file.as_output() else {
+            self.sources.insert((file.id, row), node.record.clone());
+            node.continues = self.continuation(view, file, row)?;
+            return Ok(node);
+        };
+        let mut runs = view.graph().runs[..earlier].iter().enumerate();
+        let (place, run) = runs
+            .find(|(_, run)| run.id == origin.run)
+            .ok_or_else(|| view.dangling("run", origin.run))?;
+        node.run = Some(run.into());
+        if !self.expanded.insert((file.id, row)) {
+            node.repeated = true;
+            return Ok(node);
+        }
+        let (account, evidence) = (&run.account, view.evidence());
+        for link in account.links.iter().filter(|it| it.output == file.id) {
+            node.from.extend(self.branch(view, link, row, place)?);
+        }
+        for link in account.restricted.iter().filter(|it| it.output == file.id) {
+            if evidence.set(&link.rows)?.contains(row) {
+                node.restricted.push(RestrictedBranch {
+                    id: link.source,
+                    role: link.role,
+                });
+            }
+        }
+        for support in account.supports.iter().filter(|it| it.output == file.id) {
+            if evidence.set(&support.rows)?.contains(row) {
+                node.asserted.push(view.assertion_ref(support.assertion)?);
+            }
+        }
+        Ok(node)
+    }
+
+    fn branch(
+        &mut self,
+        view: &View,
+        link: &Link,
+        row: Row,
+        earlier: usize,
+    ) -> Result<Option<Branch>> {
+        let mut cited = view.cited_by_one(link, row)?;
+        if cited.rows.is_empty() && !cited.whole {
+            return Ok(None);
+        }
+        let input = view.file_by_id(link.input)?;
+        if cited.whole && input.as_output().is_some() {
+            cited.rows = RecordSet::all(input.records);
+        }
+        let shown = self.shown.entry(input.id).or_default();
+        let rows: Vec<Row> = cited.rows.iter().take(self.limit - *shown).collect();
+        *shown += rows.len();
+        let records = view.describe(input, &rows)?.into_iter();
+        let passed = link.runs_passed().iter();
+        let source = view.source_of(input);
+        Ok(Some(Branch {
+            file: input.name.clone(),
+            source: source.and_then(|source| source.name.clone()),
+            class: input.as_source().map(|origin| origin.class),
+            license: source.and_then(|source| source.license.clone()),
+            role: link.role,
+            basis: link.basis,
+            copies: link.copies.clone(),
+            through: passed
+                .map(|run| Ok(view.run_by_id(*run)?.into()))
+                .collect::<Result<_>>()?,
+            whole: cited.whole,
+            count: if cited.whole {
+                input.records.into()
+            } else {
+                cited.rows.count()
+            },
+            records: records
+                .map(|record| self.node(view, input, record, earlier))
+                .collect::<Result<_>>()?,
+        }))
+    }
+
+    fn continuation(&mut self, view: &View, file: &File, row: Row) -> Result<Option<Continuation>> {
+        let source = view.source_of(file);
+        let Some(import) = source.and_then(|source| source.import.as_ref()) else {
+            return Ok(None);
+        };
+        let record = match view.upstream_of(file)? {
+            Some((upstream, original)) => {
+                let record = upstream.describe_one(original, row)?;
+                Some(Box::new(self.grow(upstream, original, record)?))
+            }
+            None => None,
+        };
+        Ok(Some(Continuation {
+            release: import.release.clone(),
+            manifest: import.manifest,
+            record,
+        }))
+    }
+}

@@ -1,0 +1,344 @@
+//! From a record forward to what it is used by, or to the reason why it was left out.
+
+use menba_closure::graph::{Exclusion, Expectation, File, Link, Run};
+use menba_model::vocabulary::{Basis, ExclusionReason, Role};
+use menba_model::{Id, Result};
+use menba_records::{RecordSet, Row};
+use serde::Serialize;
+
+use super::walk::Reached;
+use super::{AssertionRef, Node, Page, RecordInfo, ScopeInfo, Selection, View};
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Why {
+    pub scope: ScopeInfo,
+    /// How many records the question names.
+    pub count: u64,
+    pub records: Vec<ExplainedRecord>,
+    /// Present if the question named, by its id, a node that is not a record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<Node>,
+    /// For such a node: the records that rest on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub used_by: Option<Vec<Use>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub used_by_count: Option<u64>,
+    /// For such a node: what else binds it to the scope.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bound_as: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ExplainedRecord {
+    #[serde(flatten)]
+    pub record: RecordInfo,
+    pub used_by_count: u64,
+    /// The records of final outputs that rest on it. Such a record lists itself.
+    pub used_by: Vec<Use>,
+    pub excluded_count: u64,
+    /// Where it, or a record made from it, was left out.
+    pub excluded: Vec<Dropped>,
+    /// The steps that read it, and neither cited nor excluded it.
+    pub unaccounted: Vec<Unaccounted>,
+    pub fixtures: Vec<FixtureUse>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Use {
+    #[serde(flatten)]
+    pub record: RecordInfo,
+    /// One path, from the record asked about to this one, both included.
+    pub path: Vec<Hop>,
+}
+
+/// A record on a path, and the link that leads to it. The first has no link.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Hop {
+    pub file: String,
+    pub row: Row,
+    pub key: Vec<String>,
+    pub step: Option<String>,
+    pub run: Option<Id>,
+    pub role: Option<Role>,
+    pub basis: Option<Basis>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Dropped {
+    pub step: String,
+    pub run: Id,
+    pub reason: ExclusionReason,
+    /// The record that was left out: the one asked about, or one made from it.
+    pub file: String,
+    pub row: Row,
+    pub key: Vec<String>,
+    /// For a duplicate: the row of the record that stands for it.
+    pub of: Option<Row>,
+    pub representative: Option<RecordInfo>,
+    pub note: Option<String>,
+    pub assertion: Option<AssertionRef>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Unaccounted {
+    pub step: String,
+    pub run: Id,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct FixtureUse {
+    pub file: String,
+    pub purpose: String,
+    pub expect: Expectation,
+}
+
+impl View {
+    /// Says where each selected record went. The page's offset moves through `used_by`.
+    pub fn why(&self, selection: &Selection, page: Page) -> Result<Why> {
+        let (file, rows) = self.resolve(selection)?;
+        self.why_rows(file, &rows, page)
+    }
+
+    /// Says why the node or record with this id is in the scope.
+    pub fn why_id(&self, id: Id, page: Page) -> Result<Why> {
+        let Some(node) = self.node(id)? else {
+            let (file, row) = self.record_with_id(id)?;
+            return self.why_rows(file, &[row], page);
+        };
+        let seeds = self.resting_on(id)?;
+        let reached = self.forward(seeds.clone())?;
+        let (count, used_by) = self.uses(&seeds, &reached, page)?;
+        Ok(Why {
+            scope: self.scope.clone(),
+            count: 0,
+            records: Vec::new(),
+            bound_as: self.bindings(id),
+            node: Some(node),
+            used_by: Some(used_by),
+            used_by_count: Some(count),
+        })
+    }
+
+    fn why_rows(&self, file: &File, rows: &[Row], page: Page) -> Result<Why> {
+        let shown = &rows[..rows.len().min(page.limit())];
+        let records = self.describe(file, shown)?.into_iter();
+        Ok(Why {
+            scope: self.scope.clone(),
+            count: rows.len() as u64,
+            records: records
+                .map(|record| self.explain(file, record, page))
+                .collect::<Result<_>>()?,
+            node: None,
+            used_by: None,
+            used_by_count: None,
+            bound_as: Vec::new(),
+        })
+    }
+
+    fn explain(&self, file: &File, record: RecordInfo, page: Page) -> Result<ExplainedRecord> {
+        let seeds = Reached::from([(file.id, RecordSet::from_iter([record.row]))]);
+        let reached = self.forward(seeds.clone())?;
+        let (used_by_count, used_by) = self.uses(&seeds, &reached, page)?;
+        let (excluded_count, excluded) = self.drops(&reached, page.limit())?;
+        let mut unaccounted = Vec::new();
+        for run in &self.graph().runs {
+            for partition in run
+                .account
+                .partitions
+                .iter()
+                .filter(|it| it.input == file.id)
+            {
+                if self.gap(partition)?.contains(record.row) {
+                    unaccounted.push(Unaccounted {
+                        step: run.step.clone(),
+                        run: run.id,
+                    });
+                }
+            }
+        }
+        Ok(ExplainedRecord {
+            record,
+            used_by_count,
+            used_by,
+            excluded_count,
+            excluded,
+            unaccounted,
+            fixtures: self.fixtures_in(&reached)?,
+        })
+    }
+
+    pub(super) fn fixtures_in(&self, reached: &Reached) -> Result<Vec<FixtureUse>> {
+        let mut uses = Vec::new();
+        for fixture in self.graph().release.iter().flat_map(|it| &it.fixtures) {
+            if let Some(rows) = reached.get(&fixture.file)
+                && !self.evidence().set(&fixture.rows)?.is_disjoint(rows)
+            {
+                uses.push(FixtureUse {
+                    file: self.file_by_id(fixture.file)?.name.clone(),
+                    purpose: fixture.purpose.clone(),
+                    expect: fixture.expect,
+                });
+            }
+        }
+        Ok(uses)
+    }
+
+    fn uses(&self, seeds: &Reached, reached: &Reached, mut page: Page) -> Result<(u64, Vec<Use>)> {
+        let (mut count, mut uses) = (0, Vec::new());
+        for root in &self.roots {
+            let Some(rows) = reached.get(root) else {
+                continue;
+            };
+            count += rows.count();
+            let file = self.file_by_id(*root)?;
+            for record in self.describe(file, &page.advance(rows.iter(), rows.count()))? {
+                let path = self.path_to(file, &record, seeds, reached)?;
+                uses.push(Use { record, path });
+            }
+        }
+        Ok((count, uses))
+    }
+
+    /// Steps back from `end`, always to a reached record, until it meets a seed.
+    fn path_to<'a>(
+        &'a self,
+        mut file: &'a File,
+        end: &RecordInfo,
+        seeds: &Reached,
+        reached: &Reached,
+    ) -> Result<Vec<Hop>> {
+        let hop = |record: RecordInfo| Hop {
+            file: record.file,
+            row: record.row,
+            key: record.key,
+            step: None,
+            run: None,
+            role: None,
+            basis: None,
+        };
+        let mut path = Vec::new();
+        let mut last = hop(end.clone());
+        for run in self.graph().runs.iter().rev() {
+            if seeds.get(&file.id).is_some_and(|it| it.contains(last.row)) {
+                break;
+            }
+            if let Some((link, row)) = self.reached_input(run, file, last.row, reached)? {
+                path.push(Hop {
+                    step: Some(run.step.clone()),
+                    run: Some(run.id),
+                    role: Some(link.role),
+                    basis: Some(link.basis),
+                    ..last
+                });
+                file = self.file_by_id(link.input)?;
+                last = hop(self.describe_one(file, row)?);
+            }
+        }
+        path.push(last);
+        path.reverse();
+        Ok(path)
+    }
+
+    fn reached_input<'a>(
+        &self,
+        run: &'a Run,
+        output: &File,
+        row: Row,
+        reached: &Reached,
+    ) -> Result<Option<(&'a Link, Row)>> {
+        for link in run.account.links.iter().filter(|it| it.output == output.id) {
+            let Some(rows) = reached.get(&link.input) else {
+                continue;
+            };
+            let given = self.given(run, link.input, rows)?;
+            let cited = self.cited_by_one(link, row)?;
+            let input = if cited.whole {
+                given.first()
+            } else {
+                cited.rows.iter().find(|row| given.contains(*row))
+            };
+            if let Some(input) = input {
+                return Ok(Some((link, input)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn drops(&self, reached: &Reached, limit: usize) -> Result<(u64, Vec<Dropped>)> {
+        let (mut count, mut drops) = (0, Vec::new());
+        let mut page = Page::new(limit, 0);
+        for run in &self.graph().runs {
+            for (input, exclusion) in exclusions_of(run) {
+                let Some(rows) = reached.get(&input) else {
+                    continue;
+                };
+                let rows = rows & &*self.evidence().set(&exclusion.rows)?;
+                count += rows.count();
+                let shown = page.advance(rows.iter(), rows.count());
+                for record in self.describe(self.file_by_id(input)?, &shown)? {
+                    drops.push(self.dropped(run, &exclusion, record)?);
+                }
+            }
+        }
+        Ok((count, drops))
+    }
+
+    fn dropped(&self, run: &Run, exclusion: &Exclusion, record: RecordInfo) -> Result<Dropped> {
+        let mut representative = None;
+        if let Some(of) = &exclusion.of
+            && let Some(row) = self
+                .evidence()
+                .table(&of.edges)?
+                .inputs_of(record.row)?
+                .first()
+        {
+            representative = Some(self.describe_one(self.file_by_id(of.input)?, *row)?);
+        }
+        let assertion = exclusion.assertion.map(|id| self.assertion_ref(id));
+        Ok(Dropped {
+            step: run.step.clone(),
+            run: run.id,
+            reason: exclusion.reason,
+            file: record.file,
+            row: record.row,
+            key: record.key,
+            of: representative.as_ref().map(|record| record.row),
+            representative,
+            note: exclusion.note.clone(),
+            assertion: assertion.transpose()?,
+        })
+    }
+}
+
+/// A run's exclusions by input. One that is read whole has no partition, but may have had
+/// records withheld.
+pub(super) fn exclusions_of(run: &Run) -> Vec<(Id, Exclusion)> {
+    let partitions = &run.account.partitions;
+    let mut exclusions = Vec::new();
+    for partition in partitions {
+        let excluded = partition.excluded.iter().cloned();
+        exclusions.extend(excluded.map(|exclusion| (partition.input, exclusion)));
+    }
+    for input in &run.inputs {
+        if let Some(rows) = input.withheld
+            && partitions.iter().all(|it| it.input != input.file)
+        {
+            let withheld = Exclusion {
+                reason: ExclusionReason::RightsBlocked,
+                rows,
+                of: None,
+                assertion: None,
+                note: None,
+            };
+            exclusions.push((input.file, withheld));
+        }
+    }
+    exclusions
+}
