@@ -56,7 +56,7 @@ pub struct Divergence {
 }
 
 impl Project {
-    /// Needs the ledger alone: not the project's data, code or pipeline file. Records nothing.
+    /// Needs neither the project's data nor its code. Records nothing.
     pub fn replay(&self, release: &ReleaseName, observer: &dyn Observer) -> Result<Replay> {
         let frozen = self.published(release)?;
         let graph = frozen.graph();

@@ -39,6 +39,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    hush_caught_panics();
     let cli = Cli::parse();
     let ui = Ui::new(cli.json, cli.quiet);
     match execute(cli, &ui) {
@@ -53,4 +54,17 @@ fn execute(cli: Cli, ui: &Ui) -> menba_model::Result<ui::Verdict> {
         std::env::set_current_dir(directory).cannot("enter", directory)?;
     }
     cli.command.execute(ui)
+}
+
+/// The Parquet library panics on some damaged pages. The reader turns that into an error of its own.
+fn hush_caught_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic
+            .location()
+            .is_some_and(|place| place.file().contains("/parquet-"))
+        {
+            report(panic);
+        }
+    }));
 }

@@ -209,7 +209,7 @@ fn replay_needs_only_the_ledger_and_names_the_first_difference() {
     );
     run(&workspace, &[], 0);
     publish(&workspace, "2");
-    for path in ["raw/regions.csv", "filter.sh", "menba.yaml"] {
+    for path in ["raw/regions.csv", "filter.sh"] {
         fs::remove_file(workspace.path(path)).unwrap();
     }
     assert_eq!(
