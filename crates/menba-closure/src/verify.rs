@@ -105,11 +105,7 @@ impl Verdict {
         )?;
         let validation = validate_bundle(&bundle)?;
         self.add_findings(&validation.findings, bundle.graph(), &bundle);
-        self.examine_sequence(
-            &bundle,
-            &manifest,
-            validation.limitations.into_iter().collect(),
-        )?;
+        self.examine_sequence(&bundle, &manifest)?;
         Ok(Some(bundle))
     }
 
@@ -164,12 +160,7 @@ impl Verdict {
     }
 
     /// The report, the attestation and the manifest say what the files show.
-    fn examine_sequence(
-        &mut self,
-        bundle: &Bundle,
-        manifest: &Manifest,
-        limitations: Vec<menba_model::vocabulary::Limitation>,
-    ) -> Result<()> {
+    fn examine_sequence(&mut self, bundle: &Bundle, manifest: &Manifest) -> Result<()> {
         let graph = bundle.graph();
         let release = release_of(graph)?;
         let report = bundle.report()?;
@@ -187,7 +178,11 @@ impl Verdict {
         let digest_of = |path| bundle.parts.entry(path).map(|entry| entry.sha256);
         let (report_digest, attestation_digest) =
             (digest_of(layout::REPORT)?, digest_of(layout::ATTESTATION)?);
-        let expected = sequence::report(graph, release, &limitations.into_iter().collect());
+        let expected = sequence::report(
+            graph,
+            release,
+            &release.limitations.iter().copied().collect(),
+        );
         let name = manifest.release.split_once('@').map(|(name, _)| name);
         let claims = [
             ("the manifest's release name", name == Some(&release.name)),

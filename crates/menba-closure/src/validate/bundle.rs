@@ -21,6 +21,15 @@ pub(crate) fn validate_bundle(bundle: &Bundle) -> Result<Validation> {
     let (validation, lines) = rayon::join(|| validate(graph, bundle), || check_lines(bundle));
     let mut validation = validation?;
     let findings = &mut validation.findings;
+    let listed = &release_of(graph)?.limitations;
+    for limitation in validation
+        .limitations
+        .iter()
+        .filter(|seen| !listed.contains(seen))
+    {
+        let cause = format!("the release does not list its limitation `{limitation}`");
+        findings.push(Finding::new(CountOrRootDisagreements, cause, REBUILD));
+    }
     findings.extend(allowlist::check(graph));
     findings.extend(leaks::scan_metadata(bundle)?);
     if let Some(trail) = &validation.trail {

@@ -106,7 +106,7 @@ impl Validator<'_> {
             let rows = &*all & reached;
             // Behind an opaque file, only the private graph shows what was editorial.
             let is_opaque = !support.through.is_empty() || self.is_corpus_package();
-            if editorial.is_some() && !rows.is_empty() {
+            if editorial.is_some() && !is_opaque && !rows.is_empty() {
                 self.limitations.insert(Limitation::EditorialContent);
             }
             let open: &[String] = match editorial {

@@ -1,0 +1,12 @@
+#![allow(clippy::unwrap_used)]
+
+mod audit;
+mod blocking;
+mod bundle;
+mod corpus;
+mod damage;
+mod forged;
+mod opacity;
+mod published;
+mod random;
+mod world;
