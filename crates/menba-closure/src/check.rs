@@ -14,7 +14,7 @@ use crate::graph::{Disclosure, Excerpt, File, Graph, HeldEarlier, Release};
 use crate::leaks::{self, PrivateValues};
 use crate::overlay::Overlay;
 use crate::project::{Mapping, project};
-use crate::sequence::{self, Attestation, DEPENDENCIES};
+use crate::sequence::{self, Attestation};
 use crate::validate::{Trail, release_of, validate, validate_bundle};
 use crate::{Bundle, Evidence, Finding, Report, Sealed, Sink, audit, corpus, rights, tally};
 
@@ -215,7 +215,7 @@ fn stage(
     let sealed = Sealed {
         private_root,
         public_root,
-        historical_root: report.inventories[DEPENDENCIES].root,
+        historical_root: sequence::historical_root(release),
         report: attestation.report,
         public_report,
         attestation: Digest::of(&private[1]),

@@ -26,8 +26,6 @@ use crate::{Blocking, Bundle, Inventory, Policies, Policy, Report};
 pub(crate) const ATTESTATION_FORMAT: &str = "menba-attestation-v1";
 pub(crate) const AUDIT_MANIFEST_FORMAT: &str = "menba-audit-manifest-v1";
 const VALIDATOR: &str = concat!("menba-closure ", env!("CARGO_PKG_VERSION"));
-/// The inventory whose root is the historical-manifest root.
-pub(crate) const DEPENDENCIES: &str = "dependencies";
 
 /// Where a candidate's files are kept, each under its SHA-256.
 pub trait Sink: Sync {
@@ -114,10 +112,14 @@ pub(crate) fn inventories(graph: &Graph) -> BTreeMap<String, Inventory> {
         inventory("outputs", outputs),
         inventory("checks", release.iter().flat_map(|release| &release.checks)),
         inventory(
-            DEPENDENCIES,
+            "dependencies",
             release.iter().flat_map(|release| &release.depends),
         ),
     ])
+}
+
+pub(crate) fn historical_root(release: &Release) -> Digest {
+    canonical::inventory_root("menba-historical-manifests-v1", &release.depends)
 }
 
 /// Step 1. It covers every file but the report and the attestation, which come after it.

@@ -13,7 +13,7 @@ use crate::bundle::layout::{self, MANIFEST, Manifest, SIGNATURE};
 use crate::bundle::parts::{Parts, read_document};
 use crate::bundle::{files_beside, missing, require_folder};
 use crate::graph::Graph;
-use crate::sequence::{self, ATTESTATION_FORMAT, DEPENDENCIES, PublicAttestation};
+use crate::sequence::{self, ATTESTATION_FORMAT, PublicAttestation};
 use crate::signature::{self, MANIFEST_NAMESPACE, PublicKey, Trust};
 use crate::validate::{release_of, validate_bundle};
 use crate::{Bundle, Evidence, Finding, tally};
@@ -201,7 +201,7 @@ impl Verdict {
             ),
             (
                 "the manifest's historical root",
-                manifest.historical_root == expected.inventories[DEPENDENCIES].root,
+                manifest.historical_root == sequence::historical_root(release),
             ),
             (
                 "the attestation's public root",

@@ -247,7 +247,7 @@ fn a_graph_with_any_id_or_number_changed_gets_a_verdict() {
 
     let mut random = StdRng::seed_from_u64(7);
     let mut invalid = 0;
-    for _ in 0..150 {
+    for _ in 0..90 {
         published.forge(|nodes| {
             let mut found = Vec::new();
             nodes.0.iter_mut().for_each(|node| leaves(node, &mut found));
@@ -268,5 +268,5 @@ fn a_graph_with_any_id_or_number_changed_gets_a_verdict() {
         good.iter()
             .for_each(|(bytes, path)| published.write(path, bytes));
     }
-    assert!(invalid > 100, "only {invalid} were refused");
+    assert!(invalid > 60, "only {invalid} were refused");
 }

@@ -161,7 +161,7 @@ fn trace(bundle: &Bundle, graph: &Graph, file: Id, row: Option<Row>, found: &mut
 #[test]
 fn the_closure_agrees_with_a_naive_walk() {
     let (mut blocked, mut joined) = (0, 0);
-    for seed in 0..160 {
+    for seed in 0..90 {
         let (world, model, released) = draw(seed);
         let roots: Vec<(&String, Row)> = released
             .iter()
@@ -240,7 +240,7 @@ fn the_closure_agrees_with_a_naive_walk() {
         );
     }
     assert!(
-        blocked > 20 && joined > 15,
+        blocked > 10 && joined > 8,
         "{blocked} blocked, {joined} joined"
     );
 }

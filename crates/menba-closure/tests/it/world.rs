@@ -70,6 +70,9 @@ pub enum Rule {
     Nothing,
 }
 
+/// An output's rule for each input, by name.
+type Rules<'a> = Vec<(&'a str, Rule)>;
+
 pub fn edges(pairs: &[(Row, Row)]) -> Rule {
     Rule::Edges(pairs.to_vec())
 }
@@ -235,7 +238,7 @@ impl World {
         );
     }
 
-    pub fn forked_step(&mut self, step: &str, outputs: &[(&str, Row, Vec<(&str, Rule)>)]) {
+    pub fn forked_step(&mut self, step: &str, outputs: &[(&str, Row, Rules<'_>)]) {
         let outputs = outputs
             .iter()
             .map(|(name, records, from)| (*name, table_text(name, *records), from.clone()));
@@ -243,8 +246,7 @@ impl World {
     }
 
     /// Each output names the same inputs. What none of them cites is excluded as unused.
-    #[allow(clippy::type_complexity)]
-    pub fn step_of(&mut self, step: &str, outputs: &[(&str, String, Vec<(&str, Rule)>)]) {
+    pub fn step_of(&mut self, step: &str, outputs: &[(&str, String, Rules<'_>)]) {
         let inputs: Vec<&str> = outputs[0].2.iter().map(|(input, _)| *input).collect();
         let id = self.add_run(step, RunKind::Transformation, &inputs);
         let mut cited: BTreeMap<&str, RecordSet> = BTreeMap::new();
