@@ -714,7 +714,8 @@ operational:
 
 # A root is the SHA-256 of the canonical {"payload": P, "profile": NAME}. By shape, P is:
 #   object     an object of `fields`;  tuple: an array of them;
-#   inventory  {"count", "tree"}, where the tree's leaves are the items, each with `fields`;
+#   inventory  {"count", "tree"}, where the tree's leaves are the items, each an object of `fields`;
+#   tuples     the same, where an item is an array of them;
 #   chunks     the same, where a leaf is 4096 items as big-endian 32-bit numbers.
 # A column that a foreign key ties to one in `binds` holds the same root.
 root_envelopes:
@@ -723,7 +724,7 @@ root_envelopes:
     fields: [name, version, canonical, vocabularies, endpoints, role_pairs, relations, operational, root_envelopes, public, blocking_sets]
     binds: [ledger_identity.contract_root, publication_authorization.contract_root]
   menba-source-inventory-v1:
-    shape: inventory
+    shape: tuples
     fields: [locator, size, sha256, retention]
     order: as the source declares its files
     binds: [source_release.inventory_root]
@@ -737,7 +738,7 @@ root_envelopes:
     fields: [kind, deterministic, definition]
     binds: [process_contract.root]
   menba-run-inventory-v1:
-    shape: inventory
+    shape: tuples
     fields: [artifact_id, sha256]
     order: by ordinal
     binds: [process_run.input_root, process_run.output_root]
@@ -767,11 +768,11 @@ root_envelopes:
     binds: [provenance_release_manifest.member_root]
   menba-private-audit-v1:
     shape: object
-    fields: [graph]
+    fields: [inventories, limitations, policies, project, public_root, release]
     binds: [provenance_release_manifest.private_audit_root, provenance_closure_report.private_audit_root]
   menba-public-projection-v1:
     shape: inventory
-    fields: [path, size, sha256]
+    fields: [path, size, sha256, expanded]
     order: by path
     binds: [provenance_release_manifest.public_projection_root, provenance_closure_report.public_projection_root]
   menba-authority-v1:

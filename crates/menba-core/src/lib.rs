@@ -21,6 +21,7 @@ mod rules;
 mod run;
 mod sandbox;
 mod status;
+mod upkeep;
 mod withdraw;
 
 pub use assertions::Statement;
@@ -38,4 +39,5 @@ pub use release::{
 pub use replay::{Divergence, Replay, ReplayStatus, ReplayedStep};
 pub use run::{OutputReport, RunOptions, RunReport, StepReport, StepStatus};
 pub use status::{Status, StepState};
+pub use upkeep::{Collected, Damage, GcOptions, Inspection, Transfer};
 pub use withdraw::{Withdraw, WithdrawalEntry, Withdrawn};

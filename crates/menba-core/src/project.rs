@@ -16,6 +16,9 @@ use crate::progress::{Event, Observer};
 
 pub(crate) const STATE_FOLDER: &str = ".menba";
 pub(crate) const LEDGER_FILE: &str = "ledger.sqlite";
+pub(crate) const BLOBS_FOLDER: &str = "blobs";
+/// The name of the one checkout of a ledger that is not shared.
+pub(crate) const LOCAL_WORKSPACE: &str = "local";
 const GRAPH_VERSION: u32 = 1;
 
 /// What the `menba` command takes from its environment. The library reads none itself.
@@ -84,16 +87,17 @@ impl Project {
             Some(url) => Ledger::connect(url)?,
             None => local(&state.join(LEDGER_FILE))?,
         };
-        let blobs = match &settings.blobs_url {
-            Some(location) => Blobs::at(location, &state.join("cache"), &settings.environment)?,
-            None => Blobs::directory(state.join("blobs")),
-        };
-        Ok(Self {
+        let blobs = open_blobs(&root, &settings)?;
+        Ok(Self::over(root, settings, ledger, blobs))
+    }
+
+    pub(crate) fn over(root: PathBuf, settings: Settings, ledger: Ledger, blobs: Blobs) -> Self {
+        Self {
             root,
             settings,
             ledger,
             blobs,
-        })
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -179,7 +183,7 @@ impl Project {
     /// Tells this checkout from the others that share a ledger.
     pub(crate) fn workspace(&self) -> Result<String> {
         if self.settings.ledger_url.is_none() {
-            return Ok("local".into());
+            return Ok(LOCAL_WORKSPACE.into());
         }
         let path = state_folder(&self.root)?.join("workspace");
         if !path.exists() {
@@ -216,7 +220,15 @@ impl Project {
     }
 }
 
-fn state_folder(root: &Path) -> Result<PathBuf> {
+pub(crate) fn open_blobs(root: &Path, settings: &Settings) -> Result<Blobs> {
+    let state = root.join(STATE_FOLDER);
+    match &settings.blobs_url {
+        Some(location) => Blobs::at(location, &state.join("cache"), &settings.environment),
+        None => Ok(Blobs::directory(state.join(BLOBS_FOLDER))),
+    }
+}
+
+pub(crate) fn state_folder(root: &Path) -> Result<PathBuf> {
     let folder = root.join(STATE_FOLDER);
     let ignore = folder.join(".gitignore");
     if !ignore.exists() {

@@ -31,6 +31,7 @@ pub struct Approval {
 impl Project {
     /// Signs a publishable candidate into the registry as this version, with the user's key.
     pub fn approve(&self, release: &ReleaseName, candidate: Id) -> Result<Approval> {
+        let _pin = self.pin()?;
         self.require_pinned_ledger()?;
         let frozen = self.frozen(candidate)?;
         let project = self.pipeline()?.project;

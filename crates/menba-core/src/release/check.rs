@@ -49,6 +49,7 @@ impl Project {
     /// Freezes the release `name` as the last run left it, and lists at most `limit` items of each
     /// blocking set (0 for all). A blocked candidate is an answer, not an error.
     pub fn check(&self, name: &str, limit: usize) -> Result<Checked> {
+        let _pin = self.pin()?;
         let (graph, findings) = self.cut_candidate(name)?;
         self.check_cut(name, &graph, findings, limit)
     }

@@ -56,8 +56,6 @@ impl ManifestRows {
         if tx.count(Select::all().eq(ProvenanceReleaseManifest::ID, id))? > 0 {
             return Ok(());
         }
-        let member = |(kind, id): &(EndpointKind, Id)| serde_json::json!({ "endpoint_kind": kind, "endpoint_id": id });
-        let members = self.members.iter().map(member);
         tx.ensure(&self.dependencies)?;
         tx.insert(&ProvenanceReleaseManifest {
             id,
@@ -66,7 +64,7 @@ impl ManifestRows {
             public_projection_root: entry.public_root,
             policy_root: self.policy_root,
             member_count: self.members.len() as u64,
-            member_root: canonical::inventory_root("menba-manifest-members-v1", members),
+            member_root: member_root(self.members.iter().copied()),
             dependencies_id: self.dependencies.id,
             dependency_count: self.dependencies.member_count,
             historical_dependency_root: self.dependencies.membership_root,
@@ -82,4 +80,9 @@ impl ManifestRows {
         };
         tx.insert_all(&(0..).zip(&self.members).map(row).collect::<Vec<_>>())
     }
+}
+
+pub(crate) fn member_root(members: impl IntoIterator<Item = (EndpointKind, Id)>) -> Digest {
+    let member = |(kind, id)| serde_json::json!({ "endpoint_kind": kind, "endpoint_id": id });
+    canonical::inventory_root("menba-manifest-members-v1", members.into_iter().map(member))
 }

@@ -17,6 +17,7 @@ mod name;
 mod publish;
 mod registry;
 mod stage;
+mod stored;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +27,7 @@ pub use approve::Approval;
 pub use check::Checked;
 pub use compatibility::{Compatibility, OutputChange};
 pub(crate) use frozen::Frozen;
+pub(crate) use manifest::member_root;
 pub use name::ReleaseName;
 pub use publish::{Attempt, Publication, PublicationStatus};
 

@@ -57,6 +57,7 @@ impl Project {
     ///
     /// The workspace must still be what was approved. Repeating it completes or confirms it.
     pub fn publish(&self, release: &ReleaseName, out: &Path) -> Result<Publication> {
+        let _pin = self.pin()?;
         self.require_pinned_ledger()?;
         let (graph, findings) = self.cut_candidate(release.name())?;
         self.publish_cut(release, out, &graph, &findings)
@@ -64,6 +65,7 @@ impl Project {
 
     /// Checks and approves, unless the version is published already, and then publishes.
     pub fn approve_and_publish(&self, release: &ReleaseName, out: &Path) -> Result<Attempt> {
+        let _pin = self.pin()?;
         self.require_pinned_ledger()?;
         let (graph, findings) = self.cut_candidate(release.name())?;
         if self.ledger().count(claim_on(&graph.project, release))? == 0 {

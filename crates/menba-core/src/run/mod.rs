@@ -70,6 +70,7 @@ impl Project {
     /// steps that it does not touch are still run and kept.
     pub fn run(&self, options: &RunOptions, observer: &dyn Observer) -> Result<RunReport> {
         let _lock = self.lock(observer)?;
+        let _pin = self.pin()?;
         let pipeline = self.pipeline_with_imports()?;
         let steps = with_upstream(&pipeline, &options.steps)?;
         let withdrawals = Withdrawals::load(self, &pipeline.project, Some(&pipeline))?;

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use menba_model::{Digest, IoContext, Result};
 
-use super::{Blobs, Stored, pump};
+use super::{Blobs, Stored, check, pump};
 
 /// Each blob can be read as soon as it is put. No row may name it before [`Batch::commit`].
 ///
@@ -42,6 +42,17 @@ impl<'a> Batch<'a> {
 
     pub fn put_file(&self, path: &Path) -> Result<Stored> {
         self.put_reader(File::open(path).cannot("read", path)?, path)
+    }
+
+    /// Copies a blob of another store, checks its digest, and gives its size.
+    pub fn put_from(&self, source: &Blobs, digest: Digest) -> Result<u64> {
+        let (mut file, draft) = self.blobs.local.draft()?.into_parts();
+        let size = match &source.remote {
+            Some(remote) => check(digest, remote.download(digest, &mut file, &draft)?)?,
+            None => source.stream(digest, &mut file, &draft)?,
+        };
+        self.blobs.local.install(draft, digest)?;
+        Ok(self.note(Stored { digest, size }).size)
     }
 
     /// Takes a scratch file away, without copying it if it can be renamed.

@@ -47,6 +47,12 @@ commands! {
     assert: Assert,
     key: Key,
     authority: Authority,
+    fsck: Fsck,
+    gc: Gc,
+    backup: Backup,
+    restore: Restore,
+    migrate: Migrate,
+    contract: Contract,
     schema: Schema,
     completions: Completions,
 }

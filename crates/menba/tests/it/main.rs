@@ -11,3 +11,6 @@ mod run_faults;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod support;
+#[cfg(feature = "team")]
+mod team;
+mod upkeep;

@@ -221,7 +221,7 @@ pub(super) fn canonical_form(contract: &Contract, accepted: &Contract, drift: &m
         }
     }
     for (profile, envelope) in &contract.root_envelopes {
-        let ordered = matches!(envelope.shape.as_str(), "inventory" | "chunks");
+        let ordered = matches!(envelope.shape.as_str(), "inventory" | "tuples" | "chunks");
         if envelope.fields.is_empty() || ordered != envelope.order.is_some() {
             drift.push(format!(
                 "`{profile}` must state its fields, and an inventory its order"

@@ -24,10 +24,10 @@ without the variable that test fails when one is stale.
 ";
 
 const ROOTS: &str = "\
-A root is the SHA-256 of the canonical JSON `{\"payload\": P, \"profile\": NAME}`. For an `object` or a
-`tuple`, P holds the fields. For an `inventory`, P is `{\"count\", \"tree\"}`, where the tree is an
-RFC 6962 tree over the canonical JSON of each item. For `chunks`, a leaf is 4,096 items as big-endian
-32-bit numbers.
+A root is the SHA-256 of the canonical JSON `{\"payload\": P, \"profile\": NAME}`. For an `object`, P is
+an object of the fields, and for a `tuple` an array. For an `inventory`, P is `{\"count\", \"tree\"}`,
+where the tree is an RFC 6962 tree whose leaves are canonical JSON objects, one for each item. For
+`tuples` the leaves are arrays, and for `chunks` a leaf is 4,096 items as big-endian 32-bit numbers.
 ";
 
 pub(super) fn page(contract: &Contract, root: Digest) -> String {
