@@ -393,7 +393,9 @@ fn a_project_owned_source_names_its_commit_only_when_clean() {
         assert!(output.status.success(), "{output:?}");
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     };
-    ["init -q", "add .", "commit -qm data"].map(git);
+    for command in ["init -q", "add .", "commit -qm data"] {
+        git(command);
+    }
     let commit = git("rev-parse HEAD");
     run(&workspace, &[], 0);
     publish(&workspace, "1");
