@@ -15,7 +15,7 @@ use crate::leaks::{self, PrivateValues};
 use crate::overlay::Overlay;
 use crate::project::{Mapping, project};
 use crate::sequence::{self, Attestation};
-use crate::validate::{Trail, release_of, validate, validate_bundle};
+use crate::validate::{Trail, check_contents, release_of, validate_bundle, validate_graph};
 use crate::{Bundle, Evidence, Finding, Report, Sealed, Sink, audit, corpus, rights, tally};
 
 pub struct Request<'a> {
@@ -46,11 +46,16 @@ pub fn check(mut request: Request<'_>) -> Result<Checked> {
     let graph = request.graph;
     let release = release_of(graph)?;
     let evidence = &Overlay::over(request.evidence);
-    let validation = validate(graph, evidence)?;
+    let validation = validate_graph(graph, evidence)?;
     let mut limitations = validation.limitations;
     let mut findings = std::mem::take(&mut request.findings);
     findings.extend(validation.findings);
     findings.extend(unbound_dependencies(release, request.earlier));
+
+    // Otherwise the outputs are read once, as part of the bundle.
+    if validation.trail.is_some() && !findings.is_empty() {
+        findings.extend(check_contents(graph, evidence)?);
+    }
 
     let mut unsearched = 0;
     // A blocked candidate is projected too, so that one report shows its leaks with the rest.

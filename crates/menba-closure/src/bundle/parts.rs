@@ -181,6 +181,12 @@ impl Parts {
             return read_document(path, &self.get(path)?);
         };
         check_document_size(path, size)?;
+        // Parsed JSON takes many times its size, so a small file may not ask for much.
+        if size > self.entry(path)?.size.saturating_mul(32).max(16 << 20) {
+            return Err(Error::integrity(format!(
+                "`{path}` is past the limit of 32 times its stored size"
+            )));
+        }
         self.expand(path, |plain| {
             let mut document = Vec::new();
             plain.read_to_end(&mut document).cannot("expand", path)?;

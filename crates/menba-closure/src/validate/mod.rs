@@ -20,6 +20,7 @@ use menba_model::{Error, Id, Result};
 use menba_records::RecordSet;
 
 pub(crate) use self::bundle::validate_bundle;
+pub(crate) use self::roots::check_contents;
 pub(crate) use self::trail::Trail;
 use crate::graph::{File, Graph, Members, Nodes, Release, Uses};
 use crate::overlay::Overlay;
@@ -43,6 +44,19 @@ pub struct Validation {
 ///
 /// Evidence that cannot be read is an error, not a finding.
 pub fn validate(graph: &Graph, evidence: &dyn Evidence) -> Result<Validation> {
+    let (validation, contents) = rayon::join(
+        || validate_graph(graph, evidence),
+        || check_contents(graph, evidence),
+    );
+    let mut validation = validation?;
+    if validation.trail.is_some() {
+        validation.findings.extend(contents?);
+    }
+    Ok(validation)
+}
+
+/// As [`validate`], without reading the released outputs.
+pub(crate) fn validate_graph(graph: &Graph, evidence: &dyn Evidence) -> Result<Validation> {
     let release = release_of(graph)?;
     let nodes = Nodes::of(graph);
     let evidence = &Overlay::over(evidence);

@@ -1,15 +1,15 @@
 //! Declared counts and roots, held to what they count and cover.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use menba_model::Result;
 use menba_model::vocabulary::BlockingSet::{CountOrRootDisagreements, MissingSupport};
 use menba_records::RecordSet;
 use rayon::prelude::*;
 
-use super::{REBUILD, Validator};
-use crate::Finding;
-use crate::graph::{Bulk, File, Members, Origin, Part};
+use super::{REBUILD, Validator, release_of};
+use crate::graph::{Bulk, File, Graph, Members, Origin, Part};
+use crate::{Evidence, Finding};
 
 impl Validator<'_> {
     pub(super) fn check_files(&mut self) {
@@ -88,28 +88,6 @@ impl Validator<'_> {
             .map(|id| self.nodes.files[id])
             .collect::<Vec<_>>()
         {
-            let dataset = self.evidence.dataset(file)?;
-            let records = dataset.count()?;
-            if records != file.records {
-                self.disagrees(
-                    file,
-                    format!("it has {records} records, not {}", file.records),
-                );
-            }
-            if !file.profile.key.is_empty() {
-                let key = file.profile.key.join("`, `");
-                let cause = format!(
-                    "its key (`{key}`) is missing or is another record's too, so it has no id of its own"
-                );
-                let cure = "write each key once, or add a field to the file's `key`";
-                self.blame(
-                    CountOrRootDisagreements,
-                    file,
-                    dataset.repeated_keys()?,
-                    cause,
-                    cure,
-                );
-            }
             for other in graph
                 .files
                 .iter()
@@ -146,6 +124,35 @@ impl Validator<'_> {
             ));
         }
     }
+}
+
+/// Reads each released output, to count its records and to find keys that repeat.
+pub(crate) fn check_contents(graph: &Graph, evidence: &dyn Evidence) -> Result<Vec<Finding>> {
+    let released: HashSet<_> = release_of(graph)?.outputs.iter().collect();
+    let mut findings = Vec::new();
+    for file in graph
+        .files
+        .iter()
+        .filter(|file| released.contains(&file.id))
+    {
+        let disagreement =
+            |cause, cure| Finding::new(CountOrRootDisagreements, cause, cure).in_file(&file.name);
+        let (records, repeated) = evidence.dataset(file)?.count_and_repeated_keys()?;
+        if records != file.records {
+            findings.push(disagreement(
+                format!("it has {records} records, not {}", file.records),
+                REBUILD,
+            ));
+        }
+        if !repeated.is_empty() {
+            let key = file.profile.key.join("`, `");
+            let cause =
+                format!("its key (`{key}`) is missing or repeats, so it has no id of its own");
+            let cure = "write each key once, or add a field to the file's `key`";
+            findings.push(disagreement(cause, cure).with_rows(repeated));
+        }
+    }
+    Ok(findings)
 }
 
 fn parts_agree(file: &File) -> bool {

@@ -108,6 +108,7 @@ fn a_part_expands_to_exactly_its_declared_size() {
         (".table.zst", json!(800), "smaller than its declared"),
         (GRAPH, json!(100), "larger than its declared"),
         (GRAPH, json!(1_u64 << 40), "past the limit of 256 MiB"),
+        (GRAPH, json!(1_u64 << 25), "32 times its stored size"),
         ("evidence/", json!(1), "do not fit"),
     ] {
         let published = World::plain().publish();

@@ -333,15 +333,16 @@ impl Dataset {
         Ok(starts[shard]..starts[shard + 1])
     }
 
-    /// Every row whose key another row has too, or that lacks a part of it. Empty if there is no key.
-    pub fn repeated_keys(&self) -> Result<RecordSet> {
+    /// The number of records, and every row whose key another row has too or that lacks a part of
+    /// it. One pass, with no index.
+    pub fn count_and_repeated_keys(&self) -> Result<(Row, RecordSet)> {
         let mut faulty = RecordSet::new();
         if self.key.is_empty() {
-            return Ok(faulty);
+            return Ok((self.scan(&[], |_| Ok(()))?, faulty));
         }
         // At 128 bits, two keys do not share a hash by chance.
         let (mut hashes, mut joined) = (Vec::<(u64, u64, Row)>::new(), Vec::new());
-        self.scan(&self.key, |record| {
+        let count = self.scan(&self.key, |record| {
             joined.clear();
             for value in record.values.iter() {
                 let Some(value) = value else {
@@ -360,7 +361,7 @@ impl Dataset {
             .chunk_by(|a, b| (a.0, a.1) == (b.0, b.1))
             .filter(|same| same.len() > 1);
         faulty.extend(repeats.flatten().map(|&(.., row)| row));
-        Ok(faulty)
+        Ok((count, faulty))
     }
 }
 

@@ -91,7 +91,7 @@ fn lookups_give_what_a_scan_gives() {
             !dataset.key().is_empty() && (record.key.is_empty() || same.count() > 1)
         });
         assert_eq!(
-            dataset.repeated_keys().unwrap(),
+            dataset.count_and_repeated_keys().unwrap().1,
             faulty.map(|record| record.row).collect()
         );
     });
@@ -202,7 +202,7 @@ fn rows_come_in_the_order_asked_and_bad_requests_are_refused() {
         .map(|record| record.row)
         .collect();
     assert_eq!(rows, [2, 1, 2]);
-    assert!(dataset.repeated_keys().unwrap().is_empty());
+    assert!(dataset.count_and_repeated_keys().unwrap().1.is_empty());
     for row in [0, 3] {
         assert_eq!(
             dataset.records(&[row]).unwrap_err().kind(),
