@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use menba_closure::signature::{PublicKey, Trust};
-use menba_core::{Authority, Project};
+use menba_core::Authority;
 use menba_model::vocabulary::AuthorityRole;
 use menba_model::{Error, Result};
 
@@ -55,9 +55,13 @@ fn role() -> impl TypedValueParser<Value = AuthorityRole> {
 }
 
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
-    let project = Project::open_or_create(Path::new("."), context::settings())?;
+    let project = context::project_or_new()?;
     let authority = match args.action {
-        Action::Add { name, keyfile, role } => project.grant(&name, only_key(&keyfile)?, &role)?,
+        Action::Add {
+            name,
+            keyfile,
+            role,
+        } => project.grant(&name, only_key(&keyfile)?, &role)?,
         Action::Remove { name, role } if role.is_empty() => {
             project.revoke(&name, AuthorityRole::ALL)?
         }

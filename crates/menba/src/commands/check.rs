@@ -32,12 +32,20 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
 }
 
 pub fn render(checked: &Checked, out: &mut dyn Write) -> io::Result<()> {
-    let verdict = if checked.publishable { "can be published" } else { "is blocked" };
+    let verdict = if checked.publishable {
+        "can be published"
+    } else {
+        "is blocked"
+    };
     writeln!(out, "{} {verdict}", printable(&checked.release, false))?;
     writeln!(out, "  candidate    {}", checked.candidate)?;
-    let (filled, empty): (Vec<_>, Vec<_>) = checked.blocking.iter().partition(|(_, it)| it.count > 0);
+    let (filled, empty): (Vec<_>, Vec<_>) =
+        checked.blocking.iter().partition(|(_, it)| it.count > 0);
     let (empty, all) = (empty.len(), checked.blocking.len());
-    writeln!(out, "  closure      {empty} of {all} blocking sets are empty")?;
+    writeln!(
+        out,
+        "  closure      {empty} of {all} blocking sets are empty"
+    )?;
     if !checked.limitations.is_empty() {
         let codes: Vec<&str> = checked.limitations.iter().map(|it| it.as_str()).collect();
         writeln!(out, "  limitations  {}", codes.join(", "))?;
@@ -56,7 +64,9 @@ pub fn render(checked: &Checked, out: &mut dyn Write) -> io::Result<()> {
 fn render_set(blocking: &Blocking, out: &mut dyn Write) -> io::Result<()> {
     let alike = |a: &Item, b: &Item| (&a.file, &a.cause, &a.cure) == (&b.file, &b.cause, &b.cure);
     for group in blocking.items.chunk_by(alike) {
-        let Item { file, cause, cure, .. } = &group[0];
+        let Item {
+            file, cause, cure, ..
+        } = &group[0];
         let place = file.as_ref().map(|file| format!("{file}: "));
         let heading = format!("{}{cause}", place.unwrap_or_default());
         writeln!(out, "  {}", printable(&heading, false))?;
@@ -72,7 +82,10 @@ fn render_set(blocking: &Blocking, out: &mut dyn Write) -> io::Result<()> {
     }
     let unlisted = blocking.count.saturating_sub(blocking.items.len() as u64);
     if unlisted > 0 {
-        writeln!(out, "  and {unlisted} more: `menba check --limit 0` lists all")?;
+        writeln!(
+            out,
+            "  and {unlisted} more: `menba check --limit 0` lists all"
+        )?;
     }
     Ok(())
 }

@@ -67,7 +67,12 @@ fn render_changes(compatibility: &Compatibility, out: &mut dyn Write) -> io::Res
         if output.removed {
             lost.push("the whole file".into());
         } else {
-            lost.extend(output.fields_removed.iter().map(|field| format!("the field `{field}`")));
+            lost.extend(
+                output
+                    .fields_removed
+                    .iter()
+                    .map(|field| format!("the field `{field}`")),
+            );
         }
         match output.entities_removed {
             0 => {}

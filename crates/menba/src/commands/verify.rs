@@ -46,10 +46,16 @@ pub fn render(verdict: &menba_closure::Verdict, out: &mut dyn Write) -> io::Resu
         return problems.try_for_each(|problem| writeln!(out, "  {}", printable(problem, false)));
     }
     writeln!(out, "{release} is valid")?;
-    writeln!(out, "  every file matches the manifest, and the provenance closes")?;
+    writeln!(
+        out,
+        "  every file matches the manifest, and the provenance closes"
+    )?;
     if verdict.authenticated {
         writeln!(out, "  the signer is a trusted key")
     } else {
-        writeln!(out, "  the signer is not authenticated: name their key with --trust KEYFILE")
+        writeln!(
+            out,
+            "  the signer is not authenticated: name their key with --trust KEYFILE"
+        )
     }
 }

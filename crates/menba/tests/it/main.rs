@@ -4,12 +4,18 @@
 mod corpus;
 mod diff;
 mod history;
+mod authority;
+mod check;
+mod gate_support;
 mod init;
 mod queries;
 mod run;
 mod run_faults;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod privacy;
+mod publish;
+mod rights;
 mod support;
 #[cfg(feature = "team")]
 mod team;
