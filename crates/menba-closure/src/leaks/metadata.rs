@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::patterns::Text;
 use crate::Bundle;
-use crate::bundle::layout::GRAPH;
+use crate::bundle::layout::{ATTESTATION, GRAPH, REPORT};
 
 /// Members that hold a word of a closed vocabulary, or other text that only menba writes.
 const FIXED: &[&str] = &[
@@ -62,7 +62,9 @@ impl Place<'_> {
 
     /// Whether the text here is the same in any bundle, and so tells nothing of this one's data.
     pub fn is_fixed(&self) -> bool {
-        FIXED.contains(&self.member)
+        [REPORT, ATTESTATION].contains(&self.part)
+            || FIXED.contains(&self.member)
+            || matches!((self.node, self.member), (Some(("run", _)), "kind"))
     }
 
     /// Names the place, but not by a name that is itself a secret.

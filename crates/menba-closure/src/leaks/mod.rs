@@ -12,10 +12,12 @@ use std::collections::BTreeSet;
 
 use menba_model::Result;
 use menba_model::vocabulary::BlockingSet;
+use menba_records::RecordSet;
 
 use patterns::Text;
 pub(crate) use private::PrivateValues;
 
+use crate::graph::File;
 use crate::{Bundle, Finding};
 
 /// Searches provenance metadata for credentials, signed URLs, absolute paths, private hosts and
@@ -36,6 +38,19 @@ pub(crate) fn scan_metadata(bundle: &Bundle) -> Result<Vec<Finding>> {
         )
     };
     Ok(found.into_iter().map(finding).collect())
+}
+
+/// Whether the key by which a bundle cites a record holds a credential or a signed URL.
+pub(crate) fn is_secret_key(value: &str) -> bool {
+    patterns::forbidden_in(value, Text::Selector).is_some()
+}
+
+pub(crate) fn secret_keys(file: &File, rows: RecordSet) -> Option<Finding> {
+    let finding = leak(
+        "its key, which the bundle shows, holds a credential or a signed URL".into(),
+        "give the file another `key`, or make its source `evidence: restricted`",
+    );
+    (!rows.is_empty()).then(|| finding.in_file(&file.name).with_rows(rows))
 }
 
 fn leak(cause: String, cure: impl Into<String>) -> Finding {

@@ -66,12 +66,20 @@ fn check_lines(bundle: &Bundle) -> Result<Vec<Finding>> {
         };
         let is_bundled = origin.class == EvidenceClass::Bundled;
         let may_be_huge = matches!(file.profile.format, Format::Files | Format::Opaque);
-        let wrong = reader.fold(|wrong: &mut Vec<Row>, line| {
+        let folded = reader.fold(|(wrong, secret): &mut (Vec<Row>, Vec<Row>), line| {
+            if !is_bundled && line.key().any(leaks::is_secret_key) {
+                secret.push(line.row);
+            }
             if line.has_payload() != is_bundled && !(may_be_huge && line.is_past_record_limit()) {
                 wrong.push(line.row);
             }
             Ok(())
         })?;
+        let (wrong, secret): (Vec<_>, Vec<_>) = folded.into_iter().unzip();
+        findings.extend(leaks::secret_keys(
+            file,
+            secret.into_iter().flatten().collect(),
+        ));
         let (set, cause) = match is_bundled {
             true => (
                 UnverifiedTerminalSources,

@@ -141,6 +141,34 @@ fn an_edited_output_blocks_even_at_the_same_size_and_time() {
 }
 
 #[test]
+fn a_repeated_key_in_a_released_output_disagrees() {
+    let workspace = Workspace::small();
+    add_to_script(&workspace, "grep Ankara raw/regions.csv >> out/regions.csv");
+    let item = blocked_only_by(&workspace.run_and_check(), "count_or_root_disagreements", 2);
+    assert_eq!(item["key"], json!(["TR-06"]));
+}
+
+#[test]
+fn every_part_of_a_released_file_must_be_released() {
+    let workspace = Workspace::small();
+    add_to_script(
+        &workspace,
+        r#"echo '{"shown": [1], "hidden": [2]}' > out/both.json"#,
+    );
+    let output =
+        |name| format!("      out/both.json#/{name}: {{ from: {{ raw/regions.csv: whole }} }}\n");
+    let outputs = output("shown") + &output("hidden") + "    excluded:";
+    workspace.edit("menba.yaml", "    excluded:", &outputs);
+    workspace.edit(
+        "menba.yaml",
+        "outputs: [",
+        "outputs: [out/both.json#/shown, ",
+    );
+    let item = blocked_only_by(&workspace.run_and_check(), "missing_support", 1);
+    assert_eq!(item["file"], "out/both.json#/hidden");
+}
+
+#[test]
 fn a_source_that_is_neither_kept_nor_fetchable_is_unverified() {
     let workspace = Workspace::small();
     workspace.edit(

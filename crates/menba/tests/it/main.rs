@@ -1,21 +1,21 @@
 //! Tests of the `menba` binary, run as a user would run it.
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
-mod corpus;
-mod diff;
-mod history;
 mod authority;
 mod check;
+mod corpus;
+mod diff;
 mod gate_support;
+mod history;
 mod init;
+mod privacy;
+mod publish;
 mod queries;
+mod rights;
 mod run;
 mod run_faults;
 #[cfg(target_os = "linux")]
 mod sandbox;
-mod privacy;
-mod publish;
-mod rights;
 mod support;
 #[cfg(feature = "team")]
 mod team;

@@ -207,6 +207,16 @@ fn metadata_is_searched_too() {
 }
 
 #[test]
+fn a_referenced_record_s_key_is_metadata() {
+    let workspace = Workspace::small();
+    workspace.edit("menba.yaml", "evidence: bundled", "evidence: referenced");
+    workspace.edit("menba.yaml", "{ key: code }", "{ key: continent }");
+    workspace.edit("filter.sh", " >", " | cut -d, -f1,2 >");
+    workspace.edit("raw/regions.csv", ",AF", ",https://example.org/a?sig=ab12");
+    assert_eq!(the_leak(&workspace, "sig=ab12")["row"], 3);
+}
+
+#[test]
 fn values_that_metadata_holds_by_chance_raise_no_alarm() {
     let workspace = with_contacts("");
     workspace.menba(&["run"]).expect(0);
@@ -217,6 +227,8 @@ fn values_that_metadata_holds_by_chance_raise_no_alarm() {
         "succeeded",
         "sources",
         "Attribution",
+        "closure",
+        "transformation",
     ];
     let rows: String = values
         .map(|value| format!("AQ-02,Ice,{value},AN\n"))
