@@ -66,7 +66,7 @@ impl Project {
         })?;
         let published = Select::all()
             .eq(PublishedRelease::PROJECT, project)
-            .descending(PublishedRelease::PUBLISHED);
+            .descending(PublishedRelease::ORDINAL);
         let release = |row: PublishedRelease| ReleaseEntry {
             release: format!("{}@{}", row.name, row.version),
             candidate: row.candidate_id,

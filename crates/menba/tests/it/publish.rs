@@ -32,8 +32,8 @@ fn publishes_nothing(workspace: &Workspace, status: i32, code: &str) {
     assert_eq!(answer["error"]["code"], code, "{answer}");
     assert!(!workspace.path("dist").exists());
     assert_no_staging(workspace);
-    let summary = workspace.menba(&["summary", "--release", "regions@1"]);
-    summary.expect(2).says("not published");
+    let log = workspace.menba(&["--json", "log"]).expect(0).json();
+    assert_eq!(log["releases"], json!([]));
 }
 
 fn assert_no_staging(workspace: &Workspace) {
