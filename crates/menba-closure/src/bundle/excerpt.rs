@@ -42,10 +42,6 @@ impl Line<'_> {
         self.sha256.is_none()
     }
 
-    pub fn key(&self) -> impl Iterator<Item = &str> {
-        self.key.iter().map(|Text(value)| value.as_ref())
-    }
-
     /// Whether it is a whole file that is too large to be held as a record.
     pub fn is_past_record_limit(&self) -> bool {
         self.size.is_some_and(|size| size > 64 << 20)
@@ -59,7 +55,7 @@ impl Line<'_> {
         }
     }
 
-    fn key(&self) -> Vec<&str> {
+    pub fn key(&self) -> Vec<&str> {
         self.key.iter().map(|Text(value)| &**value).collect()
     }
 }

@@ -67,7 +67,7 @@ fn check_lines(bundle: &Bundle) -> Result<Vec<Finding>> {
         let is_bundled = origin.class == EvidenceClass::Bundled;
         let may_be_huge = matches!(file.profile.format, Format::Files | Format::Opaque);
         let folded = reader.fold(|(wrong, secret): &mut (Vec<Row>, Vec<Row>), line| {
-            if !is_bundled && line.key().any(leaks::is_secret_key) {
+            if !is_bundled && line.key().into_iter().any(leaks::is_secret_key) {
                 secret.push(line.row);
             }
             if line.has_payload() != is_bundled && !(may_be_huge && line.is_past_record_limit()) {

@@ -42,6 +42,7 @@ commands! {
     approve: Approve,
     publish: Publish,
     verify: Verify,
+    export: Export,
     replay: Replay,
     withdraw: Withdraw,
     assert: Assert,
