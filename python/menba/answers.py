@@ -1,0 +1,198 @@
+"""What `run`, `check`, `verify`, `trace` and `why` return.
+
+Names follow the command's JSON. Each whole answer keeps that JSON in `json`, with the members that
+have no attribute here. Counts are complete; lists stop at the call's `limit`. menba makes these
+objects, and may give them more attributes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    code: str
+    message: str
+    hint: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    name: str
+    status: str
+    """`ran`, `reused`, `fresh`, `failed` or `skipped`."""
+    run: str | None = None
+    sandbox: str | None = None
+    """The level that was enforced: `full`, `files` or `none`."""
+    error: Failure | None = None
+    log: str | None = None
+    """The end of what a failed command printed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """True if no step failed or was skipped."""
+
+    steps: tuple[Step, ...]
+    json: Mapping[str, Any] = field(repr=False)
+
+    def __bool__(self) -> bool:
+        return all(step.status in ("ran", "reused", "fresh") for step in self.steps)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blocker:
+    file: str | None = None
+    row: int | None = None
+    key: tuple[str, ...] = ()
+    cause: str
+    cure: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlockingSet:
+    """True if anything is in it."""
+
+    count: int
+    items: tuple[Blocker, ...]
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """True if the candidate can be published."""
+
+    candidate: str
+    publishable: bool
+    limitations: tuple[str, ...]
+    blocking: Mapping[str, BlockingSet]
+    """Every set by its name, the empty ones too."""
+    json: Mapping[str, Any] = field(repr=False)
+
+    def __bool__(self) -> bool:
+        return self.publishable
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification:
+    """True if the bundle is valid."""
+
+    valid: bool
+    authenticated: bool
+    """Whether one of the keys in `trust` signed it."""
+    release: str | None = None
+    problems: tuple[str, ...]
+    json: Mapping[str, Any] = field(repr=False)
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepRun:
+    id: str
+    step: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assertion:
+    id: str
+    kind: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """The far end of a path.
+
+    A whole file has no `row`. A restricted source, seen through a bundle, has only `id`, `role` and
+    `class_`.
+    """
+
+    id: str | None = None
+    source: str | None = None
+    file: str | None = None
+    row: int | None = None
+    key: tuple[str, ...] = ()
+    sha256: str | None = None
+    values: Mapping[str, str | None] | None = None
+    role: str
+    basis: str | None = None
+    class_: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TracedRecord:
+    id: str | None = None
+    file: str
+    row: int
+    key: tuple[str, ...]
+    values: Mapping[str, str | None] | None = None
+    runs: tuple[StepRun, ...]
+    source_count: int
+    sources: tuple[Source, ...]
+    assertions: tuple[Assertion, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trace:
+    count: int
+    records: tuple[TracedRecord, ...]
+    """One, unless the key repeats."""
+    json: Mapping[str, Any] = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hop:
+    file: str
+    row: int
+    key: tuple[str, ...]
+    step: str | None = None
+    """The step that made this record. The first hop of a path has none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Use:
+    """A record of a final output, and one path to it."""
+
+    file: str
+    row: int
+    key: tuple[str, ...]
+    path: tuple[Hop, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exclusion:
+    """Where the record, or one made from it, was left out."""
+
+    step: str
+    reason: str
+    file: str
+    row: int
+    of: int | None = None
+    """For a duplicate, the row that is kept in its place."""
+    assertion: Assertion | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExplainedRecord:
+    id: str | None = None
+    file: str
+    row: int
+    key: tuple[str, ...]
+    values: Mapping[str, str | None] | None = None
+    used_by_count: int
+    used_by: tuple[Use, ...]
+    excluded_count: int
+    excluded: tuple[Exclusion, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Why:
+    count: int
+    records: tuple[ExplainedRecord, ...]
+    """One, unless the key repeats."""
+    json: Mapping[str, Any] = field(repr=False)
