@@ -46,6 +46,15 @@ impl Sqlite {
         fill: impl FnOnce(&mut dyn Connection) -> Result<()>,
     ) -> Result<bool> {
         let path = &std::path::absolute(path).cannot("create", path)?;
+        let mut log = path.clone().into_os_string();
+        log.push("-wal");
+        let log = PathBuf::from(log);
+        // SQLite would play an earlier database's log into the new one.
+        if log.metadata().is_ok_and(|it| it.len() > 0) && !path.exists() {
+            let message = format!("`{}` is left from a ledger that is gone", log.display());
+            return Err(Error::input("stray_log", message)
+                .with_hint("move it to where that ledger is now, or delete it"));
+        }
         let folder = path.parent().unwrap_or(path);
         std::fs::create_dir_all(folder).cannot("create", folder)?;
         let scratch = tempfile::tempdir_in(folder).cannot("write in", folder)?;

@@ -103,3 +103,10 @@ fn the_self_check_sees_a_dangling_row() {
         ["`cache_entry` names a row that `process_run` lacks"]
     );
 }
+
+#[test]
+fn no_ledger_is_made_beside_the_log_of_another() {
+    let file = File::new();
+    fs::rename(file.path(), file.path().with_file_name("ledger.db-wal")).unwrap();
+    assert_eq!(file.open().err().unwrap().code(), "stray_log");
+}

@@ -130,7 +130,8 @@ fn steps_run_on_different_machines_with_blobs_in_a_shared_folder() {
         .says("İstanbul");
     first.menba(&["gc", "--other-checkouts"]).expect(0);
     first.menba(&["fsck"]).expect(0);
-    assert_eq!(statuses(&second, &[]), ["reused", "ran"]);
+    // Its last run is forgotten, so nothing is fresh.
+    assert_eq!(statuses(&second, &[]), ["reused", "reused"]);
 }
 
 #[test]

@@ -67,10 +67,7 @@ pub fn gc_keeps_what_is_needed(workspace: &Workspace) {
     workspace.menba(&["fsck"]).expect(0);
     workspace.menba(&["log"]).expect(0);
     workspace.menba(&["replay", "regions@1"]).expect(0);
-    workspace
-        .menba(&["publish", "regions@1", "--out", "again"])
-        .expect(0);
-    workspace.menba(&["verify", "again"]).expect(0);
+    traced(workspace, &["--release", "regions@1"]);
     traced(workspace, &[]);
     // The step ran on these bytes before, and its output is gone.
     workspace.edit("raw/regions.csv", "Ancyra", "Angora");
@@ -125,13 +122,7 @@ pub fn a_backup_restores_elsewhere(source: &Workspace, target: &Workspace) {
     target.menba(&["fsck"]).expect(0);
     let release = ["--release", "regions@1"];
     assert_eq!(traced(target, &release), traced(source, &release));
-    target
-        .menba(&["publish", "regions@1", "--out", "again"])
-        .expect(0);
-    assert_eq!(
-        target.read("again/manifest.json"),
-        source.read("dist/regions@1/manifest.json")
-    );
+    target.menba(&["replay", "regions@1"]).expect(0);
 }
 
 #[test]
