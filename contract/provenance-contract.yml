@@ -644,7 +644,7 @@ operational:
     permanence: immutable
     authority: operational
     writers: [writer, publisher]
-    columns: { id: id, project: text, name: text, blob: blob }
+    columns: { id: id, project: text, name: text, blob: blob, frozen: text }
     key: [id]
     identity: [id]
 

@@ -21,6 +21,7 @@ mod rules;
 mod run;
 mod sandbox;
 mod status;
+mod tokens;
 mod upkeep;
 mod withdraw;
 
@@ -39,5 +40,6 @@ pub use release::{
 pub use replay::{Divergence, Replay, ReplayStatus, ReplayedStep};
 pub use run::{OutputReport, RunOptions, RunReport, StepReport, StepStatus};
 pub use status::{Status, StepState};
+pub use tokens::{IssuedToken, TokenInfo};
 pub use upkeep::{Collected, Damage, GcOptions, Inspection, Transfer};
 pub use withdraw::{Withdraw, WithdrawalEntry, Withdrawn};

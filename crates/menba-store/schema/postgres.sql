@@ -417,6 +417,7 @@ CREATE TABLE release_candidate (
   project text COLLATE "C" NOT NULL,
   name text COLLATE "C" NOT NULL,
   blob text COLLATE "C" NOT NULL CHECK (length(blob) = 64),
+  frozen text COLLATE "C" NOT NULL,
   PRIMARY KEY (id)
 );
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON release_candidate EXECUTE FUNCTION refuse_change();

@@ -383,6 +383,7 @@ CREATE TABLE release_candidate (
   project TEXT NOT NULL,
   name TEXT NOT NULL,
   blob TEXT NOT NULL CHECK (length(blob) = 64),
+  frozen TEXT NOT NULL,
   PRIMARY KEY (id)
 ) STRICT, WITHOUT ROWID;
 CREATE TRIGGER release_candidate_no_update BEFORE UPDATE ON release_candidate BEGIN SELECT RAISE(ABORT, 'release_candidate is append-only'); END;

@@ -14,6 +14,7 @@
 //! ```
 
 mod browse;
+mod catalog;
 mod counterpart;
 mod diff;
 mod history;
@@ -30,6 +31,7 @@ mod walk;
 mod why;
 
 pub use browse::{Band, Listing};
+pub use catalog::{CandidateEntry, Catalog};
 pub use diff::{Cause, Change, Diff, FieldChange, FileDiff, StepDiff};
 pub use impact::{AffectedRelease, Impact, ReachedFile, Subject};
 pub use page::Page;

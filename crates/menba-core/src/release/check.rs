@@ -109,6 +109,7 @@ impl Project {
             project: graph.project.clone(),
             name: name.into(),
             blob: shelf.put(&canonical::to_vec(&contents))?,
+            frozen: crate::recording::now(),
         };
         shelf.commit()?;
         self.ledger()

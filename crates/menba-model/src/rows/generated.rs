@@ -243,6 +243,7 @@ rows! {
         PROJECT project: String = Text,
         NAME name: String = Text,
         BLOB blob: Digest = Blob,
+        FROZEN frozen: String = Text,
     } key ["id"] replaceable false inventories [];
     /// Binds a candidate's private audit root and public root to its policies.
     ProvenanceReleaseManifest = "provenance_release_manifest" {

@@ -100,6 +100,6 @@ fn with_rows(output: &ReachedFile) -> Tree {
     if !line.is_empty() {
         tree.note(cyan(line));
     }
-    tree.more(output.count, output.rows.len(), "records");
+    tree.more(output.count, output.rows.len(), "reached");
     tree
 }

@@ -8,18 +8,18 @@ use crate::ui::{Ui, Verdict};
 
 /// Declares each command's module, which has `Args` and `execute(Args, &Ui) -> Result<Verdict>`.
 macro_rules! commands {
-    ($($module:ident: $variant:ident,)*) => {
-        $(mod $module;)*
+    ($($(#[$gate:meta])? $module:ident: $variant:ident,)*) => {
+        $($(#[$gate])? mod $module;)*
 
         #[derive(clap::Subcommand)]
         pub enum Command {
-            $($variant($module::Args),)*
+            $($(#[$gate])? $variant($module::Args),)*
         }
 
         impl Command {
             pub fn execute(self, ui: &Ui) -> Result<Verdict> {
                 match self {
-                    $(Self::$variant(args) => $module::execute(args, ui),)*
+                    $($(#[$gate])? Self::$variant(args) => $module::execute(args, ui),)*
                 }
             }
         }
@@ -46,8 +46,16 @@ commands! {
     replay: Replay,
     withdraw: Withdraw,
     assert: Assert,
+    #[cfg(feature = "server")]
+    serve: Serve,
+    #[cfg(feature = "server")]
+    report: Report,
+    #[cfg(feature = "server")]
+    graph: Graph,
     key: Key,
     authority: Authority,
+    #[cfg(feature = "server")]
+    token: Token,
     fsck: Fsck,
     gc: Gc,
     backup: Backup,

@@ -87,7 +87,7 @@ fn intake(intake: &Intake) -> Tree {
     let kept = if intake.by_record {
         "kept"
     } else {
-        "not accounted for one by one"
+        "as a whole"
     };
     let mut parts = vec![format!("{} {kept}", number(intake.kept))];
     for excluded in &intake.excluded {

@@ -125,7 +125,8 @@ fn hang(branch: &Branch, tree: &mut Tree) {
             &format!("of {}", branch.file),
         );
     }
-    let mut about = vec![how(branch), counted(branch.count, "record")];
+    let mut about = vec![counted(branch.count, "record")];
+    about.extend(Some(how(branch)).filter(|how| how != Basis::Whole.as_str()));
     about.extend(branch.class.map(|_| origin(branch)));
     let line = format!(
         "{} as a whole  {}",

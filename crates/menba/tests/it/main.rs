@@ -11,6 +11,8 @@ mod init;
 mod privacy;
 mod publish;
 mod queries;
+mod query_evidence;
+mod query_figures;
 mod rights;
 mod run;
 mod run_faults;

@@ -1,7 +1,5 @@
 //! `trace`, `why`, `impact`, `show` and `summary`, in each scope.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::support::Workspace;
@@ -25,27 +23,7 @@ pub fn publish(workspace: &Workspace, release: &str) {
     .expect(0);
 }
 
-/// Asks in the workspace, of the release, and of the bundle once the project is gone.
-fn in_each_scope(
-    workspace: &Workspace,
-    release: &str,
-    check: impl Fn(&dyn Fn(&str) -> Value, bool),
-) {
-    publish(workspace, release);
-    check(&|question| ask(workspace, question), false);
-    check(
-        &|question| ask(workspace, &format!("{question} --release {release}")),
-        false,
-    );
-    fs::remove_dir_all(workspace.path(".menba")).unwrap();
-    fs::remove_file(workspace.path("menba.yaml")).unwrap();
-    check(
-        &|question| ask(workspace, &format!("{question} --bundle {release}")),
-        true,
-    );
-}
-
-fn pluck(list: &Value, members: &[&str]) -> Value {
+pub fn pluck(list: &Value, members: &[&str]) -> Value {
     let pick = |item: &Value| {
         members
             .iter()
@@ -55,142 +33,9 @@ fn pluck(list: &Value, members: &[&str]) -> Value {
     list.as_array().unwrap().iter().map(pick).collect()
 }
 
-fn file<'a>(summary: &'a Value, name: &str) -> &'a Value {
+pub fn file<'a>(summary: &'a Value, name: &str) -> &'a Value {
     let mut files = summary["files"].as_array().unwrap().iter();
     files.find(|file| file["name"] == name).unwrap()
-}
-
-/// Each reason and its count, for one input of one step.
-fn excluded(summary: &Value, step: usize, input: usize) -> Value {
-    pluck(
-        &summary["steps"][step]["inputs"][input]["excluded"],
-        &["reason", "count"],
-    )
-}
-
-#[test]
-fn the_regions_pipeline_gives_its_known_figures() {
-    let Some(workspace) = Workspace::shared("regions") else {
-        return;
-    };
-    in_each_scope(&workspace, "regions@1", |ask, is_bundle| {
-        for (key, row, region, country) in [("TR-34", 3372, 3594, 228), ("NA-KH", 2188, 2346, 154)]
-        {
-            let record = &ask(&format!("trace out/regions.csv --key {key}"))["records"][0];
-            assert_eq!(
-                (&record["row"], &record["key"]),
-                (&json!(row), &json!([key]))
-            );
-            assert_eq!(pluck(&record["runs"], &["step"]), json!([["join"]]));
-            let mut sources = pluck(&record["sources"], &["file", "row", "basis", "class"]);
-            sources
-                .as_array_mut()
-                .unwrap()
-                .sort_by_key(Value::to_string);
-            let expected = json!([
-                ["raw/iso.json", country, "match", "referenced"],
-                ["raw/regions.csv", region, "match", "bundled"],
-            ]);
-            assert_eq!(sources, expected);
-        }
-        let impact = ask("impact raw/iso.json --key TR");
-        assert_eq!(
-            pluck(&impact["outputs"], &["file", "count"]),
-            json!([["out/regions.csv", 81]])
-        );
-        assert_eq!(impact["releases"], json!(["regions@1"]));
-
-        let placeholder = &ask("why raw/regions.csv --row 3642")["records"][0];
-        assert_eq!(
-            pluck(&placeholder["excluded"], &["step", "reason"]),
-            json!([["join", "out_of_scope"]])
-        );
-        if !is_bundle {
-            assert_eq!(placeholder["key"], json!(["TR-U-A"]));
-            let antarctica = &ask("why raw/iso.json --key AQ")["records"][0];
-            assert_eq!(antarctica["excluded"][0]["reason"], "unused");
-        }
-        let turkey = &ask("why raw/iso.json --key TR --limit 5 --offset 79")["records"][0];
-        assert_eq!(turkey["used_by_count"], 81);
-        assert_eq!(turkey["used_by"].as_array().unwrap().len(), 2);
-        assert_eq!(turkey["values"].is_null(), is_bundle);
-
-        let summary = ask("summary");
-        let expected = [
-            ("raw/regions.csv", 3987, 3738),
-            ("raw/iso.json", 249, 211),
-            ("out/regions.csv", 3738, 3738),
-        ];
-        for (name, records, bundled) in expected {
-            assert_eq!(file(&summary, name)["records"], records);
-            assert_eq!(
-                file(&summary, name)["held"],
-                if is_bundle { bundled } else { records }
-            );
-        }
-        assert_eq!(excluded(&summary, 0, 0), json!([["out_of_scope", 249]]));
-        assert_eq!(excluded(&summary, 0, 1), json!([["unused", 38]]));
-    });
-}
-
-#[test]
-fn the_lexicon_pipeline_gives_its_known_figures() {
-    let Some(workspace) = Workspace::shared("lexicon") else {
-        return;
-    };
-    in_each_scope(&workspace, "lexicon@1", |ask, is_bundle| {
-        let deniz = &ask("trace out/lexicon.jsonl --key deniz")["records"][0];
-        assert_eq!(
-            pluck(&deniz["runs"], &["step"]),
-            json!([["pronounce"], ["lemmas"]])
-        );
-        let mut rows = pluck(&deniz["sources"], &["row", "basis"]);
-        rows.as_array_mut()
-            .unwrap()
-            .sort_by_key(|it| it[0].as_u64());
-        let expected = json!([
-            [891, "reported"],
-            [2046, "match"],
-            [3189, "reported"],
-            [3280, "reported"],
-            [4388, "reported"]
-        ]);
-        assert_eq!(rows, expected);
-
-        let used = &ask("why raw/treebank.conllu --row 891")["records"][0]["used_by"];
-        assert_eq!(
-            pluck(used, &["file", "key"]),
-            json!([["out/lexicon.jsonl", ["deniz"]]])
-        );
-        let path = json!([
-            ["raw/treebank.conllu", null],
-            ["work/lemmas.jsonl", "lemmas"],
-            ["out/lexicon.jsonl", "pronounce"]
-        ]);
-        assert_eq!(pluck(&used[0]["path"], &["file", "step"]), path);
-
-        let summary = ask("summary");
-        let expected = [
-            ("raw/treebank.conllu", 6863, 1616),
-            ("work/lemmas.jsonl", 1954, 0),
-            ("raw/pronunciations.tsv", 7266, 513),
-            ("out/lexicon.jsonl", 513, 513),
-        ];
-        for (name, records, bundled) in expected {
-            assert_eq!(file(&summary, name)["records"], records);
-            assert_eq!(
-                file(&summary, name)["held"],
-                if is_bundle { bundled } else { records }
-            );
-        }
-        assert_eq!(summary["steps"][0]["inputs"][0]["kept"], 1616 + 2500);
-        assert_eq!(excluded(&summary, 0, 0), json!([["out_of_scope", 2747]]));
-        assert_eq!(excluded(&summary, 1, 0), json!([["unverifiable", 1441]]));
-        assert_eq!(
-            excluded(&summary, 1, 1),
-            json!([["unused", 6718], ["duplicate", 35]])
-        );
-    });
 }
 
 /// Two steps. The second reads the first's output by record and `raw/words.txt` as a whole.
@@ -239,7 +84,7 @@ releases:
     outputs: [out/places.csv]
 ";
 
-fn two_steps() -> Workspace {
+pub fn two_steps() -> Workspace {
     let workspace = Workspace::new();
     workspace.write("menba.yaml", TWO_STEPS);
     workspace.write(
@@ -410,140 +255,6 @@ fn every_class_of_node_can_be_shown_and_explained() {
 }
 
 #[test]
-fn a_bundle_confirms_no_guess_at_restricted_evidence() {
-    let workspace = two_steps();
-    workspace.edit("menba.yaml", "evidence: bundled", "evidence: restricted");
-    publish(&workspace, "places@1");
-    let private = &ask(
-        &workspace,
-        "trace out/places.csv --key IZM --release places@1",
-    )["records"][0]["sources"][0];
-    assert_eq!(
-        (&private["row"], &private["class"]),
-        (&json!(4), &json!("restricted"))
-    );
-
-    let trace = ask(
-        &workspace,
-        "trace out/places.csv --key IZM --bundle places@1",
-    );
-    let sources = trace["records"][0]["sources"].as_array().unwrap();
-    let opaque = sources
-        .iter()
-        .find(|it| it["class"] == "restricted")
-        .unwrap();
-    assert_eq!(
-        opaque.as_object().unwrap().keys().collect::<Vec<_>>(),
-        ["class", "id", "role"]
-    );
-    let id = opaque["id"].as_str().unwrap();
-    let said = [
-        trace.clone(),
-        ask(&workspace, "summary --bundle places@1"),
-        ask(&workspace, &format!("show {id} --bundle places@1")),
-        ask(&workspace, &format!("why {id} --bundle places@1")),
-    ];
-    assert_eq!(said[3]["used_by_count"], 2);
-    for secret in [
-        "raw/places",
-        "work/places",
-        "\"register\"",
-        "Angora",
-        private["id"].as_str().unwrap(),
-    ] {
-        assert!(
-            said.iter()
-                .all(|answer| !answer.to_string().contains(secret)),
-            "{secret}"
-        );
-    }
-
-    // A right guess and a wrong one get the same answer.
-    let guess = |question: &str, guess: &str| {
-        let outcome = say(
-            &workspace,
-            &format!("{} --bundle places@1", question.replace("{}", guess)),
-        );
-        outcome.expect(2).stderr.replace(guess, "")
-    };
-    let private_id = private["id"].as_str().unwrap();
-    for (question, right, wrong) in [
-        ("why raw/places.csv --key {}", "ANG", "XYZ"),
-        ("why {} --row 1", "raw/places.csv", "raw/placez.csv"),
-        ("why {} --row 1", "work/places.csv", "work/placez.csv"),
-        ("impact {}", "register", "registez"),
-        (
-            "show {}",
-            private_id,
-            "6f9619ff-8b86-5011-b42d-00c04fc964ff",
-        ),
-    ] {
-        assert_eq!(guess(question, right), guess(question, wrong));
-    }
-}
-
-#[test]
-fn what_was_never_promised_is_unavailable_and_what_is_damaged_is_an_integrity_error() {
-    let workspace = two_steps();
-    publish(&workspace, "places@1");
-    let lemma = &ask(
-        &workspace,
-        "trace work/places.csv --row 3 --bundle places@1",
-    )["records"][0];
-    assert!(lemma["values"].is_null());
-    assert_eq!(lemma["sources"][0]["key"], json!(["IZM"]));
-    for question in [
-        "trace work/places.csv --key IZM",
-        "why raw/places.csv --key ANG",
-        "show raw/places.csv --row 3",
-    ] {
-        let error = say(&workspace, &format!("{question} --bundle places@1 --json"))
-            .expect(4)
-            .json();
-        assert_eq!(error["error"]["code"], "evidence_unavailable");
-    }
-
-    let question = "trace out/places.csv --key IZM --json";
-    let sha256 = file(&ask(&workspace, "summary"), "raw/places.csv")["sha256"]
-        .as_str()
-        .unwrap()
-        .to_owned();
-    workspace.edit("places@1/data/out/places.csv", "İzmir", "İzmit");
-    say(&workspace, &format!("{question} --bundle places@1"))
-        .expect(3)
-        .says("integrity_error");
-    for folder in fs::read_dir(workspace.path(".menba/blobs")).unwrap() {
-        for blob in fs::read_dir(folder.unwrap().path()).into_iter().flatten() {
-            let path = blob.unwrap().path();
-            if path.to_str().unwrap().ends_with(&sha256[8..]) {
-                fs::remove_file(path).unwrap();
-            }
-        }
-    }
-    say(&workspace, &format!("{question} --release places@1"))
-        .expect(3)
-        .says("integrity_error");
-}
-
-#[test]
-fn a_source_that_is_not_retained_still_traces_without_values() {
-    let workspace = Workspace::small();
-    workspace.edit(
-        "menba.yaml",
-        "raw/regions.csv: { key: code }",
-        "raw/regions.csv: { key: code, retain: false }",
-    );
-    say(&workspace, "run").expect(0);
-    fs::remove_file(workspace.path("raw/regions.csv")).unwrap();
-    let sources = &ask(&workspace, "trace out/regions.csv --key NA-KH")["records"][0]["sources"];
-    assert_eq!(
-        pluck(sources, &["file", "row", "values"]),
-        json!([["raw/regions.csv", 3, null]])
-    );
-    say(&workspace, "why raw/regions.csv --key NA-KH").expect(4);
-}
-
-#[test]
 fn a_record_that_no_rule_takes_is_unaccounted_for() {
     let workspace = Workspace::small();
     workspace.edit("menba.yaml", "continent: AN", "continent: OC");
@@ -627,4 +338,76 @@ fn a_release_says_that_a_later_withdrawal_touches_it() {
     );
     let why = ask(&workspace, "why raw/regions.csv --key TR-06");
     assert_eq!(why["records"][0]["excluded"][0]["reason"], "rights_blocked");
+}
+
+#[test]
+fn a_path_through_a_whole_output_reaches_all_that_it_cites() {
+    let workspace = two_steps();
+    workspace.edit(
+        "menba.yaml",
+        "work/places.csv: { match: { code: code } }",
+        "work/places.csv: whole",
+    );
+    workspace.edit("menba.yaml", "    excluded:\n      work/places.csv:\n        - { reason: stale, rest: 1, note: renamed in 1930 }\n", "");
+    publish(&workspace, "places@1");
+    for scope in ["", "--bundle places@1"] {
+        let record =
+            &ask(&workspace, &format!("trace out/places.csv --row 1 {scope}"))["records"][0];
+        let expected = json!([[1, false], [3, false], [4, false], [null, false]]);
+        assert_eq!(pluck(&record["sources"], &["row", "exact"]), expected);
+        let why = ask(&workspace, &format!("why raw/places.csv --row 3 {scope}"));
+        assert_eq!(why["records"][0]["used_by_count"], 2);
+    }
+}
+
+#[test]
+fn assertions_and_fixtures_are_part_of_the_answer() {
+    let workspace = Workspace::small();
+    let script = r#"grep -v ',AN$' raw/regions.csv > out/regions.csv
+echo 'XK-01,Pristina,EU' >> out/regions.csv
+echo '{"output": "out/regions.csv", "row": 4, "from": [{"assertion": "kosovo"}]}' > "$MENBA_LINEAGE/a.jsonl"
+"#;
+    workspace.write("filter.sh", script);
+    workspace.edit("menba.yaml", "copies: { name: name } }", "optional: true }");
+    workspace.edit(
+        "menba.yaml",
+        "        key: code\n",
+        "        key: code\n        editorial: true\n",
+    );
+    workspace.edit(
+        "menba.yaml",
+        "releases:\n  regions:\n",
+        "assertions:
+  kosovo: { kind: editorial, author: maintainer, statement: It has a capital, reason: Not listed }
+releases:
+  regions:
+    fixtures: [{ file: raw/regions.csv, key: AQ-01, purpose: must be dropped, expect: fail }]
+",
+    );
+    publish(&workspace, "regions@1");
+    for scope in ["--release regions@1", "--bundle regions@1"] {
+        let record = &ask(
+            &workspace,
+            &format!("trace out/regions.csv --key XK-01 {scope}"),
+        )["records"][0];
+        assert_eq!(record["sources"], json!([]));
+        assert_eq!(
+            pluck(&record["assertions"], &["kind", "reason"]),
+            json!([["editorial", "Not listed"]])
+        );
+        let id = record["assertions"][0]["id"].as_str().unwrap();
+        assert_eq!(
+            ask(&workspace, &format!("why {id} {scope}"))["used_by"][0]["row"],
+            4
+        );
+        say(
+            &workspace,
+            &format!("why raw/regions.csv --key AQ-01 {scope}"),
+        )
+        .says("kept as a fixture: must be dropped");
+    }
+    assert_eq!(
+        ask(&workspace, "impact raw/regions.csv --key AQ-01")["releases"],
+        json!(["regions@1"])
+    );
 }

@@ -1,0 +1,121 @@
+import { ApiError, get, keepToken, request } from "./api.js";
+import { closurePage } from "./closure.js";
+import { el, replace, text } from "./dom.js";
+import { homePage, signInPage } from "./home.js";
+import { recordPage } from "./lineage.js";
+import { badge, problem } from "./parts.js";
+import { pipelinePage } from "./pipeline.js";
+import { recordsPage } from "./records.js";
+import { changesPage, sourcesPage } from "./release.js";
+import { currentRoute, href, refresh } from "./route.js";
+
+/** @type {Map<string, (route: Route) => Promise<Child> | Child>} */
+const PAGES = new Map(
+  Object.entries({
+    "": homePage,
+    "sign-in": signInPage,
+    pipeline: pipelinePage,
+    records: recordsPage,
+    record: recordPage,
+    closure: closurePage,
+    sources: sourcesPage,
+    changes: changesPage,
+  }),
+);
+
+const top = /** @type {HTMLElement} */ (document.getElementById("top"));
+const main = /** @type {HTMLElement} */ (document.getElementById("main"));
+let turns = 0;
+
+/** @param {Route} route */
+function header({ page, scope, session }) {
+  const isScoped = Object.keys(scope).length > 0;
+  /** @type {[string, string, unknown][]} */
+  const tabs = [
+    ["", "Releases", true],
+    ["pipeline", "Pipeline", isScoped],
+    ["records", "Records", isScoped],
+    ["closure", "Closure", isScoped && !scope.selection],
+    ["sources", "Sources", isScoped],
+    ["changes", "Changes", scope.release && session.ledger],
+  ];
+  const current = page === "record" ? "records" : page;
+  const links = tabs.map(
+    ([to, label, isShown]) =>
+      Boolean(isShown) &&
+      el("a", { href: href(to, to ? scope : {}), "aria-current": to === current && "page" }, label),
+  );
+  const signOut = el("button", {}, "Sign out");
+  signOut.addEventListener("click", async () => {
+    await request("DELETE", "session").finally(() => keepToken(null));
+    refresh();
+  });
+  return el(
+    "div",
+    {},
+    el(
+      "a",
+      { class: "brand", href: href("") },
+      el("img", { src: "icon.svg", alt: "", width: 22, height: 22 }),
+      "menba",
+    ),
+    el("nav", { "aria-label": "Views" }, links),
+    el(
+      "div",
+      { class: "who" },
+      session.member
+        ? [badge(text(session.member.name), "good"), signOut]
+        : session.ledger && el("a", { href: href("sign-in") }, "Sign in"),
+    ),
+  );
+}
+
+/** Drops a token that the server no longer takes, and says so. @returns {Promise<[Session, Child]>} */
+async function openSession() {
+  try {
+    return [await get("session"), null];
+  } catch (error) {
+    if (!(error instanceof ApiError && error.code === "bad_token")) throw error;
+    keepToken(null);
+    return [await get("session"), problem(error)];
+  }
+}
+
+async function draw() {
+  const turn = ++turns;
+  const token = currentRoute().params.get("token");
+  if (token) {
+    keepToken(token);
+    history.replaceState(null, "", href(""));
+  }
+  main.setAttribute("aria-busy", "true");
+  /** @type {Route} */
+  const route = { ...currentRoute(), session: { ledger: false, member: null } };
+  /** @type {Child} */
+  let content, signedOut;
+  try {
+    [route.session, signedOut] = await openSession();
+    const page = PAGES.get(route.page);
+    if (!page) throw new Error("There is no such page.");
+    content = await page(route);
+  } catch (error) {
+    const needsToken = error instanceof ApiError && error.code === "token_required";
+    content =
+      needsToken && route.session.ledger
+        ? signInPage(route)
+        : [el("h1", {}, "No answer"), problem(error)];
+  }
+  // A later click has overtaken this one.
+  if (turn !== turns) return;
+  replace(top, header(route));
+  replace(main, signedOut, content);
+  main.setAttribute("aria-busy", "false");
+  document.title = `${main.querySelector("h1")?.textContent ?? ""} · menba`;
+  if (turn > 1) main.focus({ preventScroll: true });
+  const target = main.querySelector("[data-target]");
+  if (target) target.scrollIntoView({ block: "center" });
+  else scrollTo(0, 0);
+}
+
+addEventListener("hashchange", draw);
+draw();

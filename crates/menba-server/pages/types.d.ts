@@ -1,0 +1,181 @@
+// The members of the API's answers that the pages read. `openapi.yaml` describes them all.
+
+type Child = Node | string | null | undefined | false | Child[];
+type Query = Record<string, string | number | string[] | null | undefined>;
+type Pairs = [string, string][];
+
+interface Route {
+  page: string;
+  params: URLSearchParams;
+  scope: Query;
+  session: Session;
+}
+interface Member {
+  name: string;
+  key: string;
+  roles: string[];
+}
+interface Session {
+  ledger: boolean;
+  member: Member | null;
+}
+interface Scope {
+  kind: string;
+  project: string;
+  release?: string;
+  candidate?: string;
+  withdrawals?: { file: string | null; count: number | null; cause: string }[];
+}
+interface Catalog {
+  project: string;
+  releases: string[];
+  release_count: number;
+  candidates: { id: string; name: string; frozen: string; blocking: number }[];
+  candidate_count: number;
+  selection: string | null;
+}
+interface Place {
+  file: string;
+  row: number;
+  key: string[];
+}
+interface RecordInfo extends Place {
+  id: string | null;
+  sha256: string | null;
+  values: Record<string, string | null> | null;
+}
+interface Listing {
+  scope: Scope;
+  file: string;
+  key_fields: string[];
+  count: number;
+  records: RecordInfo[];
+}
+interface Assertion {
+  kind: string;
+  reason: string;
+  statement?: string;
+}
+interface Lineage extends RecordInfo {
+  run?: { step: string };
+  from?: Branch[];
+  restricted?: { id: string }[];
+  asserted?: Assertion[];
+  continues?: { release: string; record: Lineage | null };
+  repeated?: boolean;
+}
+interface Branch {
+  file: string;
+  source: string | null;
+  class: string | null;
+  basis: string;
+  copies: Pairs;
+  whole: boolean;
+  count: number;
+  records: Lineage[];
+}
+interface Trace {
+  scope: Scope;
+  records: Lineage[];
+}
+interface Dropped extends Place {
+  step: string;
+  reason: string;
+  note: string | null;
+  representative: Place | null;
+}
+interface Explained {
+  used_by: (Place & { path: { step: string | null }[] })[];
+  used_by_count: number;
+  excluded: Dropped[];
+  unaccounted: { step: string }[];
+}
+interface Intake {
+  file: string;
+  records: number;
+  by_record: boolean;
+  kept: number;
+  unaccounted: number;
+  excluded: { reason: string; count: number; notes: string[] }[];
+}
+interface Step {
+  step: string;
+  kind: string;
+  inputs: Intake[];
+  outputs: string[];
+  restricted: string[];
+}
+interface FileInfo {
+  name: string;
+  key: string[];
+  records: number;
+  held: number;
+  final: boolean;
+  source: string | null;
+}
+interface Source {
+  class: string;
+  name: string | null;
+  url: string | null;
+  version: string | null;
+  license: string | null;
+  attribution: string | null;
+  import: string | null;
+  files: string[];
+}
+interface Blocker {
+  file: string | null;
+  row: number | null;
+  key: string[];
+  cause: string;
+  cure: string;
+}
+interface Summary {
+  scope: Scope;
+  name: string | null;
+  license: string | null;
+  sources: Source[];
+  files: FileInfo[];
+  steps: Step[];
+  publishable?: boolean;
+  limitations?: string[];
+  blocking?: Record<string, { count: number; items: Blocker[] }>;
+  validator?: string;
+  public_root?: string;
+  private_root?: string;
+}
+interface Diagram {
+  width: number;
+  height: number;
+  nodes: {
+    kind: string;
+    name: string;
+    label: string;
+    detail: string;
+    x: number;
+    y: number;
+    width: number;
+    height: number;
+  }[];
+  edges: { whole: boolean; path: string }[];
+}
+interface FieldChange {
+  field: string;
+  before: string | null;
+  after: string | null;
+}
+interface Change extends RecordInfo {
+  causes: string[];
+  fields: FieldChange[];
+}
+interface Diff {
+  to: Scope;
+  files: { unchanged: number }[];
+  steps: { step: string; change: string; code: boolean; rules: boolean }[];
+  added: Change[];
+  removed: Change[];
+  changed: Change[];
+  added_count: number;
+  removed_count: number;
+  changed_count: number;
+}

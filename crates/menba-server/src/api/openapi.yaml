@@ -1,0 +1,453 @@
+openapi: 3.1.0
+info:
+  title: menba
+  version: "1"
+  description: >-
+    The answers of the `menba` command. Without a token, a caller sees only the public projection of
+    published releases. A query needs exactly one scope: `release`, `candidate` or `selection`.
+    A parameter that a route does not list is refused. Answers may gain members.
+servers: [{ url: /api/v1 }]
+security: [{}, { token: [] }]
+
+paths:
+  /health:
+    get:
+      operationId: health
+      summary: Whether the server is up
+      security: []
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema: { type: object, required: [status], properties: { status: { const: ok } } }
+        default: &refusal { $ref: "#/components/responses/Refusal" }
+  /openapi.json:
+    get:
+      operationId: openapi
+      summary: This document
+      security: []
+      responses:
+        "200": { description: The document., content: { application/json: { schema: { type: object } } } }
+        default: *refusal
+  /session:
+    get:
+      operationId: session
+      summary: Who the token acts for
+      responses: &session
+        "200": { description: The session., content: { application/json: { schema: { $ref: "#/components/schemas/Session" } } } }
+        default: *refusal
+    delete:
+      operationId: signOut
+      summary: Revoke the token of this request
+      security: &signed-in [{ token: [] }]
+      responses: *session
+  /releases:
+    get:
+      operationId: releases
+      summary: The published releases and, with a token, the candidates and the workspace
+      parameters:
+        - &limit { $ref: "#/components/parameters/limit" }
+        - &offset { $ref: "#/components/parameters/offset" }
+      responses:
+        "200": { description: The scopes., content: { application/json: { schema: { $ref: "#/components/schemas/Catalog" } } } }
+        default: *refusal
+  /trace:
+    get:
+      operationId: trace
+      summary: From a record back to its runs, source records and assertions
+      description: Name the record by `file` with `key` or `row`, or by `id`.
+      parameters: &about-a-record
+        - &release { $ref: "#/components/parameters/release" }
+        - &candidate { $ref: "#/components/parameters/candidate" }
+        - &selection { $ref: "#/components/parameters/selection" }
+        - &file { $ref: "#/components/parameters/file" }
+        - &key { $ref: "#/components/parameters/key" }
+        - &row { $ref: "#/components/parameters/row" }
+        - &id { $ref: "#/components/parameters/id" }
+        - *limit
+        - *offset
+      responses:
+        "200": { description: As `menba trace`., content: { application/json: { schema: { $ref: "#/components/schemas/Trace" } } } }
+        default: *refusal
+  /why:
+    get:
+      operationId: why
+      summary: What uses a record or a node, or why a record was left out
+      description: Name a record by `file` with `key` or `row`, or any node by `id`.
+      parameters: *about-a-record
+      responses:
+        "200": { description: As `menba why`., content: { application/json: { schema: { $ref: "#/components/schemas/Why" } } } }
+        default: *refusal
+  /impact:
+    get:
+      operationId: impact
+      summary: From a source or a record forward to output records and releases
+      description: >-
+        Give `source`, or `file` with `key` or `row`. With the scope `selection` it also searches
+        every published release.
+      parameters:
+        - *release
+        - *candidate
+        - *selection
+        - { name: source, in: query, description: A source or a whole file., schema: { type: string } }
+        - *file
+        - *key
+        - *row
+        - *limit
+        - *offset
+      responses:
+        "200": { description: As `menba impact`., content: { application/json: { schema: { $ref: "#/components/schemas/Impact" } } } }
+        default: *refusal
+  /show:
+    get:
+      operationId: show
+      summary: One node, such as a source occurrence
+      description: Name a record by `file` with `key` or `row`, or any node by `id`.
+      parameters: [*release, *candidate, *selection, *file, *key, *row, *id]
+      responses:
+        "200": { description: As `menba show`., content: { application/json: { schema: { $ref: "#/components/schemas/Shown" } } } }
+        default: *refusal
+  /summary:
+    get:
+      operationId: summary
+      summary: The sources, the flow of records through each step, and the closure report
+      parameters: [*release, *candidate, *selection, *limit]
+      responses:
+        "200": { description: As `menba summary`., content: { application/json: { schema: { $ref: "#/components/schemas/Summary" } } } }
+        default: *refusal
+  /diff:
+    get:
+      operationId: diff
+      summary: What changed between two releases, and why
+      parameters:
+        - { name: from, in: query, required: true, schema: &release-name { $ref: "#/components/schemas/ReleaseName" } }
+        - { name: to, in: query, required: true, schema: *release-name }
+        - *limit
+        - *offset
+      responses:
+        "200": { description: As `menba diff`., content: { application/json: { schema: { $ref: "#/components/schemas/Diff" } } } }
+        default: *refusal
+  /diagram:
+    get:
+      operationId: diagram
+      summary: The pipeline, laid out
+      parameters: [*release, *candidate, *selection]
+      responses:
+        "200": { description: As `menba graph`., content: { application/json: { schema: { $ref: "#/components/schemas/Diagram" } } } }
+        default: *refusal
+  /records:
+    get:
+      operationId: records
+      summary: A page of a file's records
+      parameters: &listing
+        - *release
+        - *candidate
+        - *selection
+        - { name: file, in: query, required: true, schema: { type: string } }
+        - *key
+        - { name: step, in: query, description: With `band`., schema: { type: string } }
+        - name: band
+          in: query
+          description: Only the records that `step` treated so.
+          schema:
+            enum: [kept, unaccounted, out_of_scope, unused, duplicate, stale, unsafe, unverifiable, rights_blocked, negative_test]
+        - *limit
+        - *offset
+      responses:
+        "200": { description: The records., content: { application/json: { schema: { $ref: "#/components/schemas/Listing" } } } }
+        default: *refusal
+  /records.csv:
+    get:
+      operationId: recordsCsv
+      summary: The same page, for a spreadsheet
+      description: An apostrophe stands before each value that a spreadsheet would take for a formula.
+      parameters: *listing
+      responses:
+        "200": { description: The records., content: { text/csv: { schema: { type: string } } } }
+        default: *refusal
+
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer, description: From `menba token issue`. }
+
+  parameters:
+    release: { name: release, in: query, description: A published release., schema: *release-name }
+    candidate: { name: candidate, in: query, description: Needs a token., schema: &uuid { type: string, format: uuid } }
+    selection:
+      name: selection
+      in: query
+      description: A state of the workspace, as `/releases` names it. Needs a token.
+      schema: &digest { type: string, pattern: "^[0-9a-f]{64}$" }
+    file: { name: file, in: query, schema: &text { type: string } }
+    key: { name: key, in: query, description: One value for each field of the key., schema: &texts { type: array, items: { type: string } } }
+    row: { name: row, in: query, schema: &row-number { type: integer, minimum: 1, maximum: 4294967295 } }
+    id: { name: id, in: query, schema: *uuid }
+    limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+    offset: { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 } }
+
+  responses:
+    Refusal:
+      description: >-
+        400 bad input, or no scope; 401 no valid token; 403 the key lacks a role, or the request is
+        from another site or for another host; 404 not in this scope; 408 a slow body; 409 refused;
+        410 `evidence_unavailable`; 413 a body past 16 MiB; 415 not JSON; 500 `integrity_error`;
+        503 the answer took too long, or the data cannot be read.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error:
+                type: object
+                required: [code, message, hint]
+                properties: { code: *text, message: *text, hint: &maybe-text { type: [string, "null"] } }
+
+  schemas:
+    ReleaseName: { type: string, pattern: "^[^@]+@[^@]+$", description: "`NAME@VERSION`" }
+    Session:
+      type: object
+      required: [ledger, member]
+      properties:
+        ledger: &flag { type: boolean }
+        member:
+          type: [object, "null"]
+          required: [name, key, roles]
+          properties: { name: *text, key: *text, roles: { type: array, items: { enum: [admin, approver, reviewer] } } }
+    Catalog:
+      type: object
+      required: [project, releases, release_count, candidates, candidate_count, selection]
+      properties:
+        project: *text
+        releases: *texts
+        release_count: &count { type: integer, minimum: 0 }
+        candidates:
+          type: array
+          items:
+            type: object
+            required: [id, name, frozen, blocking]
+            properties: { id: *uuid, name: *text, frozen: { type: string, format: date-time }, blocking: *count }
+        candidate_count: *count
+        selection: *maybe-text
+    Runs:
+      type: array
+      items: { type: object, required: [id, step], properties: { id: *uuid, step: *text } }
+    Scope:
+      type: object
+      required: [kind, project, runs]
+      properties:
+        kind: { enum: [workspace, candidate, release, bundle], description: "`bundle` is the public projection." }
+        project: *text
+        release: *text
+        candidate: *uuid
+        selection: *digest
+        runs: &runs { $ref: "#/components/schemas/Runs" }
+        withdrawals:
+          type: array
+          items:
+            type: object
+            required: [file, count, cause]
+            properties: { file: *maybe-text, count: &maybe-count { type: [integer, "null"] }, cause: *text }
+    Record:
+      type: object
+      required: [id, file, row, key, sha256, values]
+      properties:
+        id: &maybe-id { type: [string, "null"], format: uuid }
+        file: *text
+        row: *row-number
+        key: *texts
+        sha256: *maybe-text
+        values: &values { type: [object, "null"], additionalProperties: *maybe-text }
+    Assertions:
+      type: array
+      items: { type: object, required: [id, kind, reason], properties: { id: *uuid, kind: *text, reason: *text, statement: *text } }
+    Lineage:
+      allOf: [&record { $ref: "#/components/schemas/Record" }]
+      properties:
+        from:
+          type: array
+          items:
+            type: object
+            required: [file, role, basis, copies, whole, count, records]
+            properties:
+              file: *text
+              role: *text
+              basis: { enum: [match, position, reported, curation, whole, undeclared] }
+              copies: { type: array, items: *texts }
+              whole: *flag
+              count: *count
+              records: { type: array, items: &lineage { $ref: "#/components/schemas/Lineage" } }
+        asserted: &assertions { $ref: "#/components/schemas/Assertions" }
+        continues: { type: object, required: [release, manifest, record] }
+    Terminal:
+      description: Restricted evidence in the public projection has only `id`, `role` and `class`.
+      type: object
+      required: [id, role, class]
+      properties:
+        id: *maybe-id
+        role: *text
+        class: &class { enum: [bundled, referenced, restricted] }
+        source: *maybe-text
+        file: *text
+        row: *maybe-count
+        key: *texts
+        sha256: *maybe-text
+        basis: *maybe-text
+        exact: *flag
+        values: *values
+        release: *text
+    Trace:
+      type: object
+      required: [scope, count, records]
+      properties:
+        scope: &scope { $ref: "#/components/schemas/Scope" }
+        count: *count
+        records:
+          type: array
+          items:
+            allOf: [*lineage]
+            required: [runs, sources, source_count, assertions]
+            properties:
+              runs: *runs
+              sources: { type: array, items: { $ref: "#/components/schemas/Terminal" } }
+              source_count: *count
+              assertions: *assertions
+    Uses:
+      type: array
+      items:
+        allOf: [*record]
+        required: [path]
+        properties:
+          path: { type: array, items: { type: object, required: [file, row, key, step, run, role, basis] } }
+    Node: { type: object, required: [id, node], properties: { id: *uuid, node: *text } }
+    Why:
+      type: object
+      required: [scope, count, records]
+      properties:
+        scope: *scope
+        count: *count
+        records:
+          type: array
+          items:
+            allOf: [*record]
+            required: [used_by, used_by_count, excluded, excluded_count, unaccounted, fixtures]
+            properties:
+              used_by: &uses { $ref: "#/components/schemas/Uses" }
+              used_by_count: *count
+              excluded:
+                type: array
+                items:
+                  type: object
+                  required: [step, reason, file, row, of]
+                  properties: { step: *text, reason: *text, file: *text, row: *row-number, of: *maybe-count }
+              excluded_count: *count
+        node: &node { $ref: "#/components/schemas/Node" }
+        used_by: *uses
+        used_by_count: *count
+        bound_as: *texts
+    Impact:
+      type: object
+      required: [scope, outputs, releases, affected, unsearched]
+      properties:
+        scope: *scope
+        outputs: &reached
+          type: array
+          items:
+            type: object
+            required: [file, final, count, of, rows, keys]
+            properties:
+              file: *text
+              final: *flag
+              count: *count
+              of: *count
+              rows: { type: array, items: *row-number }
+              keys: { type: array, items: *texts }
+        releases: *texts
+        affected: { type: array, items: { type: object, required: [release, outputs], properties: { release: *text, outputs: *reached } } }
+        unsearched: *texts
+    Shown: { allOf: [*node], required: [scope], properties: { scope: *scope } }
+    Summary:
+      type: object
+      required: [scope, name, license, sources, files, steps, assertions, envelope]
+      properties:
+        scope: *scope
+        name: *maybe-text
+        license: *maybe-text
+        sources:
+          type: array
+          items: { type: object, required: [id, class, name, license, attribution, files], properties: { id: *uuid, class: *class, files: *texts } }
+        files:
+          type: array
+          items:
+            type: object
+            required: [id, name, format, key, records, held, sha256, final]
+            properties: { name: *text, key: *texts, records: *count, held: *count, sha256: *digest, final: *flag }
+        steps:
+          type: array
+          items:
+            type: object
+            required: [step, run, kind, inputs, outputs, links]
+            properties:
+              outputs: *texts
+              inputs:
+                type: array
+                items:
+                  type: object
+                  required: [file, records, by_record, kept, excluded, unaccounted]
+                  properties:
+                    kept: *count
+                    unaccounted: *count
+                    excluded: { type: array, items: { type: object, required: [reason, count, notes] } }
+        assertions: *assertions
+        envelope: { type: array, items: *node }
+        publishable: *flag
+        limitations: *texts
+        blocking:
+          type: object
+          minProperties: 13
+          additionalProperties:
+            type: object
+            required: [count, items]
+            properties:
+              count: *count
+              items: { type: array, items: { type: object, required: [file, row, key, cause, cure] } }
+        public_root: *digest
+        private_root: *digest
+    Changes:
+      type: array
+      items:
+        allOf: [*record]
+        required: [cause, causes, fields]
+        properties:
+          cause: *text
+          causes: *texts
+          fields: { type: array, items: { type: object, required: [field, before, after] } }
+    Diff:
+      type: object
+      required: [from, to, files, steps, added, removed, changed, added_count, removed_count, changed_count, causes]
+      properties:
+        from: *scope
+        to: *scope
+        added: &changes { $ref: "#/components/schemas/Changes" }
+        removed: *changes
+        changed: *changes
+        added_count: *count
+        removed_count: *count
+        changed_count: *count
+        causes: { type: object, additionalProperties: *count }
+    Diagram:
+      type: object
+      required: [width, height, nodes, edges]
+      properties:
+        nodes: { type: array, items: { type: object, required: [kind, name, label, detail, x, "y", width, height] } }
+        edges: { type: array, items: { type: object, required: [from, to, whole, path] } }
+    Listing:
+      type: object
+      required: [scope, file, key_fields, count, records]
+      properties:
+        scope: *scope
+        file: *text
+        key_fields: *texts
+        count: *count
+        records: { type: array, items: *record }

@@ -1,0 +1,87 @@
+//! A page of a file's records, as JSON or for a spreadsheet.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use axum::http::HeaderValue;
+use axum::http::header::CONTENT_DISPOSITION;
+use axum::response::Response;
+use menba_core::query::Listing;
+use menba_model::{Error, Result};
+
+use super::Call;
+use super::queries::view;
+use crate::backend::Caller;
+use crate::params::Params;
+use crate::reply::{json, typed};
+
+fn listing(caller: &Caller, mut params: Params) -> Result<Listing> {
+    let (scope, page) = (params.scope()?, params.page()?);
+    let (file, key) = (params.required::<String>("file")?, params.all("key"));
+    let band = match params.optional::<String>("step")? {
+        Some(step) => Some((step, params.required("band")?)),
+        None => None,
+    };
+    let band = band.as_ref().map(|(step, band)| (step.as_str(), *band));
+    let key = (!key.is_empty()).then_some(&key[..]);
+    view(caller, scope, &params)?.records(&file, key, band, page)
+}
+
+pub(super) fn list(caller: &Caller, call: Call) -> Result<Response> {
+    Ok(json(&listing(caller, call.params)?))
+}
+
+pub(super) fn download(caller: &Caller, call: Call) -> Result<Response> {
+    let table =
+        to_csv(&listing(caller, call.params)?).map_err(|cause| Error::io(cause.to_string()))?;
+    let mut response = typed("text/csv; charset=utf-8", table);
+    let name = HeaderValue::from_static("attachment; filename=\"records.csv\"");
+    response.headers_mut().insert(CONTENT_DISPOSITION, name);
+    Ok(response)
+}
+
+fn to_csv(listing: &Listing) -> csv::Result<Vec<u8>> {
+    let mut fields = vec!["row"];
+    let mut places = HashMap::new();
+    let values = listing.records.iter().flat_map(|record| &record.values);
+    let named = values.flat_map(|values| values.iter().map(|(field, _)| field));
+    let key_fields = listing.key_fields.iter().map(String::as_str);
+    for field in key_fields.clone().chain(named) {
+        places.entry(field).or_insert_with(|| {
+            fields.push(field);
+            fields.len() - 1
+        });
+    }
+    // The byte order mark tells a spreadsheet that this is UTF-8.
+    let mut table = "\u{feff}".as_bytes().to_vec();
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::Always)
+        .from_writer(&mut table);
+    writer.write_record(fields.iter().map(|field| inert(field).into_owned()))?;
+    for record in &listing.records {
+        let mut cells = vec![String::new(); fields.len()];
+        cells[0] = record.row.to_string();
+        let key = key_fields
+            .clone()
+            .zip(record.key.iter().map(|it| Some(it.as_str())));
+        for (field, value) in key.chain(record.values.iter().flat_map(|it| it.iter())) {
+            cells[places[field]] = inert(value.unwrap_or_default()).into_owned();
+        }
+        writer.write_record(cells)?;
+    }
+    writer.flush()?;
+    drop(writer);
+    Ok(table)
+}
+
+/// Puts an apostrophe before what a spreadsheet would take for a formula.
+fn inert(text: &str) -> Cow<'_, str> {
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
+    let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
+    if is_formula && !is_number {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
+}

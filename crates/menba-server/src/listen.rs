@@ -1,0 +1,102 @@
+//! Accepting connections, within limits.
+
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use menba_model::{Error, IoContext, Result};
+use tokio::sync::Semaphore;
+
+use crate::backend::{Backend, Served};
+use crate::{api, guard, pages};
+
+/// Further connections wait in the kernel's queue.
+const MOST_CONNECTIONS: usize = 512;
+const LONGEST_HEAD: usize = 64 << 10;
+
+#[non_exhaustive]
+pub struct Options {
+    /// Names that the server answers to, besides `localhost` and IP addresses.
+    pub hosts: Vec<String>,
+    /// How long a client may take to send a request, and the server to answer it.
+    pub timeout: Duration,
+    /// Is told of faults whose details an anonymous client does not get.
+    pub on_fault: Box<dyn Fn(&Error) + Send + Sync>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            hosts: Vec::new(),
+            timeout: Duration::from_secs(30),
+            on_fault: Box::new(|_| {}),
+        }
+    }
+}
+
+/// A server that has its port, and does not answer yet.
+pub struct Server {
+    listener: TcpListener,
+    address: SocketAddr,
+}
+
+impl Server {
+    pub fn bind(address: &str) -> Result<Self> {
+        let bind = || {
+            let listener = TcpListener::bind(address)?;
+            listener.set_nonblocking(true)?;
+            let address = listener.local_addr()?;
+            Ok(Self { listener, address })
+        };
+        let bound = bind().cannot("listen on", address);
+        bound.map_err(|error| error.with_hint("give a free HOST:PORT; port 0 picks one"))
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Answers requests until the process ends.
+    pub fn run(self, served: Served, options: Options) -> Result<()> {
+        let address = self.address.to_string();
+        let timeout = options.timeout;
+        let backend = Arc::new(Backend::new(served, options));
+        let router = guard::around(api::routes().merge(pages::routes()), backend);
+        let serve = || {
+            let runtime = tokio::runtime::Builder::new_multi_thread()
+                .enable_all()
+                .build()?;
+            runtime.block_on(accept(self.listener, router, timeout))
+        };
+        serve().cannot("serve on", address)
+    }
+}
+
+async fn accept(listener: TcpListener, router: Router, timeout: Duration) -> std::io::Result<()> {
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    let slots = Arc::new(Semaphore::new(MOST_CONNECTIONS));
+    while let Ok(slot) = slots.clone().acquire_owned().await {
+        let Ok((stream, _)) = listener.accept().await else {
+            // Such as too many open files, which passes as other connections end.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        let service = TowerToHyperService::new(router.clone());
+        tokio::spawn(async move {
+            let _ = stream.set_nodelay(true);
+            // A connection that fails concerns only its own client.
+            let _ = http1::Builder::new()
+                .timer(TokioTimer::new())
+                .header_read_timeout(timeout)
+                .max_buf_size(LONGEST_HEAD)
+                .serve_connection(TokioIo::new(stream), service)
+                .await;
+            drop(slot);
+        });
+    }
+    Ok(())
+}

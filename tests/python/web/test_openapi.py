@@ -1,0 +1,43 @@
+"""The API holds to its own OpenAPI document."""
+
+import subprocess
+import sys
+
+import pytest
+
+# Most generated names exist in no release, so the usual parameters are pinned to reach answers.
+SETTINGS = """\
+[[operations]]
+include-path = ["/trace", "/why", "/impact", "/show"]
+parameters = { release = "places@2", file = "FILE", row = 1 }
+
+[[operations]]
+include-path = ["/summary", "/diagram"]
+parameters = { release = "places@2" }
+
+[[operations]]
+include-path = ["/records", "/records.csv"]
+parameters = { release = "places@2", file = "FILE" }
+
+[[operations]]
+include-path = "/diff"
+parameters = { from = "places@1", to = "places@2" }
+"""
+
+
+@pytest.mark.parametrize(
+    ("signed_in", "file"), [(False, "out/places.csv"), (True, "raw/places.csv")]
+)
+def test_schemathesis_finds_no_fault(own_project, tmp_path, signed_in, file):
+    (tmp_path / "schemathesis.toml").write_text(SETTINGS.replace("FILE", file))
+    with own_project.serve() as server:
+        command = [sys.executable, "-m", "schemathesis.cli", "run"]
+        command += [f"{server.url}api/v1/openapi.json", "--seed=1", "--max-examples=10"]
+        command += ["--phases=examples,coverage,fuzzing", "--no-color", "--no-shrink"]
+        # The document cannot say "exactly one scope", so some requests that fit it are refused.
+        command += ["--checks=all", "--exclude-checks=positive_data_acceptance"]
+        if signed_in:
+            command += [f"--header=Authorization: Bearer {server.token}"]
+            command += ["--exclude-operation-id=signOut"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
