@@ -1,6 +1,7 @@
 //! Reading the cited records of a source file: JSON Lines, in zstd frames that decode alone.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, OnceLock};
 
@@ -10,6 +11,7 @@ use menba_model::{Digest, Error, Result};
 use menba_records::{Bytes, Content, Profile, Record, RecordSet, Row, decode_record};
 use rayon::prelude::*;
 use serde::Deserialize;
+use zstd::bulk::Decompressor;
 
 use super::layout;
 use super::parts::Parts;
@@ -17,6 +19,11 @@ use crate::graph::Excerpt;
 
 /// Room for a record of 64 MiB in which every byte is escaped.
 const FRAME_LIMIT: u32 = 400 << 20;
+
+thread_local! {
+    // Making a context costs about as much as decoding a frame.
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
 
 /// One record of an excerpt, as it is written.
 #[derive(Deserialize)]
@@ -124,8 +131,9 @@ impl ExcerptReader {
                 index + 1
             ))
         };
-        let plain =
-            zstd::bulk::decompress(&stored, declared).map_err(|cause| not_as_declared(&cause))?;
+        let plain = DECOMPRESSOR
+            .with_borrow_mut(|context| context.decompress(&stored, declared))
+            .map_err(|cause| not_as_declared(&cause))?;
         if plain.len() != declared {
             return Err(not_as_declared(&format_args!("it has {}", plain.len())));
         }

@@ -1,14 +1,16 @@
 //! Serializing the files of a bundle or of an audit, in memory.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use menba_model::{Digest, IoContext, Result};
 use menba_records::{Bytes, Format, Record, RecordSet, Row};
 use rayon::prelude::*;
+use zstd::bulk::Compressor;
 
 use super::layout::{self, Entry};
 use crate::Evidence;
@@ -23,13 +25,34 @@ const LEVEL: i32 = 1;
 pub(crate) struct Draft(BTreeMap<String, (Entry, Arc<Vec<u8>>)>);
 
 fn compress(plain: &[u8]) -> Vec<u8> {
-    let compressed = zstd::bulk::Compressor::new(LEVEL).and_then(|mut compressor| {
+    thread_local! {
+        // Making a context costs about as much as compressing a frame.
+        static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
+    }
+    let compressed = COMPRESSOR.with_borrow_mut(|compressor| {
+        compressor.set_compression_level(LEVEL)?;
         compressor.include_checksum(true)?;
         compressor.compress(plain)
     });
-    let mut compressed = compressed.expect("compressing in memory cannot fail");
-    compressed.shrink_to_fit();
-    compressed
+    compressed.expect("compressing in memory cannot fail")
+}
+
+/// Puts frames in order as they come from the threads that compress them.
+#[derive(Default)]
+struct Frames {
+    frames: Vec<Frame>,
+    bytes: Vec<u8>,
+    early: BTreeMap<usize, (Frame, Vec<u8>)>,
+}
+
+impl Frames {
+    fn add(&mut self, position: usize, frame: Frame, stored: Vec<u8>) {
+        self.early.insert(position, (frame, stored));
+        while let Some((frame, stored)) = self.early.remove(&self.frames.len()) {
+            self.frames.push(frame);
+            self.bytes.extend(stored);
+        }
+    }
 }
 
 impl Draft {
@@ -89,10 +112,12 @@ impl Draft {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
-        let (sender, compressed) = mpsc::channel();
-        rayon::in_place_scope(move |scope| {
+        let done = Mutex::new(Frames::default());
+        let mut started = 0;
+        rayon::in_place_scope(|scope| {
             write_lines(evidence, file, rows, shows, &mut |first, plain| {
-                let sender = sender.clone();
+                let (position, done) = (started, &done);
+                started += 1;
                 scope.spawn(move |_| {
                     let stored = compress(&plain);
                     let frame = Frame {
@@ -100,20 +125,14 @@ impl Draft {
                         size: stored.len() as u32,
                         expanded: plain.len() as u32,
                     };
-                    sender
-                        .send((frame, stored))
-                        .expect("the receiver outlives the scope");
+                    done.lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .add(position, frame, stored);
                 });
             })
         })?;
-        let mut compressed: Vec<(Frame, Vec<u8>)> = compressed.into_iter().collect();
-        compressed.sort_unstable_by_key(|(frame, _)| frame.first);
-        let mut bytes = Vec::with_capacity(compressed.iter().map(|(_, stored)| stored.len()).sum());
-        let mut frames = Vec::new();
-        for (frame, stored) in compressed {
-            bytes.extend(stored);
-            frames.push(frame);
-        }
+        let Frames { frames, bytes, .. } =
+            done.into_inner().unwrap_or_else(PoisonError::into_inner);
         let expanded = frames.iter().map(|frame| u64::from(frame.expanded)).sum();
         self.insert(&layout::excerpt_path(file.id), bytes, Some(expanded));
         Ok(frames)
