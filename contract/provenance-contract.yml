@@ -717,6 +717,7 @@ operational:
 #   inventory  {"count", "tree"}, where the tree's leaves are the items, each an object of `fields`;
 #   tuples     the same, where an item is an array of them;
 #   chunks     the same, where a leaf is 4096 items as big-endian 32-bit numbers.
+# A curation action or entry leaves out a member that is null or an empty list.
 # A column that a foreign key ties to one in `binds` holds the same root.
 root_envelopes:
   menba-contract-v1:
@@ -798,33 +799,38 @@ root_envelopes:
     binds: [curation_candidate.payload_root]
   menba-curation-action-v1:
     shape: object
-    fields: [kind, target_id, payload]
+    fields: [candidate, change, domain, evidence, key, prior, target]
     binds: [curation_action.action_root]
   menba-curation-actions-v1:
-    shape: inventory
+    shape: tuples
     fields: [action_root]
     order: by ordinal
     binds: [curation_proposal.action_root]
   menba-curation-evidence-v1:
     shape: inventory
-    fields: [endpoint_kind, endpoint_id]
-    order: as the proposal lists them
+    fields: [file, id, key, row, sha256]
+    order: the shared evidence first, then that of each action
     binds: [curation_proposal.evidence_root]
+  menba-curation-expectation-v1:
+    shape: tuples
+    fields: [target, prior]
+    order: by the ordinal of the action
+    binds: [curation_proposal.expected_state_root, curation_transaction.expected_state_root]
   menba-curation-state-v1:
     shape: inventory
-    fields: [domain, target_id, state]
-    order: by domain and target
-    binds: [curation_proposal.expected_state_root, curation_transaction.expected_state_root, curation_release.state_root]
+    fields: [added, corrections, decision, domain, key, removed, restored, target]
+    order: by target
+    binds: [curation_release.state_root]
   menba-curation-proposal-v1:
     shape: object
-    fields: [proposal_id, revision, author, reason, action_root, evidence_root, expected_state_root]
+    fields: [project, proposal_id, revision, author, reason, action_root, evidence_root, shared_evidence, expected_state_root]
     binds: [curation_proposal.payload_root]
   menba-curation-review-v1:
     shape: object
-    fields: [proposal_id, revision, payload_root, reviewer, verdict, authority_epoch, authority_root]
+    fields: [proposal_id, revision, payload_root, reviewer, verdict, comment, authority_epoch, authority_root]
     binds: [curation_review.approval_root]
   menba-curation-reviews-v1:
-    shape: inventory
+    shape: tuples
     fields: [approval_root]
     order: by reviewer
     binds: [curation_decision.review_root]
@@ -838,7 +844,7 @@ root_envelopes:
     binds: [curation_transaction.idempotency_root]
   menba-curation-results-v1:
     shape: inventory
-    fields: [action_root, result]
+    fields: [added, corrections, decision, domain, key, removed, restored, target]
     order: by ordinal
     binds: [curation_transaction.result_root]
   menba-curation-parent-v1:
@@ -846,7 +852,7 @@ root_envelopes:
     fields: [parent_id]
     binds: [curation_release.parent_release_witness_root]
   menba-curation-transactions-v1:
-    shape: inventory
+    shape: tuples
     fields: [transaction_id]
     order: by ordinal
     binds: [curation_release.transaction_root]

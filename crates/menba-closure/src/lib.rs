@@ -27,6 +27,7 @@ pub use check::{Checked, Request, check};
 pub use evidence::Evidence;
 pub use lineage::{Cited, Reach};
 pub use report::{Blocking, Finding, Inventory, Item, Policies, Policy, Report, tally};
+pub use rights::is_license;
 pub use sequence::{Sealed, Sink};
 pub use validate::{Validation, validate};
 pub use verify::{Verdict, verify};

@@ -124,6 +124,8 @@ pub(crate) fn declared_row(
 /// Every assertion that can be cited by name. One in `menba.yaml` hides an interactive namesake.
 pub(crate) struct Assertions {
     named: HashMap<String, (Assertion, ProvenanceAssertion)>,
+    /// Curation decisions, which are cited by id alone.
+    decisions: HashMap<Id, Assertion>,
 }
 
 impl Assertions {
@@ -142,9 +144,10 @@ impl Assertions {
                 ..row
             });
         }
-        let mut named = HashMap::new();
+        let (mut named, mut decisions) = (HashMap::new(), HashMap::new());
         for row in rows {
             let Some(name) = row.name.clone() else {
+                decisions.extend(crate::curation::decision_node(&row)?.map(|node| (row.id, node)));
                 continue;
             };
             let Payload { statement, .. } = parse_column(row.id, &row.payload)?;
@@ -155,10 +158,11 @@ impl Assertions {
                 name: row.name.clone(),
                 author: row.author.clone(),
                 statement: Some(statement),
+                decision: None,
             };
             named.insert(name, (node, row));
         }
-        Ok(Self { named })
+        Ok(Self { named, decisions })
     }
 
     pub fn named(&self, name: &str) -> Option<&Assertion> {
@@ -166,10 +170,10 @@ impl Assertions {
     }
 
     pub fn with_id(&self, id: Id) -> Option<&Assertion> {
-        self.named
-            .values()
-            .map(|(node, _)| node)
-            .find(|node| node.id == id)
+        let mut named = self.named.values().map(|(node, _)| node);
+        self.decisions
+            .get(&id)
+            .or_else(|| named.find(|node| node.id == id))
     }
 
     /// Gives the assertion a row, if it is one of these and has none yet.

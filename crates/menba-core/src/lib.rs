@@ -4,6 +4,7 @@ mod assertions;
 mod authority;
 mod candidate;
 mod capture;
+pub mod curation;
 mod evidence;
 mod fetch;
 mod git;

@@ -12,6 +12,7 @@ use menba_store::Select;
 use serde::Serialize;
 
 use crate::capture::{Artifact, hash_file};
+use crate::curation::step::{self, Outcome};
 use crate::pipeline::Action;
 use crate::progress::{Event, Observer};
 use crate::recording::parse_column;
@@ -151,10 +152,28 @@ impl Project {
                     return Ok(Some(diverges(outcome.exit)));
                 }
             }
-            Action::Curate { release, .. } => {
-                return Err(Error::not_found(format!(
-                    "there is no curation release `{release}`"
-                )));
+            Action::Curate { binding, .. } => {
+                let binding = binding
+                    .as_ref()
+                    .ok_or_else(|| Error::integrity("its contract names no curation release"))?;
+                let rows = |input: &File| {
+                    withheld
+                        .iter()
+                        .find(|(file, _)| file.name == input.name)
+                        .map(|(_, rows)| (*rows).clone())
+                };
+                let inputs: Vec<_> = inputs
+                    .iter()
+                    .map(|input| (input, rows(input).unwrap_or_default()))
+                    .collect();
+                let to = scratch
+                    .work()
+                    .join(path_from_text(&made.artifacts[0].1.path));
+                if let Outcome::Conflicts(error, _) =
+                    step::execute(self, binding, &inputs, &to, &|blob| Ok(Digest::of(blob)))?
+                {
+                    return Ok(Some(diverges(error.to_string())));
+                }
             }
         }
         for (id, released) in &made.artifacts {

@@ -281,6 +281,7 @@ impl Withdrawals {
                 name: None,
                 author: None,
                 statement: Some(withdrawal.reason.clone()),
+                decision: None,
             })
     }
 

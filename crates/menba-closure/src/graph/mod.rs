@@ -312,6 +312,30 @@ pub struct Assertion {
     /// *Private.*
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub statement: Option<String>,
+    /// *Private.* The curation decision that it stands for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decision>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Decision {
+    pub id: Id,
+    pub proposal: Id,
+    pub revision: u64,
+    /// The members who approved it.
+    pub reviewers: Vec<String>,
+    pub evidence_count: u64,
+    /// The first of the records that the proposal cites, where they were at the time.
+    pub evidence: Vec<DecisionEvidence>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DecisionEvidence {
+    pub file: String,
+    pub row: Row,
+    pub key: Vec<String>,
 }
 
 /// A record set or a lineage table, by its count and the root of its logical content.

@@ -312,6 +312,7 @@ impl<'a> Projector<'a> {
                     name: None,
                     author: None,
                     statement: None,
+                    decision: None,
                 });
             }
         }

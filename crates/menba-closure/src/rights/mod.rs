@@ -78,6 +78,11 @@ pub(crate) fn judge(
     Ok(findings)
 }
 
+/// Whether the text is an SPDX expression that a release can accept.
+pub fn is_license(text: &str) -> bool {
+    License::parse(text).is_ok()
+}
+
 fn blocker(cause: String, cure: impl Into<String>) -> Finding {
     Finding::new(BlockingSet::RightsOrAttributionBlockers, cause, cure.into())
 }

@@ -365,6 +365,7 @@ impl World {
             name: Some("private-name".into()),
             author: Some("private-author".into()),
             statement: Some("a private statement".into()),
+            decision: None,
         });
         id
     }

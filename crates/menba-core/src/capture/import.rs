@@ -31,6 +31,7 @@ impl Project {
                 describe(self.root(), &spec, source).map_err(|error| refusal(&spec, error))?;
             }
         }
+        crate::curation::step::bind(self, &mut pipeline)?;
         Ok(pipeline)
     }
 

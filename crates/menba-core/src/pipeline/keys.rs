@@ -1,6 +1,6 @@
 //! The keys of every map in `menba.yaml`.
 
-pub(super) struct Keys {
+pub(crate) struct Keys {
     /// What the map describes, as an error names it.
     pub of: &'static str,
     groups: &'static [&'static [&'static str]],
@@ -12,7 +12,7 @@ impl Keys {
     }
 }
 
-const fn keys(of: &'static str, groups: &'static [&'static [&'static str]]) -> Keys {
+pub(crate) const fn keys(of: &'static str, groups: &'static [&'static [&'static str]]) -> Keys {
     Keys { of, groups }
 }
 

@@ -3,7 +3,7 @@
 //! Loading reads that one file. Whether the paths that it names exist is for capture to find out.
 
 mod file;
-mod keys;
+pub(crate) mod keys;
 mod locator;
 mod paths;
 mod release;
@@ -14,7 +14,7 @@ mod source;
 mod step;
 #[cfg(test)]
 mod tests;
-mod yaml;
+pub(crate) mod yaml;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -34,6 +34,7 @@ pub(crate) use source::{BundleSource, Source, SourceFile};
 pub(crate) use step::Limits;
 pub(crate) use step::{Action, Command, Execution, Input, Output, Provider, SandboxMode, Step};
 use yaml::Node;
+pub(crate) use yaml::require_name;
 
 pub(crate) const FILE_NAME: &str = "menba.yaml";
 const FORMAT_VERSION: u64 = 1;

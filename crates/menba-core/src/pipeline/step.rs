@@ -33,10 +33,12 @@ pub(crate) struct Step {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Action {
     Run(Execution),
-    /// `input` is the step's only input; `release` is `NAME@VERSION`.
+    /// `input` is the step's first input; `release` is `NAME@VERSION`.
     Curate {
         input: String,
         release: String,
+        /// Absent until the release is found in the ledger.
+        binding: Option<crate::curation::step::Binding>,
     },
 }
 
@@ -208,7 +210,11 @@ fn read_curate<'a>(
     }
     inputs.insert(input.clone(), input_node);
     let release = release::versioned_name(fields.require("release")?)?;
-    Ok(Action::Curate { input, release })
+    Ok(Action::Curate {
+        input,
+        release,
+        binding: None,
+    })
 }
 
 impl Output {

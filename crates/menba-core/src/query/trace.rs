@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use menba_closure::graph::File;
+use menba_closure::graph::{Decision, File};
 use menba_model::vocabulary::{Basis, EvidenceClass, Role};
 use menba_model::{Digest, Id, Result};
 use menba_records::{RecordSet, Row};
@@ -75,6 +75,9 @@ pub struct AssertionRef {
     pub reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub statement: Option<String>,
+    /// The curation decision that it stands for. The public projection does not show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decision>,
 }
 
 impl View {
@@ -127,6 +130,7 @@ impl View {
             kind: assertion.kind.clone(),
             reason: assertion.reason.clone(),
             statement: assertion.statement.clone(),
+            decision: assertion.decision.clone(),
         })
     }
 }

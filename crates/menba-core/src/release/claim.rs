@@ -46,12 +46,11 @@ impl Project {
 }
 
 /// The schema refuses an authorization whose report is not clean or whose attestation failed.
-fn insert_claim(
+pub(super) fn authorize(
     tx: &mut Tx<'_>,
-    project: &str,
     entry: &Entry,
     grounds: &Grounds,
-) -> Result<PublishedRelease> {
+) -> Result<PublicationAuthorization> {
     let approval = serde_json::json!({ "approver": entry.approver, "entry_root": entry.root() });
     let approval_root = canonical::inventory_root("menba-approvals-v1", [approval]);
     let authorization_root = canonical::root(
@@ -91,6 +90,17 @@ fn insert_claim(
         authorization_root,
         details: canonical::to_string(grounds),
     };
+    tx.insert(&authorization)?;
+    Ok(authorization)
+}
+
+fn insert_claim(
+    tx: &mut Tx<'_>,
+    project: &str,
+    entry: &Entry,
+    grounds: &Grounds,
+) -> Result<PublishedRelease> {
+    let authorization = authorize(tx, entry, grounds)?;
     let claim = PublishedRelease {
         project: project.into(),
         name: entry.release.name().into(),
@@ -102,7 +112,6 @@ fn insert_claim(
         published: jiff::Timestamp::now().to_string(),
         details: canonical::to_string(&entry.signed),
     };
-    tx.insert(&authorization)?;
     tx.insert(&claim)?;
     Ok(claim)
 }

@@ -15,6 +15,7 @@ use super::made::Made;
 use super::recipe::Plan;
 use super::{Runner, Selected};
 use crate::capture;
+use crate::pipeline::Action;
 use crate::progress::Event;
 use crate::recording::{Consumed, Contract, Edge, Occurrence, record_file, record_members};
 use crate::rules;
@@ -119,7 +120,11 @@ impl Runner<'_> {
                 bytes: self.project.blobs().open(*blob)?,
             })
         };
-        let evaluation = rules::evaluate(&rules::Job {
+        let evaluate = match plan.step.action {
+            Action::Run(_) => rules::evaluate,
+            Action::Curate { .. } => crate::curation::account,
+        };
+        let evaluation = evaluate(&rules::Job {
             step: plan.step,
             inputs: &read,
             outputs: &made_outputs,

@@ -180,16 +180,7 @@ impl Runner<'_> {
         let made = match collected {
             Ok((outputs, details)) => {
                 batch.commit()?;
-                self.project.ledger().write(|tx| {
-                    record(tx, &run, TerminalStatus::Succeeded, &outputs, &details)?;
-                    tx.put(&CacheEntry {
-                        namespace: CACHE.into(),
-                        key: plan.execution(),
-                        run_id: Some(run.id),
-                        value: "null".into(),
-                    })
-                })?;
-                Ok(Made::load(self.project, run.id)?)
+                Ok(self.succeed(plan, &run, &outputs, &details)?)
             }
             Err(error) if error.kind() == ErrorKind::Input => {
                 let details = Details {
@@ -210,6 +201,26 @@ impl Runner<'_> {
         };
         marker.clear();
         Ok(made)
+    }
+
+    /// Records an execution whose blobs are stored, so that it can be reused.
+    pub(super) fn succeed(
+        &self,
+        plan: &Plan<'_>,
+        run: &Occurrence,
+        outputs: &[Artifact],
+        details: &Details,
+    ) -> Result<Made> {
+        self.project.ledger().write(|tx| {
+            record(tx, run, TerminalStatus::Succeeded, outputs, details)?;
+            tx.put(&CacheEntry {
+                namespace: CACHE.into(),
+                key: plan.execution(),
+                run_id: Some(run.id),
+                value: "null".into(),
+            })
+        })?;
+        Made::load(self.project, run.id)
     }
 }
 

@@ -1,6 +1,7 @@
 //! `run`: captures sources and brings steps up to date, independent ones in parallel.
 
 mod account;
+mod curate;
 mod interrupted;
 mod made;
 mod place;

@@ -1,7 +1,7 @@
 //! Brings one step up to date, doing the least work that gets there.
 
 use menba_closure::graph::{Graph, Run};
-use menba_model::{Error, ErrorKind, Result};
+use menba_model::{ErrorKind, Result};
 
 use super::account::cited_assertions;
 use super::made::{Failure, Made};
@@ -111,9 +111,7 @@ impl Runner<'_> {
             Action::Run(execution) => Ok(self
                 .execute(plan, execution)?
                 .map(|made| (StepStatus::Ran, made))),
-            Action::Curate { release, .. } => Err(Error::not_found(format!(
-                "there is no curation release `{release}`"
-            ))),
+            Action::Curate { .. } => Ok(self.curate(plan)?.map(|made| (StepStatus::Ran, made))),
         }
     }
 }

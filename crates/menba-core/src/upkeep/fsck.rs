@@ -32,6 +32,11 @@ impl Project {
         let _pin = self.ledger().pin()?;
         let mut in_rows = self.ledger().self_check()?;
         in_rows.extend(super::rows::disagreements(self)?);
+        in_rows.extend(
+            crate::curation::problems(self)?
+                .iter()
+                .map(ToString::to_string),
+        );
         // Rows before blobs: whatever a row names was stored before it.
         let needs = Needs::of(self, &self.ledger().select(Select::all())?)?;
         in_rows.extend(needs.unreadable.iter().map(ToString::to_string));

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use menba_model::Result;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 pub(crate) use self::copier::Copier;
 use self::record::Writer;
@@ -27,15 +27,15 @@ use crate::{Compression, Format, Profile, RecordSet, Row, Shard};
 pub struct Edits {
     pub drop: RecordSet,
     /// New values for fields of a row.
-    pub set: BTreeMap<Row, Vec<(String, Value)>>,
+    pub set: BTreeMap<Row, Vec<(String, Box<RawValue>)>>,
     /// New records. A column that one does not name is empty.
-    pub append: Vec<Vec<(String, Value)>>,
+    pub append: Vec<Vec<(String, Box<RawValue>)>>,
 }
 
 pub(crate) struct Changes<'a> {
     pub(crate) drop: &'a RecordSet,
-    pub(crate) set: &'a BTreeMap<Row, Vec<(String, Value)>>,
-    pub(crate) append: &'a [Vec<(String, Value)>],
+    pub(crate) set: &'a BTreeMap<Row, Vec<(String, Box<RawValue>)>>,
+    pub(crate) append: &'a [Vec<(String, Box<RawValue>)>],
 }
 
 /// `range` holds the shard's rows.

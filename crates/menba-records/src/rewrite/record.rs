@@ -2,6 +2,7 @@
 
 use menba_model::Result;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::fault::{MAX_RECORD_BYTES, bad_record, positions, too_large};
 use crate::json::{self, Selection};
@@ -22,11 +23,15 @@ impl<'a> Writer<'a> {
         })
     }
 
-    pub(super) fn changed(&self, record: &str, fields: &[(String, Value)]) -> Result<String> {
+    pub(super) fn changed(
+        &self,
+        record: &str,
+        fields: &[(String, Box<RawValue>)],
+    ) -> Result<String> {
         let record = match *self {
             Self::Delimited(dialect, columns) => set_cells(dialect, columns, record, fields)?,
             Self::Json => {
-                let set = |record: String, (field, value): &(String, Value)| {
+                let set = |record: String, (field, value): &(String, Box<RawValue>)| {
                     set_member(&record, field, value)
                 };
                 let record = fields.iter().try_fold(record.to_owned(), set)?;
@@ -41,7 +46,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub(super) fn added(&self, fields: &[(String, Value)]) -> Result<String> {
+    pub(super) fn added(&self, fields: &[(String, Box<RawValue>)]) -> Result<String> {
         match *self {
             Self::Delimited(_, []) => Err(bad_record(
                 "the file has no header for a new record",
@@ -62,7 +67,7 @@ fn set_cells(
     dialect: Dialect,
     columns: &[String],
     row: &str,
-    fields: &[(String, Value)],
+    fields: &[(String, Box<RawValue>)],
 ) -> Result<String> {
     let mut spans = Vec::new();
     dialect
@@ -73,10 +78,9 @@ fn set_cells(
     let delimiter = char::from(dialect.delimiter);
     for (field, value) in fields {
         let cell = &mut cells[positions(std::slice::from_ref(field), columns)?[0]];
-        let text = match value {
-            Value::Null => String::new(),
-            Value::String(text) => text.clone(),
-            other => other.to_string(),
+        let text = match serde_json::from_str::<Option<String>>(value.get()) {
+            Ok(text) => text.unwrap_or_default(),
+            Err(_) => value.to_string(),
         };
         // An empty line would be no record.
         let needs_quotes = text.contains([delimiter, '\n', '\r']) || (alone && text.is_empty());
@@ -104,7 +108,7 @@ fn set_cells(
     }
 }
 
-fn set_member(record: &str, field: &str, value: &Value) -> Result<String> {
+fn set_member(record: &str, field: &str, value: &RawValue) -> Result<String> {
     let path = json::path(field)?;
     let (mut raw, mut found) = (json::trim(record), 0);
     while found < path.len()

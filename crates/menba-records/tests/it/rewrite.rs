@@ -1,11 +1,15 @@
 use menba_model::Result;
 use menba_records::{Dataset, Edits, Row};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn fields(object: Value) -> Vec<(String, Value)> {
-    object.as_object().unwrap().clone().into_iter().collect()
+fn fields(object: Value) -> Vec<(String, Box<RawValue>)> {
+    let members = object.as_object().unwrap().iter();
+    members
+        .map(|(name, value)| (name.clone(), to_raw_value(value).unwrap()))
+        .collect()
 }
 
 fn rewritten(

@@ -43,6 +43,7 @@ fn write(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
     }
     for step in &diff.steps {
         let what = match (step.change, step.code, step.rules) {
+            ("changed", ..) if step.curation => "it applies other corrections",
             ("changed", true, true) => "its code and rules changed",
             ("changed", true, false) => "its code changed",
             ("changed", ..) => "its rules changed",

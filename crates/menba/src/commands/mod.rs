@@ -52,6 +52,7 @@ commands! {
     report: Report,
     #[cfg(feature = "server")]
     graph: Graph,
+    curate: Curate,
     key: Key,
     authority: Authority,
     #[cfg(feature = "server")]

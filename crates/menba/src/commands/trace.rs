@@ -177,5 +177,30 @@ pub(super) fn assertion(assertion: &AssertionRef) -> Tree {
     for text in assertion.statement.iter().chain([&assertion.reason]) {
         tree.note(plain(text));
     }
+    if let Some(decision) = &assertion.decision {
+        let (id, revision, proposal) = (decision.id, decision.revision, decision.proposal);
+        tree.note(format!(
+            "decision {id} on revision {revision} of the proposal {proposal}"
+        ));
+        tree.note(plain(&format!(
+            "approved by {}",
+            decision.reviewers.join(", ")
+        )));
+        for cited in &decision.evidence {
+            let line = format!(
+                "evidence: {} row {} {}",
+                cited.file,
+                cited.row,
+                cited.key.join(", ")
+            );
+            tree.note(plain(line.trim_end()));
+        }
+        if decision.evidence_count > decision.evidence.len() as u64 {
+            tree.note(dim(format!(
+                "{} records of evidence in all",
+                decision.evidence_count
+            )));
+        }
+    }
     tree
 }

@@ -11,13 +11,15 @@ use menba_model::{Error, Result};
 
 use super::FILE_NAME;
 use super::keys::Keys;
-pub(super) use parse::parse;
+pub(crate) use parse::parse;
 
-pub(super) const SIZE_LIMIT: usize = 16 << 20;
+pub(crate) const SIZE_LIMIT: usize = 16 << 20;
 
 #[derive(Debug, Clone)]
-pub(super) struct Node {
+pub(crate) struct Node {
     line: usize,
+    /// A scalar with no quotes.
+    plain: bool,
     /// Aliases share their anchor's value.
     value: Rc<Value>,
 }
@@ -39,10 +41,29 @@ pub(super) fn error_at(line: usize, message: impl Display, hint: impl Into<Strin
     .with_hint(hint)
 }
 
+/// An error of this module, for a document that is not the pipeline file.
+pub(crate) fn in_document(error: &Error, name: &str, code: &'static str) -> Error {
+    let message = error.message().replacen(FILE_NAME, name, 1);
+    Error::input(code, message).with_hint(error.hint().unwrap_or_default())
+}
+
+/// Refuses a name that is not fit for a command line and a URL.
+pub(crate) fn require_name(name: &str) -> Result<()> {
+    let is_allowed = |letter: char| letter.is_alphanumeric() || "-_.".contains(letter);
+    if name.len() <= 128 && name.starts_with(char::is_alphanumeric) && name.chars().all(is_allowed)
+    {
+        return Ok(());
+    }
+    Err(Error::input("bad_name", format!("`{name}` cannot be a name")).with_hint(
+        "use at most 128 bytes of letters, digits, `-`, `_` and `.`, and begin with a letter or a digit",
+    ))
+}
+
 impl Node {
     fn new(line: usize, value: Value) -> Self {
         Self {
             line,
+            plain: false,
             value: Rc::new(value),
         }
     }
@@ -85,6 +106,10 @@ impl Node {
         matches!(&*self.value, Value::Text(text) if text == word)
     }
 
+    pub fn is_plain(&self) -> bool {
+        self.plain
+    }
+
     pub fn is_map(&self) -> bool {
         matches!(*self.value, Value::Map(_))
     }
@@ -116,20 +141,10 @@ impl Node {
         }
     }
 
-    /// The name of a project, source, step, release or assertion, fit for a command line and a URL.
+    /// The name of a project, source, step, release or assertion.
     pub fn name(&self) -> Result<String> {
         let name = self.text()?;
-        let fits = name.len() <= 128
-            && name.starts_with(char::is_alphanumeric)
-            && name
-                .chars()
-                .all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
-        if !fits {
-            return Err(self.error(
-                format!("`{name}` cannot be a name"),
-                "use at most 128 bytes of letters, digits, `-`, `_` and `.`, and begin with a letter or a digit",
-            ));
-        }
+        require_name(name).map_err(|bad| self.error(&bad, bad.hint().unwrap_or_default()))?;
         Ok(name.to_owned())
     }
 
@@ -219,7 +234,7 @@ impl Node {
     }
 }
 
-pub(super) struct Fields<'a> {
+pub(crate) struct Fields<'a> {
     node: &'a Node,
     entries: &'a [(Node, Node)],
     keys: &'static Keys,

@@ -35,7 +35,7 @@ struct Measured {
     height: usize,
 }
 
-pub(in crate::pipeline) fn parse(bytes: &[u8]) -> Result<Node> {
+pub(crate) fn parse(bytes: &[u8]) -> Result<Node> {
     if bytes.len() > SIZE_LIMIT {
         return Err(too_large(1));
     }
@@ -81,7 +81,10 @@ pub(in crate::pipeline) fn parse(bytes: &[u8]) -> Result<Node> {
                 (
                     anchor_id,
                     Measured {
-                        node: Node::new(line, value),
+                        node: Node {
+                            plain: matches!(style, ScalarStyle::Plain { .. }),
+                            ..Node::new(line, value)
+                        },
                         size: weight,
                         height: 0,
                     },

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use menba_closure::graph::{File, Run};
-use menba_model::vocabulary::ExclusionReason;
+use menba_model::vocabulary::{ExclusionReason, Role, RunKind};
 use menba_model::{Id, Result};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
@@ -22,6 +22,8 @@ menba_model::vocabulary! {
     Cause {
         /// A record that it rests on was withdrawn.
         Withdrawal = "withdrawal",
+        /// A curation decision changes it in one release and not in the other.
+        Curation = "curation",
         /// A source differs.
         Source = "source",
         /// The command, code or environment of a step on its way differs.
@@ -42,6 +44,8 @@ pub struct StepDiff {
     pub change: &'static str,
     pub code: bool,
     pub rules: bool,
+    /// It is a `curate` step, and applies another release or none.
+    pub curation: bool,
 }
 
 /// The released records of one side that each cause reaches.
@@ -49,6 +53,7 @@ pub struct StepDiff {
 struct Touched {
     source: Reached,
     withdrawal: Reached,
+    curation: Reached,
     /// By a record that the other side's rules exclude.
     rule: Reached,
 }
@@ -85,6 +90,7 @@ impl<'a> Causes<'a> {
             causes.touched[side] = Touched {
                 source: view.forward(source)?,
                 withdrawal: view.forward(withheld_elsewhere(view, other)?)?,
+                curation: view.forward(super::curated::rows(view, other, &causes.steps)?)?,
                 rule: view.forward(excluded_elsewhere(view, other, ruled)?)?,
             };
         }
@@ -181,6 +187,7 @@ impl FileCauses<'_> {
         }
         let found = [
             (Cause::Withdrawal, reaches(|it| &it.withdrawal)),
+            (Cause::Curation, reaches(|it| &it.curation)),
             (Cause::Source, reaches(|it| &it.source)),
             (Cause::Code, self.code),
             (Cause::Rule, self.redeclared || reaches(|it| &it.rule)),
@@ -194,9 +201,15 @@ impl FileCauses<'_> {
     }
 }
 
+/// Those that records are made from. What a curator only looked at causes no change.
 fn source_files(view: &View) -> impl Iterator<Item = &File> {
     let files = view.graph().files.iter();
-    files.filter(|file| file.as_source().is_some())
+    let is_only_evidence = |file: &File| {
+        let links = view.graph().runs.iter().flat_map(|run| &run.account.links);
+        let mut links = links.filter(|link| link.input == file.id).peekable();
+        links.peek().is_some() && links.all(|link| link.role == Role::CurationBasis)
+    };
+    files.filter(move |file| file.as_source().is_some() && !is_only_evidence(file))
 }
 
 /// The run that wrote `file`, and every run that fed it.
@@ -231,11 +244,16 @@ fn step_diffs(before: &View, after: &View) -> Vec<StepDiff> {
             (_, None) => ("removed", true, false),
         };
         if (code || rules) && diffs.iter().all(|diff| diff.step != run.step) {
+            let mut sides = [before, after]
+                .into_iter()
+                .filter_map(|view| run_of(view, &run.step));
+            let curation = sides.all(|run| run.kind == RunKind::Curation);
             diffs.push(StepDiff {
                 step: run.step.clone(),
                 change,
-                code,
-                rules,
+                code: code && !curation,
+                rules: rules && !curation,
+                curation,
             });
         }
     }
@@ -271,7 +289,7 @@ fn excluded_elsewhere(view: &View, other: &View, ruled: impl Fn(&str) -> bool) -
     Ok(seeds)
 }
 
-fn carry_over(
+pub(super) fn carry_over(
     view: &View,
     other: &View,
     file: Id,

@@ -1,6 +1,7 @@
 //! What changed between two releases, entity by entity, and why.
 
 mod cause;
+mod curated;
 mod prints;
 
 use std::collections::BTreeMap;
