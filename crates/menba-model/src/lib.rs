@@ -6,6 +6,7 @@ mod digest;
 mod error;
 mod id;
 mod merkle;
+pub mod prov;
 pub mod rows;
 pub mod vocabulary;
 

@@ -63,6 +63,7 @@ commands! {
     restore: Restore,
     migrate: Migrate,
     contract: Contract,
+    arch: Arch,
     schema: Schema,
     completions: Completions,
 }

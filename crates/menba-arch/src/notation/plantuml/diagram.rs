@@ -1,0 +1,504 @@
+//! One diagram's statements as elements and relationships.
+
+use std::collections::{HashMap, HashSet};
+
+use menba_model::Result;
+
+use super::kinds::{self, Family};
+use super::link::{Form, Link, Name};
+use super::statement::{Declaration, Note, Statement};
+use crate::context::Context;
+use crate::model::{Concept, Drawing, Place, Role, view_node_iri};
+use crate::{MAX_DEPTH, iri};
+
+/// A longer key is cut, so that the id stays usable as a file name.
+const MAX_KEY: usize = 180;
+
+/// What is known of a concept besides its statements.
+pub(super) struct Entry {
+    pub id: String,
+    pub label: String,
+    /// Only an arrow has named it so far.
+    pub is_implied: bool,
+    pub parent: Option<usize>,
+    /// Of a relationship.
+    ends: Option<[usize; 2]>,
+}
+
+pub(super) struct Diagram<'d, 'c> {
+    pub cx: &'d mut Context<'c>,
+    pub family: Family,
+    pub view_id: String,
+    pub view: Concept,
+    pub title: Option<String>,
+    /// Elements and relationships, and in step with them, their entries.
+    pub concepts: Vec<Concept>,
+    pub entries: Vec<Entry>,
+    /// C4 properties that wait for the next element.
+    pub properties: Vec<[String; 2]>,
+    pub boundaries_end: bool,
+    /// The names of classes, which a package of the same name leaves to them as ids.
+    pub class_names: HashSet<String>,
+    /// By the name that lines use, and whether it is a package.
+    by_name: HashMap<(String, bool), usize>,
+    ids: HashSet<String>,
+    /// How often each relationship key has occurred.
+    keys: HashMap<String, usize>,
+    scopes: Vec<(Option<usize>, Place)>,
+    /// The order in which elements are listed: a package after its members.
+    order: Vec<usize>,
+    /// Floating notes, by alias.
+    notes: HashMap<String, String>,
+    fragments: Vec<String>,
+    last_message: Option<[usize; 2]>,
+    activations: Vec<Option<[usize; 2]>>,
+}
+
+impl<'d, 'c> Diagram<'d, 'c> {
+    pub fn new(cx: &'d mut Context<'c>, family: Family, view_id: String, place: Place) -> Self {
+        Self {
+            view: Concept::new(cx.view_iri(&view_id), Role::View(Box::default()), place),
+            cx,
+            family,
+            view_id,
+            title: None,
+            concepts: Vec::new(),
+            entries: Vec::new(),
+            properties: Vec::new(),
+            boundaries_end: false,
+            class_names: HashSet::new(),
+            by_name: HashMap::new(),
+            ids: HashSet::new(),
+            keys: HashMap::new(),
+            scopes: Vec::new(),
+            order: Vec::new(),
+            notes: HashMap::new(),
+            fragments: Vec::new(),
+            last_message: None,
+            activations: Vec::new(),
+        }
+    }
+
+    pub fn apply(&mut self, statement: &Statement, place: Place) -> Result<()> {
+        match statement {
+            Statement::Declare(declaration) => self.declare(declaration, place)?,
+            Statement::Link(link) => self.link(link, place),
+            Statement::Call(call) => self.call(call, place)?,
+            Statement::Close => self.close(place)?,
+            Statement::Member(owner, text) => {
+                let owner = self.mention(owner, &owner.text, place);
+                if self.family == Family::State {
+                    self.concepts[owner]
+                        .node
+                        .maybe(term!(skos:definition), Some(text));
+                }
+            }
+            Statement::Title(title) => self.title = Some(title.clone()),
+            Statement::Note(note) => self.note(note),
+            Statement::Fragment(_) if self.fragments.len() >= MAX_DEPTH => {
+                return Err(self.cx.too_deep(place));
+            }
+            Statement::Fragment(text) => self.fragments.push(text.clone()),
+            Statement::Else(_) | Statement::End if self.fragments.is_empty() => {
+                return Err(self
+                    .cx
+                    .error(place, "no `alt`, `loop` or other group is open here"));
+            }
+            Statement::Else(text) => {
+                self.fragments.pop();
+                self.fragments.push(text.clone());
+            }
+            Statement::End => _ = self.fragments.pop(),
+            Statement::Activate(name) => {
+                self.mention(name, &name.text, place);
+                self.activations.push(self.last_message);
+            }
+            Statement::Deactivate => _ = self.activations.pop(),
+            Statement::Return(label) => {
+                match self.activations.pop().flatten().or(self.last_message) {
+                    Some([caller, callee]) => {
+                        let reply = self.relate([callee, caller], "Message", label, place);
+                        self.concepts[reply]
+                            .node
+                            .link(term!(uml:messageSort), term!(uml:Reply));
+                    }
+                    None => self.cx.skip(place, "a `return` with no message before it"),
+                }
+            }
+            Statement::Unknown(what) => {
+                self.cx.skip(place, what);
+                // Its closing brace must not close something else.
+                if what.ends_with("{`") {
+                    self.open(None, place)?;
+                }
+            }
+            Statement::Sign(_) | Statement::Directive(_) => {}
+        }
+        Ok(())
+    }
+
+    fn container(&self) -> Option<usize> {
+        self.scopes
+            .iter()
+            .rev()
+            .find_map(|(container, _)| *container)
+    }
+
+    pub fn open(&mut self, container: Option<usize>, place: Place) -> Result<()> {
+        if self.scopes.len() >= MAX_DEPTH {
+            return Err(self.cx.too_deep(place));
+        }
+        if container.is_some() && self.order.last() == container.as_ref() {
+            self.order.pop();
+        }
+        self.scopes.push((container, place));
+        Ok(())
+    }
+
+    pub fn close(&mut self, place: Place) -> Result<()> {
+        let (container, _) = self
+            .scopes
+            .pop()
+            .ok_or_else(|| self.cx.error(place, "nothing is open to be closed here"))?;
+        self.order.extend(container);
+        Ok(())
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let exact = |name: &str| {
+            [false, true]
+                .into_iter()
+                .find_map(|is_package| self.by_name.get(&(name.to_owned(), is_package)).copied())
+        };
+        exact(name).or_else(|| {
+            // `Class::member`, or `package.Class`.
+            if let Some((owner, _)) = name.split_once("::") {
+                return exact(owner);
+            }
+            let (package, own) = name.rsplit_once('.')?;
+            let found = exact(own)?;
+            let parent = &self.entries[self.entries[found].parent?].id;
+            (package.rsplit('.').next() == parent.trim_end_matches("__package").rsplit('.').next())
+                .then_some(found)
+        })
+    }
+
+    fn create(&mut self, name: &str, label: &str, is_package: bool, place: Place) -> usize {
+        let (mut id, mut label, mut parent) = (name, label, self.container());
+        // `a.b.C` is the class `C` of the package `a.b`, unless another class has that id.
+        if self.family == Family::Class
+            && !is_package
+            && label == name
+            && !name.contains(' ')
+            && let Some((package, own)) = name
+                .rsplit_once('.')
+                .filter(|(package, own)| !package.is_empty() && !own.is_empty())
+        {
+            let known = self.by_name.get(&(package.to_owned(), true)).copied();
+            parent = known.or_else(|| {
+                Some(self.declare_as(package, package, "package", term!(uml:Package), place))
+            });
+            label = own;
+            if !self.ids.contains(own) {
+                id = own;
+            }
+        }
+        let index = self.concepts.len();
+        let yields = is_package && self.class_names.contains(id);
+        let mut unique = format!("{id}{}", if yields { "__package" } else { "" });
+        while !self.ids.insert(unique.clone()) {
+            unique = format!("{id}__{}", self.ids.len() + unique.len());
+        }
+        self.concepts.push(Concept::new(
+            self.cx.element_iri(&unique),
+            Role::Element,
+            place,
+        ));
+        self.entries.push(Entry {
+            id: unique,
+            label: label.to_owned(),
+            is_implied: true,
+            parent,
+            ends: None,
+        });
+        self.by_name.insert((name.to_owned(), is_package), index);
+        self.by_name
+            .entry((id.to_owned(), is_package))
+            .or_insert(index);
+        self.order.push(index);
+        index
+    }
+
+    fn set_class(&mut self, index: usize, type_name: &str, class: &'static str) {
+        let class = self
+            .cx
+            .mapping
+            .elements
+            .get(type_name)
+            .unwrap_or(class.into());
+        let node = &mut self.concepts[index].node;
+        node.facts
+            .retain(|(predicate, _)| predicate != term!(rdf:"type"));
+        node.a(class);
+    }
+
+    pub fn declare_as(
+        &mut self,
+        name: &str,
+        label: &str,
+        type_name: &str,
+        class: &'static str,
+        place: Place,
+    ) -> usize {
+        let is_package = class == term!(uml:Package);
+        let same = self.by_name.get(&(name.to_owned(), is_package)).copied();
+        let implied = || {
+            self.find(name)
+                .filter(|found| self.entries[*found].is_implied)
+        };
+        let index = same
+            .or_else(implied)
+            .unwrap_or_else(|| self.create(name, label, is_package, place));
+        let container = self.container().filter(|container| *container != index);
+        let entry = &mut self.entries[index];
+        entry.parent = entry.parent.or(container);
+        if label != name {
+            entry.label = label.to_owned();
+        }
+        if std::mem::take(&mut entry.is_implied) {
+            self.concepts[index].place = place;
+            self.set_class(index, type_name, class);
+        }
+        index
+    }
+
+    pub fn mention_as(&mut self, name: &str, label: &str, keyword: &str, place: Place) -> usize {
+        self.find(name).unwrap_or_else(|| {
+            let index = self.create(name.split("::").next().unwrap_or(name), label, false, place);
+            self.set_class(
+                index,
+                keyword,
+                kinds::element_class(keyword, self.family, None).0,
+            );
+            index
+        })
+    }
+
+    fn mention(&mut self, name: &Name, label: &str, place: Place) -> usize {
+        self.mention_as(
+            &name.text,
+            label,
+            kinds::implied_keyword(name.form, self.family),
+            place,
+        )
+    }
+
+    fn declare(&mut self, declaration: &Declaration, place: Place) -> Result<()> {
+        let Some(name) = &declaration.name else {
+            return self.open(None, place);
+        };
+        let keyword = match declaration.keyword.as_str() {
+            "" => kinds::implied_keyword(name.form, self.family),
+            keyword => keyword,
+        };
+        let (class, is_exact) = kinds::element_class(keyword, self.family, Some(declaration));
+        let index = self.declare_as(&name.text, &declaration.label, keyword, class, place);
+        self.concepts[index]
+            .node
+            .maybe(term!(schema:keywords), (!is_exact).then_some(keyword))
+            .maybe(term!(skos:definition), Some(&declaration.description));
+        for (supertype, implements) in &declaration.supertypes {
+            let implied = if *implements || keyword == "interface" {
+                "interface"
+            } else {
+                "class"
+            };
+            let supertype = self.mention_as(&supertype.text, &supertype.text, implied, place);
+            self.relate(
+                [index, supertype],
+                if *implements {
+                    "Realization"
+                } else {
+                    "Generalization"
+                },
+                "",
+                place,
+            );
+        }
+        match declaration.opens {
+            true => self.open(Some(index), place),
+            false => Ok(()),
+        }
+    }
+
+    /// The start, end or history of the enclosing state, or of the whole diagram.
+    fn pseudostate(&mut self, name: &Name, is_source: bool, place: Place) -> usize {
+        let (owner, marker) = name.text.split_once('[').unwrap_or(("", &name.text));
+        let role = match marker {
+            "*" if is_source => "initial",
+            "*" => "final",
+            _ => "history",
+        };
+        let enclosing = self
+            .container()
+            .map_or(&self.view_id, |container| &self.entries[container].id);
+        let id = format!(
+            "{}__{role}",
+            if owner.is_empty() { enclosing } else { owner }
+        );
+        self.declare_as(&id, role, "pseudostate", term!(uml:Pseudostate), place)
+    }
+
+    fn link(&mut self, link: &Link, place: Place) {
+        let (type_name, is_reversed) = kinds::meaning(link, self.family);
+        let (mut ends, mut note) = (Vec::new(), None);
+        for (position, end) in link.ends.iter().enumerate() {
+            match end {
+                None => self
+                    .cx
+                    .skip(place, "a message to or from the diagram's edge"),
+                Some((name, _)) if self.notes.contains_key(&name.text) => {
+                    note = self.notes.get(&name.text).cloned()
+                }
+                Some((name, _)) if self.family == Family::Class && name.form == Form::UseCase => {
+                    self.cx.skip(place, "the link of an association class");
+                }
+                Some((name, _)) if self.family == Family::State && kinds::is_state_marker(name) => {
+                    ends.push(self.pseudostate(name, (position == 0) != is_reversed, place));
+                }
+                Some((name, label)) => ends.push(self.mention(name, label, place)),
+            }
+        }
+        if is_reversed {
+            ends.reverse();
+        }
+        let message = <[usize; 2]>::try_from(ends.as_slice()).ok();
+        if let Some(ends) = message {
+            let index = self.relate(ends, type_name, &link.label, place);
+            let node = &mut self.concepts[index].node;
+            node.maybe(
+                term!(schema:keywords),
+                link.arrow.is_hidden.then_some("hidden"),
+            );
+            if self.family == Family::Sequence {
+                node.link(term!(uml:messageSort), kinds::message_sort(link.arrow));
+            }
+        } else if let Some(&only) = ends.first() {
+            self.concepts[only]
+                .node
+                .maybe(term!(skos:note), note.as_deref());
+        }
+        self.last_message = message;
+        if link.activation.contains("--") {
+            self.activations.pop();
+        }
+        if link.activation.contains("++") {
+            self.activations.push(message);
+        }
+    }
+
+    pub fn relate(
+        &mut self,
+        ends: [usize; 2],
+        type_name: &'static str,
+        label: &str,
+        place: Place,
+    ) -> usize {
+        let slug = Some(iri::slug(label, "_")).filter(|slug| !slug.is_empty());
+        let [source, target] = ends.map(|end| &self.entries[end].id);
+        let mut key = format!(
+            "{source}__{target}__{}",
+            slug.unwrap_or(type_name.to_lowercase())
+        );
+        // A repeated arrow is another relationship, as a repeated message is another message.
+        let count = self.keys.entry(key.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            key = format!("{key}__{count}");
+        }
+        let id = format!(
+            "{}__{}",
+            key.chars().take(MAX_KEY).collect::<String>(),
+            iri::digest(&key, 20)
+        );
+        let iris = ends.map(|end| self.concepts[end].node.iri.clone());
+        let mut relationship =
+            self.cx
+                .relationship(&id, kinds::relationship_type(type_name), iris, place);
+        relationship
+            .node
+            .text(term!(skos:notation), key)
+            .label(label);
+        relationship
+            .node
+            .maybe(term!(skos:scopeNote), Some(&self.fragments.join(" / ")));
+        self.order.push(self.concepts.len());
+        self.concepts.push(relationship);
+        self.entries.push(Entry {
+            id,
+            label: String::new(),
+            is_implied: false,
+            parent: None,
+            ends: Some(ends),
+        });
+        self.concepts.len() - 1
+    }
+
+    fn note(&mut self, note: &Note) {
+        if let Some(alias) = &note.alias {
+            self.notes.insert(alias.clone(), note.text.clone());
+        }
+        let mut subjects: Vec<_> = note
+            .about
+            .iter()
+            .filter_map(|name| self.find(&name.text))
+            .collect();
+        subjects.extend(self.concepts.len().checked_sub(1).filter(|_| note.follows));
+        if subjects.is_empty() {
+            self.view.node.maybe(term!(skos:note), Some(&note.text));
+        }
+        for subject in subjects {
+            self.concepts[subject]
+                .node
+                .maybe(term!(skos:note), Some(&note.text));
+        }
+    }
+
+    /// The concepts in their order, each with whether it is only implied, and last the view.
+    pub fn finish(mut self) -> Result<Vec<(Concept, bool)>> {
+        if let Some((_, place)) = self.scopes.last() {
+            return Err(self.cx.error(*place, "this block is never closed"));
+        }
+        let view = self.view.node.iri.clone();
+        let mut drawing = Drawing::default();
+        for (index, entry) in self.entries.iter().enumerate() {
+            let iri = self.concepts[index].node.iri.clone();
+            let figure = match entry.ends {
+                Some(ends) => {
+                    let ends = ends.map(|end| Some(view_node_iri(&view, &self.entries[end].id)));
+                    drawing.link(&view, &entry.id, Some(iri), ends)
+                }
+                None => {
+                    let parent = entry
+                        .parent
+                        .map(|parent| self.concepts[parent].node.iri.clone());
+                    let node = &mut self.concepts[index].node;
+                    node.text(term!(skos:notation), &entry.id)
+                        .label(&entry.label);
+                    if let Some(parent) = parent {
+                        node.link(term!(uml:namespace), parent);
+                    }
+                    drawing.node(&view, &entry.id, iri)
+                }
+            };
+            drawing.nodes.push(figure);
+        }
+        self.view.role = Role::View(Box::new(drawing));
+        let mut concepts: Vec<_> = self.concepts.into_iter().map(Some).collect();
+        let listed = self
+            .order
+            .iter()
+            .filter_map(|index| Some((concepts[*index].take()?, self.entries[*index].is_implied)));
+        Ok(listed.chain([(self.view, false)]).collect())
+    }
+}

@@ -1,0 +1,266 @@
+//! The repository and commit of the inputs: from flags, GitLab CI, GitHub Actions or `git`.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use jiff::Timestamp;
+use menba_model::{Error, Result};
+use url::Url;
+
+use crate::{Options, iri};
+
+/// A commit of a repository, as far as it is known.
+#[derive(Default, Clone)]
+pub(crate) struct Revision {
+    pub repository: Option<String>,
+    /// The forge spells its URLs as GitHub does, whatever its host.
+    pub is_github: bool,
+    pub commit: Option<String>,
+    pub time: Option<Timestamp>,
+    pub author: Option<String>,
+    /// Trimmed and in lower case.
+    pub address: Option<String>,
+}
+
+impl Revision {
+    /// Takes `Name <address>`, or either half.
+    pub fn set_author(&mut self, text: &str) {
+        let text = text.trim();
+        let (name, address) = match text
+            .strip_suffix('>')
+            .and_then(|rest| rest.rsplit_once('<'))
+        {
+            Some(halves) => halves,
+            None if text.contains('@') && !text.contains(char::is_whitespace) => ("", text),
+            None => (text, ""),
+        };
+        self.author = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
+        self.set_address(address);
+    }
+
+    pub fn set_address(&mut self, address: &str) {
+        if !address.trim().is_empty() {
+            self.address = Some(address.trim().to_lowercase());
+        }
+    }
+
+    /// The forge's page of the commit (`commit`), or the start of a file's (`blob`).
+    pub fn page(&self, kind: &str) -> Option<String> {
+        let (repository, commit) = (self.repository.as_ref()?, self.commit.as_ref()?);
+        let is_github = self.is_github || repository.starts_with("https://github.com/");
+        let separator = if is_github { "/" } else { "/-/" };
+        Some(format!("{repository}{separator}{kind}/{commit}"))
+    }
+}
+
+/// The working tree that the conversion runs in.
+#[derive(Default)]
+pub(crate) struct Checkout {
+    pub revision: Revision,
+    pub root: Option<PathBuf>,
+    pub job_url: Option<String>,
+    /// Files and folders that differ from a commit that `git` named.
+    pub changed: Vec<PathBuf>,
+}
+
+/// What a CI system says, before it is checked.
+#[derive(Default)]
+struct Job {
+    repository: Option<String>,
+    is_github: bool,
+    commit: Option<String>,
+    time: Option<String>,
+    author: Option<String>,
+    root: Option<String>,
+    url: Option<String>,
+}
+
+fn gitlab(options: &Options) -> Option<Job> {
+    let variable = |name| options.variable(name).map(str::to_owned);
+    let job = Job {
+        repository: variable("CI_PROJECT_URL"),
+        is_github: false,
+        commit: variable("CI_COMMIT_SHA"),
+        time: variable("CI_COMMIT_TIMESTAMP"),
+        author: variable("CI_COMMIT_AUTHOR"),
+        root: variable("CI_PROJECT_DIR"),
+        url: variable("CI_JOB_URL"),
+    };
+    (job.repository.is_some() || job.commit.is_some() || job.url.is_some()).then_some(job)
+}
+
+/// GitHub names no commit time and no author: `GITHUB_ACTOR` is whoever started the workflow.
+fn github(options: &Options) -> Option<Job> {
+    let variable = |name| options.variable(name).map(str::to_owned);
+    let server = options
+        .variable("GITHUB_SERVER_URL")
+        .unwrap_or("https://github.com");
+    let repository = format!(
+        "{}/{}",
+        server.trim_end_matches('/'),
+        variable("GITHUB_REPOSITORY")?
+    );
+    let attempt = variable("GITHUB_RUN_ATTEMPT").filter(|attempt| attempt != "1");
+    let attempt = attempt
+        .map(|attempt| format!("/attempts/{attempt}"))
+        .unwrap_or_default();
+    Some(Job {
+        url: variable("GITHUB_RUN_ID")
+            .map(|run| format!("{repository}/actions/runs/{run}{attempt}")),
+        repository: Some(repository),
+        is_github: true,
+        commit: variable("GITHUB_SHA"),
+        root: variable("GITHUB_WORKSPACE"),
+        ..Job::default()
+    })
+}
+
+/// `folder` holds the first input. In a pipeline step only the stated facts count.
+pub(crate) fn describe(options: &Options, folder: &Path) -> Result<Checkout> {
+    let stated = &options.git;
+    let detects = stated.detect && !options.is_step();
+    let git = |arguments: &[&str]| run_git(options, folder, arguments);
+    let ask = |arguments: &[&str]| detects.then(|| git(arguments)).flatten();
+    let job = detects
+        .then(|| gitlab(options).or_else(|| github(options)))
+        .flatten();
+    let job = job.unwrap_or_default();
+
+    let mut checkout = Checkout {
+        job_url: job.url,
+        ..Checkout::default()
+    };
+    let revision = &mut checkout.revision;
+    revision.is_github = job.is_github && stated.repository_url.is_none();
+    revision.repository = match stated.repository_url.clone().or(job.repository) {
+        Some(url) => Some(repository_url(&url)?),
+        // A remote that is a local folder has no URL to publish.
+        None => ask(&["remote", "get-url", "origin"]).and_then(|url| repository_url(&url).ok()),
+    };
+    let told = stated.commit.clone().or(job.commit);
+    let is_head = told.is_none();
+    let commit = told.or_else(|| ask(&["rev-parse", "--verify", "HEAD"]));
+    revision.commit = commit.as_deref().map(commit_id).transpose()?;
+    let log = |format: &str| {
+        ask(&[
+            "log",
+            "-1",
+            "--no-show-signature",
+            format,
+            revision.commit.as_ref()?,
+            "--",
+        ])
+    };
+    let time = stated
+        .commit_time
+        .clone()
+        .or(job.time)
+        .or_else(|| log("--format=%cI"));
+    let author = stated
+        .author
+        .clone()
+        .or(job.author)
+        .or_else(|| log("--format=%an <%ae>"));
+    revision.time = time.as_deref().map(timestamp).transpose()?;
+    revision.set_author(&author.unwrap_or_default());
+
+    if !options.is_step() && (detects || revision.repository.is_some()) {
+        let root = job.root.or_else(|| git(&["rev-parse", "--show-toplevel"]));
+        checkout.root = root.and_then(|root| Path::new(&root).canonicalize().ok());
+    }
+    if let Some(root) = checkout.root.as_ref().filter(|_| detects && is_head) {
+        let status = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--ignored",
+            "--untracked-files=normal",
+        ];
+        let status = git(&status).unwrap_or_default();
+        let paths = status.split('\0').filter_map(|entry| entry.get(3..));
+        checkout.changed = paths.map(|path| root.join(path)).collect();
+    }
+    Ok(checkout)
+}
+
+/// `None` where there is no `git`, no repository or no answer.
+fn run_git(options: &Options, folder: &Path, arguments: &[&str]) -> Option<String> {
+    let mut git = Command::new("git");
+    git.env_clear()
+        .envs(&options.environment)
+        .current_dir(folder);
+    let output = git
+        .arg("--no-optional-locks")
+        .args(arguments)
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    let answer = String::from_utf8(output.stdout).ok()?;
+    let answer = answer.trim_end_matches(['\r', '\n']);
+    (output.status.success() && !answer.is_empty()).then(|| answer.to_owned())
+}
+
+fn web_url(text: &str) -> Result<Url> {
+    let url = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    // The text may hold a password, so it is not repeated.
+    let mut url = url.ok_or_else(|| {
+        Error::input(
+            "bad_url",
+            "the URL of a repository or an API is not an http, https or ssh URL",
+        )
+        .with_hint("write it like https://example.org/group/project")
+    })?;
+    // Both succeed for a URL that has a host.
+    let _ = (url.set_username(""), url.set_password(None));
+    url.set_query(None);
+    url.set_fragment(None);
+    Ok(url)
+}
+
+/// Without the user, the password and the query, any of which may be a secret.
+pub(crate) fn without_credentials(text: &str) -> Result<String> {
+    iri::checked(web_url(text)?.as_str(), "the URL")
+}
+
+/// The web address of a repository, from that or from a clone URL.
+pub(crate) fn repository_url(text: &str) -> Result<String> {
+    let text = text.trim();
+    let ssh = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "ssh" | "git"));
+    let web = match (ssh, text.split_once(':')) {
+        (Some(url), _) => format!(
+            "https://{}{}",
+            url.host_str().unwrap_or_default(),
+            url.path()
+        ),
+        (None, Some((host, path))) if host.contains('@') && !path.starts_with("//") => {
+            format!("https://{host}/{}", path.trim_start_matches('/'))
+        }
+        (None, _) => text.to_owned(),
+    };
+    let url = without_credentials(&web)?;
+    let url = url.trim_end_matches('/');
+    Ok(url.strip_suffix(".git").unwrap_or(url).to_owned())
+}
+
+pub(crate) fn commit_id(text: &str) -> Result<String> {
+    let text = text.trim();
+    if (4..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(text.to_ascii_lowercase());
+    }
+    Err(
+        Error::input("bad_commit", format!("{text:?} is not a commit id"))
+            .with_hint("give the hexadecimal id, as `git rev-parse HEAD` prints it"),
+    )
+}
+
+pub(crate) fn timestamp(text: &str) -> Result<Timestamp> {
+    text.trim().parse().map_err(|_| {
+        Error::input("bad_time", format!("{text:?} is not a time with an offset"))
+            .with_hint("write it like 2026-07-30T12:01:02Z")
+    })
+}
