@@ -10,7 +10,7 @@ use crate::sources::SourceId;
 /// Valid by construction: a constant, a checked IRI, or one of those with escaped segments.
 pub(crate) type Iri = Cow<'static, str>;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Value {
     Iri(Iri),
     Text(String),
@@ -21,7 +21,7 @@ pub(crate) enum Value {
 }
 
 /// A subject and what is said of it.
-#[derive(Debug, Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
     pub iri: String,
     pub facts: Vec<(Iri, Value)>,

@@ -164,7 +164,7 @@ impl Run {
         let mut described = HashSet::new();
         for source in 0..self.identities.len() {
             for node in self.describe_source(source, cx.options) {
-                if described.insert(format!("{node:?}")) {
+                if described.insert(node.clone()) {
                     out.node(&node);
                 }
             }
@@ -204,6 +204,9 @@ impl Run {
         for source in without_view {
             self.cite(&mut model, source);
         }
+        // Many descriptors have the same file name.
+        let mut stated = HashSet::new();
+        model.facts.retain(|fact| stated.insert(fact.clone()));
         // The model's IRI was once the bare namespace.
         out.node(model.link(term!(dct:replaces), cx.namespace.clone()));
         let mut alias = Node::new(&cx.namespace);

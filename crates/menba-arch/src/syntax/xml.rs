@@ -87,7 +87,7 @@ impl<'a> Document<'a> {
     }
 
     /// Makes the whole file one record, as it is for a pipeline when the XML is inside an archive.
-    pub fn as_one_record(&mut self, cx: &mut Context<'_>) {
+    pub fn make_one_record(&mut self, cx: &mut Context<'_>) {
         self.rows.fill(1);
         cx.sources.all[self.source].rows = 1;
     }

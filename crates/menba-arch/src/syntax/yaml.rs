@@ -50,7 +50,11 @@ impl Reader<'_> {
                     anchor_id,
                     ..
                 } => {
-                    let is_null = matches!(style, ScalarStyle::Plain { .. })
+                    // A document that spells out its null is a record, and an empty one is not.
+                    let is_spelled_document =
+                        depth == 0 && span.start.index() < span.end.index() && !value.is_empty();
+                    let is_null = !is_spelled_document
+                        && matches!(style, ScalarStyle::Plain { .. })
                         && matches!(&*value, "" | "~" | "null" | "Null" | "NULL");
                     (
                         if is_null {

@@ -163,7 +163,7 @@ fn component_and_use_case_diagrams() {
 #[test]
 fn a_state_diagram() {
     clean(
-        "hide empty description\n[*] --> Shelved\nShelved : on its shelf\nstate Lent {\n[*] -> Due\n--\nstate c <<choice>>\n}\nShelved -> Lent[H] : again\nLent --> [*]",
+        "hide empty description\n[*] --> Shelved\nShelved : on its shelf\nEnd : of life\nstate Lent {\n[*] -> Due\n--\nstate c <<choice>>\n}\nShelved -> Lent[H] : again\nLent --> [*]",
         "element/d__initial a uml:Pseudostate
         element/Lent__initial uml:namespace element/Lent
         element/c a uml:Pseudostate
@@ -336,4 +336,13 @@ fn malformed_text_names_its_line() {
     }
     Case::of(PlantUml, "d.puml", "\n@startuml\nclass A").is_refused(&["d.puml:2", "@enduml"]);
     Case::of(PlantUml, "d.puml", "class A").is_refused(&["d.puml:1", "@startuml"]);
+}
+
+#[test]
+fn what_is_inside_an_unknown_macro_is_still_read() {
+    let body = format!("Region(north, \"{}\") {{\n[Store]\n}}", "far ".repeat(30));
+    case(&body)
+        .run()
+        .warns(&[(2, "Region(north")])
+        .check("element/Store a uml:Component");
 }

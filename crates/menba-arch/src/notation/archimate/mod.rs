@@ -32,7 +32,7 @@ pub(super) fn read(cx: &mut Context<'_>, source: SourceId, bytes: &[u8]) -> Resu
     let text = xml::decode(unzipped.as_deref().unwrap_or(bytes), cx.path(source))?;
     let mut document = Document::parse(cx, source, &text)?;
     if unzipped.is_some() {
-        document.as_one_record(cx);
+        document.make_one_record(cx);
     }
     let root = document.root();
     let namespace = root.tag_name().namespace().unwrap_or_default();

@@ -86,7 +86,7 @@ impl<'x> Reader<'_, '_, 'x> {
             set_bounds(&mut node, [x, y, width, height]);
             canvas
                 .centres
-                .insert(id, [x + width / 2.0, y + height / 2.0]);
+                .insert(id, [x + (width / 2.0).floor(), y + (height / 2.0).floor()]);
             if let Some(container) = container {
                 node.link(term!(archvis:inNode), container.to_owned());
             }
@@ -171,7 +171,7 @@ impl<'x> Reader<'_, '_, 'x> {
                 // Archi stores an offset from each end, and draws the point between the two.
                 [Some(start), Some(end)] => {
                     let weight = (index + 1) as f64 / (bends.len() + 1) as f64;
-                    let blend = |from: f64, to: f64| (from * (1.0 - weight) + to * weight).round();
+                    let blend = |from: f64, to: f64| (from * (1.0 - weight) + to * weight).trunc();
                     points.push([
                         blend(start[0] + number("startX")?, end[0] + number("endX")?),
                         blend(start[1] + number("startY")?, end[1] + number("endY")?),

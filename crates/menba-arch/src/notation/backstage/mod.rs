@@ -30,16 +30,18 @@ pub(super) fn read(cx: &mut Context<'_>, files: &[PathBuf]) -> Result<()> {
     for path in files {
         let (source, bytes) = cx.begin_input(path)?;
         let text = sources::decode(&bytes, None, path)?;
+        let mut is_one_record = false;
         let documents = if sources::has_extension(path, &["json"]) {
             // The catalog's API answers with a list of entities, bare or under `items`.
             let answer = parse_json(&text, path)?;
+            is_one_record = answer.is_map();
             answer.get("items").unwrap_or(&answer).items().to_vec()
         } else {
             parse_yaml(&text, path)?
         };
         let mut row = 0;
         for document in documents.iter().filter(|document| !document.is_null()) {
-            row += 1;
+            row = if is_one_record { 1 } else { row + 1 };
             let place = Place {
                 source,
                 line: document.line,

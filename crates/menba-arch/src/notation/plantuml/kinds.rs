@@ -1,7 +1,8 @@
 //! What kind of diagram a text is, and what its keywords and arrows mean there.
 
+use super::declaration::Declaration;
 use super::link::{Arrow, Form, Head, Link, Name};
-use super::statement::{Declaration, Statement};
+use super::statement::Statement;
 use crate::context::RelationshipType;
 
 #[derive(Clone, Copy, PartialEq)]

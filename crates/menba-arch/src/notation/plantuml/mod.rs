@@ -5,6 +5,7 @@
 
 mod c4;
 mod cursor;
+mod declaration;
 mod diagram;
 mod directive;
 mod kinds;

@@ -4,8 +4,9 @@ use menba_model::Result;
 
 use super::c4::Call;
 use super::cursor::{Cursor, plain, unquoted};
-use super::kinds::{self, Family};
-use super::link::{Form, Link, Name, aliased, decorations};
+use super::declaration::Declaration;
+use super::kinds::Family;
+use super::link::{Form, Link, Name, decorations};
 use super::preprocess::Line;
 use crate::context::{Context, excerpt};
 use crate::model::Place;
@@ -30,23 +31,8 @@ pub(super) enum Statement {
     /// It adds nothing, but only one family of diagram has it.
     Sign(Family),
     Directive(String),
-    /// A line that is not converted, as a warning names it.
-    Unknown(String),
-}
-
-pub(super) struct Declaration {
-    /// In lower case; empty if the name's form stands for it.
-    pub keyword: String,
-    /// `None` for a group without one.
-    pub name: Option<Name>,
-    pub label: String,
-    pub stereotypes: Vec<String>,
-    pub description: String,
-    /// Each with whether it is implemented, not extended.
-    pub supertypes: Vec<(Name, bool)>,
-    pub has_members: bool,
-    /// Later statements are inside it, until a `Close`.
-    pub opens: bool,
+    /// A line that is not converted, as a warning names it, and whether it opens a block.
+    Unknown(String, bool),
 }
 
 #[derive(Default)]
@@ -58,10 +44,10 @@ pub(super) struct Note {
     pub follows: bool,
 }
 
-struct Parser<'p, 'c> {
-    cx: &'p Context<'c>,
-    lines: std::iter::Peekable<std::vec::IntoIter<Line>>,
-    place: Place,
+pub(super) struct Parser<'p, 'c> {
+    pub cx: &'p Context<'c>,
+    pub lines: std::iter::Peekable<std::vec::IntoIter<Line>>,
+    pub place: Place,
 }
 
 pub(super) fn parse(
@@ -90,17 +76,21 @@ pub(super) fn parse(
 }
 
 /// A line in lower case and without spaces, so that `end note` is `endnote`.
-fn squeezed(text: &str) -> String {
+pub(super) fn squeezed(text: &str) -> String {
     text.to_ascii_lowercase().split_whitespace().collect()
 }
 
 impl Parser<'_, '_> {
-    fn brace_follows(&mut self) -> bool {
+    pub fn brace_follows(&mut self) -> bool {
         self.lines.next_if(|line| line.text.trim() == "{").is_some()
     }
 
     /// The lines before the one that `is_end`, which `end` names in the error.
-    fn text_until(&mut self, end: &str, mut is_end: impl FnMut(&str) -> bool) -> Result<String> {
+    pub fn text_until(
+        &mut self,
+        end: &str,
+        mut is_end: impl FnMut(&str) -> bool,
+    ) -> Result<String> {
         let mut text = Vec::new();
         for line in self.lines.by_ref() {
             if is_end(&squeezed(&line.text)) {
@@ -115,7 +105,7 @@ impl Parser<'_, '_> {
     }
 
     /// Passes over the braces that `first`, the rest of this line, leaves open.
-    fn skip_braces(&mut self, first: &str) -> Result<()> {
+    pub fn skip_braces(&mut self, first: &str) -> Result<()> {
         let balance =
             |text: &str| text.matches('{').count() as i64 - text.matches('}').count() as i64;
         let mut depth = balance(first);
@@ -147,13 +137,21 @@ impl Parser<'_, '_> {
         let mut cursor = Cursor::new(text.trim_start_matches(['&', '/', ' ']));
         let keyword = cursor.word().to_ascii_lowercase();
         let rest = cursor.rest.trim();
+        // `End : text` is about a state or a class of that name.
+        let takes_colon =
+            ["title", "caption", "header", "footer", "note"].contains(&keyword.as_str());
+        let selector = if rest.starts_with(':') && !takes_colon {
+            ""
+        } else {
+            keyword.as_str()
+        };
         let about_diagram = |text| {
             Statement::Note(Note {
                 text,
                 ..Note::default()
             })
         };
-        Ok(Some(match (keyword.as_str(), squeezed(text).as_str()) {
+        Ok(Some(match (selector, squeezed(text).as_str()) {
             (_, "}" | "endbox") => Statement::Close,
             (
                 _,
@@ -199,7 +197,7 @@ impl Parser<'_, '_> {
                 "hide" | "show" | "remove" | "restore" | "scale" | "skin" | "set" | "page"
                 | "newpage" | "ignore",
                 _,
-            ) if !rest.starts_with(':') => {
+            ) => {
                 return Ok(None);
             }
             ("title", _) => Statement::Title(plain(&self.line_or_block("title", rest)?)),
@@ -222,11 +220,13 @@ impl Parser<'_, '_> {
                 if !rest.contains(':') {
                     self.text_until("end ref", |line| matches!(line, "endref" | "end"))?;
                 }
-                Statement::Unknown("a reference to another interaction".to_owned())
+                Statement::Unknown("a reference to another interaction".to_owned(), false)
             }
-            ("alt" | "opt" | "loop" | "par" | "par2" | "break" | "critical" | "group", _)
-                if !rest.ends_with('{') =>
-            {
+            (
+                "alt" | "opt" | "loop" | "par" | "par2" | "break" | "critical" | "group"
+                | "partition",
+                _,
+            ) if !rest.ends_with('{') => {
                 decorations(&mut cursor);
                 Statement::Fragment(plain(&format!("{keyword} {}", cursor.rest)))
             }
@@ -253,9 +253,10 @@ impl Parser<'_, '_> {
                     .filter(|_| !is_actor)
                 {
                     Some((owner, member)) => Statement::Member(owner, plain(member)),
-                    None => self
-                        .declaration(text)?
-                        .map_or_else(|| Statement::Unknown(excerpt(text)), Statement::Declare),
+                    None => self.declaration(text)?.map_or_else(
+                        || Statement::Unknown(excerpt(text), text.ends_with('{')),
+                        Statement::Declare,
+                    ),
                 }
             }
         }))
@@ -292,144 +293,4 @@ impl Parser<'_, '_> {
         };
         Ok(note)
     }
-
-    fn declaration(&mut self, text: &str) -> Result<Option<Declaration>> {
-        // A visibility may come first.
-        let mut cursor = Cursor::new(text.trim_start_matches(['-', '#', '~', '+']));
-        let keyword = cursor.attempt(|cursor| {
-            let keyword = cursor.word().to_ascii_lowercase();
-            if matches!(keyword.as_str(), "abstract" | "static") {
-                cursor.keyword("class");
-                return Some("class".to_owned());
-            }
-            cursor.eat("/");
-            kinds::is_keyword(&keyword).then_some(keyword)
-        });
-        let mut declaration = Declaration {
-            opens: keyword.as_deref() == Some("box"),
-            keyword: keyword.unwrap_or_default(),
-            name: None,
-            label: String::new(),
-            stereotypes: Vec::new(),
-            description: String::new(),
-            supertypes: Vec::new(),
-            has_members: false,
-        };
-        if let Some(mut first) = Name::parse(&mut cursor) {
-            if first.form == Form::Bare {
-                // A box's title needs no quotes, and the name of a package or a class may have dashes.
-                let is_box = declaration.opens;
-                first.text.push_str(
-                    cursor
-                        .take_while(|c| {
-                            c.is_alphanumeric() || "_-./".contains(c) || (is_box && c == ' ')
-                        })
-                        .trim_end(),
-                );
-            }
-            skip_generics(&mut cursor);
-            declaration
-                .stereotypes
-                .extend(decorations(&mut cursor).into_iter().map(str::to_owned));
-            let (name, label) = aliased(first, &mut cursor);
-            skip_generics(&mut cursor);
-            (declaration.name, declaration.label) = (Some(name), label);
-        }
-        loop {
-            declaration
-                .stereotypes
-                .extend(decorations(&mut cursor).into_iter().map(str::to_owned));
-            let implements = cursor.keyword("implements");
-            if implements || cursor.keyword("extends") {
-                while let Some(name) = Name::parse(&mut cursor) {
-                    declaration.supertypes.push((name, implements));
-                    skip_generics(&mut cursor);
-                    if !cursor.skip_space().eat(",") {
-                        break;
-                    }
-                }
-            } else if cursor.keyword("order") {
-                cursor
-                    .skip_space()
-                    .take_while(|c| c.is_ascii_digit() || c == '-');
-            } else {
-                break;
-            }
-        }
-        let is_bare = declaration
-            .name
-            .as_ref()
-            .is_none_or(|name| name.form == Form::Bare);
-        if declaration.keyword.is_empty() && is_bare {
-            return Ok(None);
-        }
-        self.body(declaration, cursor.rest.trim())
-    }
-
-    /// What follows the head of a declaration: members, a description, or other declarations.
-    fn body(&mut self, mut declaration: Declaration, rest: &str) -> Result<Option<Declaration>> {
-        let rest = if rest.is_empty() && self.brace_follows() {
-            "{"
-        } else {
-            rest
-        };
-        match rest.chars().next() {
-            None => {}
-            Some('{') if kinds::has_members(&declaration.keyword) => {
-                declaration.has_members = true;
-                self.skip_braces(rest)?;
-            }
-            Some('{') if rest == "{" => declaration.opens = true,
-            Some('{') if squeezed(rest) == "{}" => {}
-            Some('b') if rest == "begin" => declaration.opens = true,
-            Some(':') => declaration.description = plain(&rest[1..]),
-            Some('[') => {
-                declaration.description = match rest[1..].strip_suffix(']') {
-                    Some(text) => plain(text),
-                    None => self.text_until("]", |line| line == "]")?,
-                };
-            }
-            // `usecase A as "several lines`
-            Some('a') if rest.starts_with("as \"") => {
-                let mut last = String::new();
-                let lines = self.lines.by_ref().map(|line| line.text);
-                let middle: Vec<_> = lines
-                    .take_while(|line| {
-                        !line.ends_with('"') || {
-                            last.clone_from(line);
-                            false
-                        }
-                    })
-                    .collect();
-                if last.is_empty() {
-                    return Err(self.cx.error(self.place, "this quote is never closed"));
-                }
-                declaration.description = format!(
-                    "{}\n{}\n{}",
-                    &rest[4..],
-                    middle.join("\n"),
-                    last.trim_end_matches('"')
-                );
-            }
-            Some(_) if rest.matches('"').count() % 2 == 1 => {
-                return Err(self.cx.error(self.place, "this quote is never closed"));
-            }
-            Some(_) => return Ok(None),
-        }
-        Ok((declaration.name.is_some() || declaration.opens).then_some(declaration))
-    }
-}
-
-/// Passes over `<T extends List<U>>`.
-fn skip_generics(cursor: &mut Cursor<'_>) {
-    let rest = cursor.rest.trim_start();
-    if !rest.starts_with('<') || rest.starts_with("<<") {
-        return;
-    }
-    let mut depth = 0;
-    let end = rest.find(|c| {
-        depth += i32::from(c == '<') - i32::from(c == '>');
-        depth == 0
-    });
-    cursor.rest = end.map_or(rest, |end| &rest[end + 1..]);
 }
