@@ -14,6 +14,7 @@ mod publish;
 mod queries;
 mod query_evidence;
 mod query_figures;
+mod readme;
 mod rights;
 mod run;
 mod run_faults;
