@@ -56,7 +56,7 @@ fn refusal(spec: &BundleSource, cause: Error) -> Error {
 }
 
 fn describe(root: &Path, spec: &BundleSource, source: &mut Source) -> Result<()> {
-    let bundle = Bundle::open(&root.join(&spec.dir))?;
+    let bundle = Bundle::open(root.join(&spec.dir))?;
     let graph = bundle.graph();
     let release = graph.release.clone().unwrap_or_default();
     let outputs: Vec<&File> = release

@@ -1,5 +1,7 @@
 //! The identity of a source's captured state, and its rows in the ledger.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 use menba_closure::graph::{self, File, Origin, Retention, SourceOrigin};
 use menba_model::rows::{self, SourceArtifact, SourceSystem};
@@ -7,12 +9,13 @@ use menba_model::vocabulary::{EndpointKind, EvidenceClass, Role};
 use menba_model::{Digest, Error, Id, Result, canonical};
 use menba_records::{Format, path_from_text};
 use menba_store::Tx;
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::listing::{self, Listed, Shape};
 use super::{Artifact, import};
 use crate::assertions::declared_row;
-use crate::pipeline::{Source, SourceFile};
+use crate::pipeline::{FileSpec, Source, SourceFile};
 use crate::recording::{Edge, record_file};
 
 /// One source release: the artifacts of a source that share an evidence class.
@@ -33,9 +36,32 @@ struct Readers<'a> {
     files: Vec<&'a SourceFile>,
 }
 
-impl Readers<'_> {
-    fn retention(&self) -> Retention {
-        retention(&self.files)
+impl<'a> Readers<'a> {
+    fn find(
+        root: &Path,
+        files: Vec<&'a SourceFile>,
+        digest: &(impl Fn(&Listed, Retention) -> Result<Digest> + Sync),
+    ) -> Result<Self> {
+        let FileSpec {
+            path,
+            line,
+            profile,
+            ..
+        } = &files[0].file;
+        let shape = Shape::of(&files[0].file);
+        let listed = listing::list(root, path, shape)?.ok_or_else(|| {
+            let message = format!("menba.yaml, line {line}: the source file `{path}` is not there");
+            Error::input("missing_file", message)
+                .with_hint("put it there, mend its path, or give it a URL under `fetch`")
+        })?;
+        if profile.format == Format::Sqlite {
+            listed
+                .iter()
+                .try_for_each(|database| refuse_open_database(root, &database.path))?;
+        }
+        let retention = retention(&files);
+        let artifact = Artifact::of(path, shape, &listed, |file| digest(file, retention))?;
+        Ok(Self { artifact, files })
     }
 }
 
@@ -53,7 +79,7 @@ fn retention(files: &[&SourceFile]) -> Retention {
 ///
 /// Files with `private` fields form a release of their own, so that no public id covers their digests.
 pub(crate) fn survey(
-    root: &std::path::Path,
+    root: &Path,
     project: &str,
     source: &Source,
     digest: impl Fn(&Listed, Retention) -> Result<Digest> + Sync,
@@ -63,34 +89,22 @@ pub(crate) fn survey(
         by_path.entry(&file.file.path).or_default().push(file);
     }
     by_path.sort_keys();
+    let read: Vec<Result<Readers<'_>>> = by_path
+        .into_values()
+        .collect::<Vec<_>>()
+        .into_par_iter()
+        .map(|files| Readers::find(root, files, &digest))
+        .collect();
     let mut by_class: IndexMap<EvidenceClass, Vec<Readers<'_>>> = IndexMap::new();
-    for (path, files) in by_path {
-        let shape = Shape::of(&files[0].file);
-        let listed = listing::list(root, path, shape)?.ok_or_else(|| {
-            let place = format!("menba.yaml, line {}", files[0].file.line);
-            Error::input(
-                "missing_file",
-                format!("{place}: the source file `{path}` is not there"),
-            )
-            .with_hint("put it there, mend its path, or give it a URL under `fetch`")
-        })?;
-        if files[0].file.profile.format == Format::Sqlite {
-            listed
-                .iter()
-                .try_for_each(|database| refuse_open_database(root, &database.path))?;
-        }
-        let retention = retention(&files);
-        let artifact = Artifact::of(path, shape, &listed, |file| digest(file, retention))?;
-        let is_private = files.iter().any(|file| !file.private.is_empty());
+    for readers in read {
+        let readers = readers?;
+        let is_private = readers.files.iter().any(|file| !file.private.is_empty());
         let class = if is_private {
             EvidenceClass::Restricted
         } else {
             source.evidence
         };
-        by_class
-            .entry(class)
-            .or_default()
-            .push(Readers { artifact, files });
+        by_class.entry(class).or_default().push(readers);
     }
     let manifest = import::manifest_digest(root, source)?;
     let release = |(class, readers)| SourceRelease::new(project, source, manifest, class, readers);
@@ -98,7 +112,7 @@ pub(crate) fn survey(
 }
 
 /// Committed rows may still be in the write-ahead log, which a copy of the one file would lose.
-pub(crate) fn refuse_open_database(root: &std::path::Path, path: &str) -> Result<()> {
+pub(crate) fn refuse_open_database(root: &Path, path: &str) -> Result<()> {
     if root
         .join(path_from_text(&format!("{path}-wal")))
         .metadata()
@@ -141,7 +155,7 @@ impl SourceRelease {
         let mut files = Vec::new();
         let mut artifacts = Vec::new();
         for readers in readers {
-            let retention = readers.retention();
+            let retention = retention(&readers.files);
             let artifact = readers.artifact;
             let artifact_id = Id::derived(
                 "menba-source-artifact-v1",

@@ -1,7 +1,6 @@
 //! A successful run and its artifacts: found in the ledger, reused, or made by executing the step.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use menba_closure::graph::{File, Members};
@@ -231,13 +230,7 @@ fn collect(
 ) -> Result<(Vec<Artifact>, Details)> {
     let take = |folder: &Path, file: &Listed| {
         let path = folder.join(path_from_text(&file.path));
-        // A file with another name could be changed through it.
-        Ok(if file.metadata.nlink() == 1 {
-            batch.adopt_file(&path)?
-        } else {
-            batch.put_file(&path)?
-        }
-        .digest)
+        Ok(batch.adopt_file(&path)?.digest)
     };
     let mut outputs = Vec::new();
     for (path, shape) in &plan.recipe.outputs {

@@ -66,22 +66,29 @@ impl<'a> Scratch<'a> {
             scratch.read_only.push(target);
         }
         let mut handed = HashSet::new();
-        for input in inputs.iter().filter(|input| handed.insert(input.artifact)) {
-            let withheld = withheld
-                .iter()
-                .filter(|(file, _)| file.artifact == input.artifact);
-            scratch.hand_over(input, &withheld.copied().collect::<Vec<_>>())?;
-        }
+        let distinct: Vec<&File> = inputs
+            .iter()
+            .filter(|input| handed.insert(input.artifact))
+            .collect();
+        let handed = distinct
+            .par_iter()
+            .map(|input| scratch.hand_over(input, withheld));
+        let handed = handed.collect::<Result<Vec<_>>>()?;
+        scratch.read_only.extend(handed.into_iter().flatten());
         Ok(scratch)
     }
 
-    fn hand_over(&mut self, input: &File, withheld: &[(&File, &RecordSet)]) -> Result<()> {
+    /// Gives the paths that the command must not change.
+    fn hand_over(&self, input: &File, withheld: &[(&File, &RecordSet)]) -> Result<Vec<PathBuf>> {
         let targets = input
             .parts
             .par_iter()
             .map(|part| self.copy(part, is_retained(input)));
         let mut targets = targets.collect::<Result<Vec<PathBuf>>>()?;
-        for (file, rows) in withheld {
+        for (file, rows) in withheld
+            .iter()
+            .filter(|(file, _)| file.artifact == input.artifact)
+        {
             self.leave_out(file, rows, &mut targets)?;
         }
         targets
@@ -93,8 +100,7 @@ impl<'a> Scratch<'a> {
             targets = vec![self.work().join(&input.name)];
             create_folder(&targets[0])?;
         }
-        self.read_only.extend(targets);
-        Ok(())
+        Ok(targets)
     }
 
     fn copy(&self, part: &Part, retained: bool) -> Result<PathBuf> {
@@ -123,7 +129,7 @@ impl<'a> Scratch<'a> {
 
     /// Rewrites the copies of a file's parts without `rows`.
     fn leave_out(&self, file: &File, rows: &RecordSet, copies: &mut Vec<PathBuf>) -> Result<()> {
-        let rewritten = self.folder.path().join("rewritten");
+        let rewritten = self.folder.path().join(file.id.to_string());
         let mut rows = rows.iter().peekable();
         let mut before = 0;
         for (part, copy) in file.parts.iter().zip(std::mem::take(copies)) {
