@@ -1,16 +1,53 @@
 //! One module per command: its arguments, and a function that calls the library and renders.
 
+mod approve;
+mod arch;
 mod args;
+mod assert;
+mod authority;
+mod backup;
+mod check;
+mod completions;
+mod contract;
+mod curate;
+mod demo;
+mod diff;
+mod export;
+mod fsck;
+mod gc;
+#[cfg(feature = "server")]
+mod graph;
+mod impact;
+mod init;
+mod key;
+mod log;
+mod migrate;
+mod publish;
+mod replay;
+#[cfg(feature = "server")]
+mod report;
+mod restore;
+mod run;
+mod schema;
+#[cfg(feature = "server")]
+mod serve;
+mod show;
+mod status;
+mod summary;
+#[cfg(feature = "server")]
+mod token;
+mod trace;
+mod verify;
+mod why;
+mod withdraw;
 
 use menba_model::Result;
 
 use crate::ui::{Ui, Verdict};
 
-/// Declares each command's module, which has `Args` and `execute(Args, &Ui) -> Result<Verdict>`.
+/// Lists the commands in the order of `--help`. Each module has `Args` and `execute(Args, &Ui) -> Result<Verdict>`.
 macro_rules! commands {
     ($($(#[$gate:meta])? $module:ident: $variant:ident,)*) => {
-        $($(#[$gate])? mod $module;)*
-
         #[derive(clap::Subcommand)]
         pub enum Command {
             $($(#[$gate])? $variant($module::Args),)*
