@@ -181,11 +181,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn element_iri(&self, id: &str) -> String {
-        format!("{}/element/{}", self.namespace, iri::segment(id))
+        [&self.namespace, "element", &iri::segment(id)].join("/")
     }
 
     pub fn relationship_iri(&self, id: &str) -> String {
-        format!("{}/relationship/{}", self.namespace, iri::segment(id))
+        [&self.namespace, "relationship", &iri::segment(id)].join("/")
     }
 
     pub fn view_iri(&self, id: &str) -> String {
@@ -246,7 +246,8 @@ impl<'a> Context<'a> {
         relationship
     }
 
-    pub fn add(&mut self, concept: Concept) {
+    pub fn add(&mut self, mut concept: Concept) {
+        concept.node.facts.shrink_to_fit();
         self.input().concepts.push(concept);
     }
 

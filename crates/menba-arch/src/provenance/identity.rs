@@ -61,7 +61,6 @@ pub(crate) fn identify(cx: &mut Context<'_>, checkout: &Checkout) -> Result<Vec<
     };
     let changed: HashSet<_> = checkout.changed.iter().map(PathBuf::as_path).collect();
     let common = common_folder(&cx.sources.all);
-    let working = Path::new(".").canonicalize().unwrap_or_default();
     let mut neighbours = Neighbours::default();
     let (mut identities, mut has_twin) = (Vec::new(), Vec::new());
     for (id, source) in cx.sources.all.iter().enumerate() {
@@ -84,8 +83,7 @@ pub(crate) fn identify(cx: &mut Context<'_>, checkout: &Checkout) -> Result<Vec<
             }
             origin
         });
-        let is_local = source.path.is_relative() && source.canonical.starts_with(&working);
-        let root = repository_root.unwrap_or(if is_local { &working } else { &common });
+        let root = repository_root.unwrap_or(&common);
         let relative = source
             .canonical
             .strip_prefix(root)
@@ -229,7 +227,16 @@ impl Neighbours {
     }
 }
 
+/// What paths are relative to outside a repository. It is one folder for all, so no two agree.
 fn common_folder(sources: &[Source]) -> PathBuf {
+    let is_under = |source: &Source, folder: &Path| {
+        source.path.is_relative() && source.canonical.starts_with(folder)
+    };
+    if let Ok(working) = Path::new(".").canonicalize()
+        && sources.iter().all(|source| is_under(source, &working))
+    {
+        return working;
+    }
     let first = sources.first().map(|source| folder_of(&source.canonical));
     let holds_all = |folder: &&Path| {
         sources

@@ -94,6 +94,21 @@ fn what_is_not_converted_is_named_with_its_line_and_refused_when_strict() {
 }
 
 #[test]
+fn a_reference_that_lacks_a_name_or_a_kind_gets_a_warning() {
+    let rdf = Case::of(
+        Backstage,
+        "a.yaml",
+        component("x", "owner: 'group:', dependsOn: [y]"),
+    )
+    .run();
+    rdf.warns(&[(3, "incomplete"), (3, "names no kind")]);
+    assert_eq!(
+        rdf.objects("? arch:target ?"),
+        ["element/component/default/y"]
+    );
+}
+
+#[test]
 fn names_that_spell_one_relationship_id_stay_two_relationships() {
     let rdf = Case::of(
         Backstage,

@@ -155,3 +155,22 @@ fn every_notation_closes_its_intake() {
         5
     );
 }
+
+#[test]
+fn files_of_one_name_inside_and_above_the_working_folder_stay_apart() {
+    let workspace = Workspace::new();
+    workspace.write("workspace.dsl", "workspace {\n}");
+    workspace.write(
+        "own/workspace.dsl",
+        "workspace extends ../workspace.dsl {\n}",
+    );
+    let convert =
+        format!("-C own arch convert structurizr workspace.dsl --base-iri {BASE} -o a.ttl");
+    words(&workspace, &convert).expect(0);
+    words(&workspace, "arch validate own/a.ttl").expect(0);
+    assert!(
+        workspace
+            .read("own/a.ttl")
+            .contains("\"own/workspace.dsl\"")
+    );
+}

@@ -3,6 +3,7 @@
 mod relations;
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use menba_model::Result;
 
@@ -100,7 +101,7 @@ fn read_entity(
         );
     }
     let class = term!(bs:(known_kind.unwrap_or("Entity")));
-    let own = catalog.declare(cx, own, place);
+    let own = Rc::new(catalog.declare(cx, own, place));
     let mut concept = cx.element(own.iri(cx), kind, class, place);
     concept
         .node
@@ -146,7 +147,7 @@ struct Entity<'e, 'c> {
     /// Of `Location` entities.
     targets: &'e mut Vec<(String, Place)>,
     concept: Concept,
-    own: Reference,
+    own: Rc<Reference>,
 }
 
 impl Entity<'_, '_> {

@@ -1,6 +1,9 @@
 //! References between entities. They resolve once all are read, since they ignore letter case.
 
 use std::collections::HashMap;
+use std::rc::Rc;
+
+use menba_model::Digest;
 
 use crate::context::{Context, RelationshipType};
 use crate::iri;
@@ -26,7 +29,14 @@ impl Reference {
     pub fn iri(&self, cx: &Context<'_>) -> String {
         let [kind, namespace, name] =
             [&self.kind, &self.namespace, &self.name].map(|part| iri::segment(part));
-        format!("{}/element/{kind}/{namespace}/{name}", cx.namespace)
+        [&cx.namespace, "element", &kind, &namespace, &name].join("/")
+    }
+
+    /// `text` is `[kind:][namespace/]name`, as this entity wrote it.
+    fn parse(&self, text: &str, default_kind: &str) -> Option<Self> {
+        let (kind, rest) = text.split_once(':').unwrap_or((default_kind, text));
+        let (namespace, name) = rest.split_once('/').unwrap_or((&self.namespace, rest));
+        (!namespace.is_empty() && !name.is_empty()).then(|| Self::new(kind, namespace, name))
     }
 
     fn key(&self) -> String {
@@ -92,9 +102,10 @@ pub(super) fn is_relation(cx: &Context<'_>, field: &str) -> bool {
 
 struct Pending {
     input: usize,
-    from: Reference,
-    field: String,
-    to: Reference,
+    from: Rc<Reference>,
+    field: Box<str>,
+    /// As written.
+    to: Box<str>,
     place: Place,
 }
 
@@ -121,34 +132,28 @@ impl Catalog {
         entity
     }
 
-    /// `text` is `[kind:][namespace/]name`.
     pub fn refer(
         &mut self,
-        cx: &mut Context<'_>,
-        from: &Reference,
+        cx: &Context<'_>,
+        from: &Rc<Reference>,
         field: &str,
         text: &str,
         place: Place,
     ) {
-        let default_kind = built_in(field).map_or("", |(_, kind, _)| kind);
-        let (kind, rest) = text.split_once(':').unwrap_or((default_kind, text));
-        let (namespace, name) = rest.split_once('/').unwrap_or((&from.namespace, rest));
-        if namespace.is_empty() || name.is_empty() {
-            return cx.skip(place, format_args!("the incomplete reference `{text}`"));
-        }
         self.pending.push(Pending {
             input: cx.inputs.len() - 1,
-            from: from.clone(),
-            field: field.to_owned(),
-            to: Reference::new(kind, namespace, name),
+            from: Rc::clone(from),
+            field: field.into(),
+            to: text.into(),
             place,
         });
     }
 
     /// Adds each relationship to the input that declares it.
     pub fn relate(mut self, cx: &mut Context<'_>) {
-        // By id: the ends that have it, and the last input that stated it.
-        let mut stated = HashMap::<String, (String, usize)>::new();
+        // By the digest of an id: that of its ends, and the last input that stated it.
+        let mut stated = HashMap::<Digest, (Digest, usize)>::new();
+        let digest = |text: &str| Digest::of(text.as_bytes());
         for Pending {
             input,
             from,
@@ -157,8 +162,12 @@ impl Catalog {
             place,
         } in std::mem::take(&mut self.pending)
         {
-            let to = self.resolve(cx, to, place);
             let built_in = built_in(&field);
+            let Some(written) = from.parse(&to, built_in.map_or("", |(_, kind, _)| kind)) else {
+                cx.skip(place, format_args!("the incomplete reference `{to}`"));
+                continue;
+            };
+            let (from, to) = (&*from, &self.resolve(cx, written, place));
             let points_back = built_in.is_some_and(|(_, _, points_back)| points_back);
             let (source, target) = if points_back { (to, from) } else { (from, to) };
             let [class, direct, qualified] = match built_in {
@@ -172,16 +181,19 @@ impl Catalog {
             let mut id = format!("{name}--{}--{}", source.dashed(), target.dashed());
             // Dashes are legal in names, so different ends can spell the same id.
             let ends = format!("{}\0{}", source.key(), target.key());
-            if stated.get(&id).is_some_and(|(known, _)| *known != ends) {
+            if stated
+                .get(&digest(&id))
+                .is_some_and(|(known, _)| *known != digest(&ends))
+            {
                 id = format!("{id}--{}", iri::digest(&ends, 12));
             }
             if stated
-                .insert(id.clone(), (ends, input))
+                .insert(digest(&id), (digest(&ends), input))
                 .is_some_and(|(_, last)| last == input)
             {
                 continue;
             }
-            let names = [name.as_str(), field.as_str(), local_name(&class)];
+            let names = [name.as_str(), &field, local_name(&class)];
             let mapping = &cx.mapping;
             let tables = [
                 &mapping.relationships,
@@ -201,7 +213,7 @@ impl Catalog {
                 cx.relationship(&id, kind, [source.iri(cx), target.iri(cx)], place);
             relationship
                 .node
-                .text(term!(skos:notation), id)
+                .text(term!(skos:notation), id.as_str())
                 .facts
                 .shrink_to_fit();
             cx.inputs[input].concepts.push(relationship);

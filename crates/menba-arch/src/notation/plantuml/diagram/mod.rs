@@ -206,8 +206,10 @@ impl<'d, 'c> Diagram<'d, 'c> {
         let index = self.concepts.len();
         let yields = is_package && self.class_names.contains(id);
         let mut unique = format!("{id}{}", if yields { "__package" } else { "" });
+        let mut number = 1;
         while !self.ids.insert(unique.clone()) {
-            unique = format!("{id}__{}", self.ids.len() + unique.len());
+            number += 1;
+            unique = format!("{id}__{number}");
         }
         self.concepts.push(Concept::new(
             self.cx.element_iri(&unique),

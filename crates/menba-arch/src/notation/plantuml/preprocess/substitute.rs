@@ -132,7 +132,10 @@ impl Preprocessor<'_, '_> {
         while let Some(inner) = cursor.attempt(|cursor| match value {
             Value::Object(members) if cursor.eat(".") => members.get(cursor.take_while(is_word)),
             Value::Object(_) | Value::Array(_) => {
-                let key = cursor.between("[", "]")?;
+                let key = cursor
+                    .eat("[")
+                    .then(|| cursor.take_while(|c| !"[]".contains(c)))?;
+                cursor.eat("]").then_some(())?;
                 let key = self
                     .variable(key)
                     .map_or_else(|| unquoted(key).to_owned(), text_of);
