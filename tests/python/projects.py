@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from textwrap import dedent
 
@@ -62,3 +63,8 @@ def exclusions(file, **question):
     """For each record that the question names, its reasons and representatives."""
     records = menba.why(file, **question).records
     return [[(found.reason, found.of) for found in record.excluded] for record in records]
+
+
+def second_verifier(bundle, trust):
+    command = [sys.executable, REPOSITORY / "tools/verify_bundle.py", bundle, "--trust", trust]
+    return subprocess.run(command, capture_output=True, text=True)
