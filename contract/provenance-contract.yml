@@ -212,7 +212,7 @@ relations:
     about: One output of one successful run.
     permanence: immutable
     authority: evidence
-    writers: [writer]
+    writers: [writer, publisher]
     columns: { id: id, run_id: id, output_role: text, ordinal: count, size: count, sha256: digest, parts: json }
     key: [id]
     identity: [run_id, output_role, ordinal, sha256]
@@ -224,7 +224,7 @@ relations:
     about: The edge from a successful run to an artifact that it generated.
     permanence: immutable
     authority: evidence
-    writers: [writer]
+    writers: [writer, publisher]
     columns: { run_id: id, ordinal: count, output_role: text, artifact_id: id }
     key: [run_id, ordinal]
     identity: [run_id, ordinal]

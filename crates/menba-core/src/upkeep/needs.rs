@@ -34,10 +34,10 @@ impl Needs {
             )?;
         }
         for row in project.ledger().select(Select::<ReleaseCandidate>::all())? {
-            let blobs = project.frozen(row.id).and_then(|frozen| {
+            let blobs = project.frozen(row.id).map(|frozen| {
                 let own = frozen.blobs().into_iter().chain([row.blob]);
                 let own = own.map(|blob| (blob, "frozen parts".to_owned()));
-                Ok(blobs_of(frozen.graph()).into_iter().chain(own))
+                blobs_of(frozen.graph()).into_iter().chain(own)
             });
             needs.add(
                 &format!("the candidate {} of `{}`", row.id, row.name),

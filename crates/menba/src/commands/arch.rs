@@ -182,7 +182,9 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         Action::Validate(args) => validate(args, ui),
         Action::Shapes => {
             let answer = serde_json::json!({ "shapes": menba_arch::SHAPES });
-            ui.answer(&answer, |_, out| out.write_all(menba_arch::SHAPES.as_bytes()))?;
+            ui.answer(&answer, |_, out| {
+                out.write_all(menba_arch::SHAPES.as_bytes())
+            })?;
             Ok(Verdict::Yes)
         }
     }
@@ -254,7 +256,9 @@ fn options(args: Convert) -> Options {
     options.build.source_revision = baked(option_env!("MENBA_SOURCE_REVISION"));
     options.build.source_url = baked(option_env!("MENBA_SOURCE_URL"));
     let variables = std::env::vars_os();
-    options.environment = variables.filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))).collect();
+    options.environment = variables
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect();
     options
 }
 
@@ -271,8 +275,15 @@ fn validate(args: Validate, ui: &Ui) -> Result<Verdict> {
 
 fn render(report: &ValidationReport, out: &mut dyn Write) -> std::io::Result<()> {
     for violation in &report.violations {
-        let path = violation.path.as_ref().map(|path| format!(" <{path}>")).unwrap_or_default();
-        let line = format!("<{}>{path}: {} ({})", violation.focus, violation.message, violation.shape);
+        let path = violation
+            .path
+            .as_ref()
+            .map(|path| format!(" <{path}>"))
+            .unwrap_or_default();
+        let line = format!(
+            "<{}>{path}: {} ({})",
+            violation.focus, violation.message, violation.shape
+        );
         writeln!(out, "{}", printable(&line, false))?;
     }
     match report.violations.len() {

@@ -22,10 +22,29 @@ pub struct Args {
     author: Option<String>,
 }
 
-pub fn execute(Args { name, kind, statement, reason, author }: Args, ui: &Ui) -> Result<Verdict> {
-    let id = context::project_or_new()?.assert(Statement { name: name.clone(), kind, statement, reason, author })?;
+pub fn execute(
+    Args {
+        name,
+        kind,
+        statement,
+        reason,
+        author,
+    }: Args,
+    ui: &Ui,
+) -> Result<Verdict> {
+    let id = context::project_or_new()?.assert(Statement {
+        name: name.clone(),
+        kind,
+        statement,
+        reason,
+        author,
+    })?;
     ui.answer(&serde_json::json!({ "id": id, "name": name }), |_, out| {
-        writeln!(out, "recorded the assertion `{}` as {id}", printable(&name, false))
+        writeln!(
+            out,
+            "recorded the assertion `{}` as {id}",
+            printable(&name, false)
+        )
     })?;
     Ok(Verdict::Yes)
 }

@@ -23,6 +23,8 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut crate::Cli::command(), "menba", &mut script);
     let script = String::from_utf8_lossy(&script).into_owned();
-    ui.answer(&Answer { script }, |answer, out| out.write_all(answer.script.as_bytes()))?;
+    ui.answer(&Answer { script }, |answer, out| {
+        out.write_all(answer.script.as_bytes())
+    })?;
     Ok(Verdict::Yes)
 }

@@ -10,8 +10,14 @@ use crate::ui::{Ui, Verdict, printable};
 const PIPELINE: &str = include_str!("../../demo/menba.yaml");
 const FILES: [(&str, &str); 3] = [
     ("join.sh", include_str!("../../demo/join.sh")),
-    ("raw/springs.csv", include_str!("../../demo/raw/springs.csv")),
-    ("raw/valleys.csv", include_str!("../../demo/raw/valleys.csv")),
+    (
+        "raw/springs.csv",
+        include_str!("../../demo/raw/springs.csv"),
+    ),
+    (
+        "raw/valleys.csv",
+        include_str!("../../demo/raw/valleys.csv"),
+    ),
 ];
 
 /// Build, publish, verify and trace a small example
@@ -23,26 +29,53 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
-    let mut demo = Demo { folder: args.folder.unwrap_or_else(unused_folder), ui, answers: Vec::new() };
+    let mut demo = Demo {
+        folder: args.folder.unwrap_or_else(unused_folder),
+        ui,
+        answers: Vec::new(),
+    };
     if !is_free(&demo.folder) {
-        return Err(Error::input("folder_in_use", format!("`{}` is not an empty folder", demo.folder.display()))
-            .with_hint("name a new folder, or none"));
+        return Err(Error::input(
+            "folder_in_use",
+            format!("`{}` is not an empty folder", demo.folder.display()),
+        )
+        .with_hint("name a new folder, or none"));
     }
-    FILES.iter().try_for_each(|(path, text)| demo.write(path, text))?;
+    FILES
+        .iter()
+        .try_for_each(|(path, text)| demo.write(path, text))?;
     let missing_rule = "reason: unverifiable";
     let limitation = "unconfined_run";
     demo.write("menba.yaml", &pipeline_without(&[missing_rule, limitation]))?;
 
     demo.say("A shell script joins six springs to their valleys. menba runs it, and accounts for every row.")?;
     demo.menba("run", 0)?;
-    let run: Value = serde_json::from_slice(&demo.command("--json --quiet run").output().cannot("run", "menba")?.stdout).unwrap_or_default();
-    let unneeded: &[&str] = if run["steps"][0]["sandbox"] == "none" { &[] } else { &[limitation] };
-    demo.write("menba.yaml", &pipeline_without(&[&[missing_rule], unneeded].concat()))?;
+    let run: Value = serde_json::from_slice(
+        &demo
+            .command("--json --quiet run")
+            .output()
+            .cannot("run", "menba")?
+            .stdout,
+    )
+    .unwrap_or_default();
+    let unneeded: &[&str] = if run["steps"][0]["sandbox"] == "none" {
+        &[]
+    } else {
+        &[limitation]
+    };
+    demo.write(
+        "menba.yaml",
+        &pipeline_without(&[&[missing_rule], unneeded].concat()),
+    )?;
 
     demo.say("The script dropped a row that no rule explains, so the release is blocked.")?;
     demo.menba("check springs", 1)?;
 
-    let rule = PIPELINE.lines().find(|line| line.contains(missing_rule)).unwrap_or_default().trim();
+    let rule = PIPELINE
+        .lines()
+        .find(|line| line.contains(missing_rule))
+        .unwrap_or_default()
+        .trim();
     demo.say(&format!("That spring has no flow. One more line in menba.yaml says so; the script does not run again.\n#   {rule}"))?;
     demo.write("menba.yaml", &pipeline_without(unneeded))?;
     demo.menba("run", 0)?;
@@ -58,14 +91,24 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     demo.menba("why raw/springs.csv --key S5", 0)?;
 
     let folder = demo.folder.display().to_string();
-    ui.answer(&json!({ "folder": folder, "commands": demo.answers }), |_, out| {
-        writeln!(out, "\n# The project is in {}. Change its data or its menba.yaml, and run it again.", printable(&folder, false))
-    })?;
+    ui.answer(
+        &json!({ "folder": folder, "commands": demo.answers }),
+        |_, out| {
+            writeln!(
+                out,
+                "\n# The project is in {}. Change its data or its menba.yaml, and run it again.",
+                printable(&folder, false)
+            )
+        },
+    )?;
     Ok(Verdict::Yes)
 }
 
 fn pipeline_without(words: &[&str]) -> String {
-    PIPELINE.split_inclusive('\n').filter(|line| !words.iter().any(|word| line.contains(word))).collect()
+    PIPELINE
+        .split_inclusive('\n')
+        .filter(|line| !words.iter().any(|word| line.contains(word)))
+        .collect()
 }
 
 fn is_free(folder: &Path) -> bool {
@@ -74,8 +117,13 @@ fn is_free(folder: &Path) -> bool {
 
 fn unused_folder() -> PathBuf {
     let numbered = (2..).map(|number| format!("menba-demo-{number}"));
-    let mut names = ["menba-demo".into()].into_iter().chain(numbered).map(PathBuf::from);
-    names.find(|folder| is_free(folder)).expect("the names never end")
+    let mut names = ["menba-demo".into()]
+        .into_iter()
+        .chain(numbered)
+        .map(PathBuf::from);
+    names
+        .find(|folder| is_free(folder))
+        .expect("the names never end")
 }
 
 struct Demo<'a> {
@@ -88,11 +136,17 @@ struct Demo<'a> {
 impl Demo<'_> {
     fn write(&self, path: &str, text: &str) -> Result<()> {
         let path = self.folder.join(path);
-        fs::create_dir_all(path.parent().unwrap_or(&self.folder)).and_then(|()| fs::write(&path, text)).cannot("write", &path)
+        fs::create_dir_all(path.parent().unwrap_or(&self.folder))
+            .and_then(|()| fs::write(&path, text))
+            .cannot("write", &path)
     }
 
     fn print(&self, text: &str) -> Result<()> {
-        if self.ui.is_json() { Ok(()) } else { self.ui.answer(&(), |(), out| writeln!(out, "{text}")) }
+        if self.ui.is_json() {
+            Ok(())
+        } else {
+            self.ui.answer(&(), |(), out| writeln!(out, "{text}"))
+        }
     }
 
     fn say(&self, text: &str) -> Result<()> {
@@ -102,7 +156,11 @@ impl Demo<'_> {
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(std::env::current_exe().unwrap_or_else(|_| "menba".into()));
         // A demo does not belong in a team's ledger.
-        command.args(arguments.split(' ')).current_dir(&self.folder).env_remove("MENBA_LEDGER").env_remove("MENBA_BLOBS");
+        command
+            .args(arguments.split(' '))
+            .current_dir(&self.folder)
+            .env_remove("MENBA_LEDGER")
+            .env_remove("MENBA_BLOBS");
         for name in ["MENBA_HOME", "MENBA_KEY"] {
             let path = std::env::var_os(name).and_then(|path| std::path::absolute(path).ok());
             command.envs(path.map(|path| (name, path)));
@@ -122,13 +180,20 @@ impl Demo<'_> {
         } else {
             command.stdout(Stdio::inherit());
         }
-        let output = command.stderr(Stdio::inherit()).output().cannot("run", "menba")?;
+        let output = command
+            .stderr(Stdio::inherit())
+            .output()
+            .cannot("run", "menba")?;
         if output.status.code() != Some(expected) {
-            return Err(Error::refused("demo_failed", format!("`menba {arguments}` ended with {}", output.status))
-                .with_hint("its own message, above, says why"));
+            return Err(Error::refused(
+                "demo_failed",
+                format!("`menba {arguments}` ended with {}", output.status),
+            )
+            .with_hint("its own message, above, says why"));
         }
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-        self.answers.push(json!({ "command": arguments, "status": expected, "answer": answer }));
+        self.answers
+            .push(json!({ "command": arguments, "status": expected, "answer": answer }));
         Ok(())
     }
 }

@@ -21,7 +21,11 @@ pub fn execute(_: Args, ui: &Ui) -> Result<Verdict> {
         for step in &drafted.steps {
             writeln!(out, "  step    {step}")?;
         }
-        let next = if drafted.steps.is_empty() { "Follow its example to add a step" } else { "Check it and fill in the licences" };
+        let next = if drafted.steps.is_empty() {
+            "Follow its example to add a step"
+        } else {
+            "Check it and fill in the licences"
+        };
         writeln!(out, "{next}, then run `menba run`.")
     })?;
     Ok(Verdict::Yes)

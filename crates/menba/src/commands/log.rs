@@ -14,9 +14,28 @@ pub struct Args {
 
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     ui.answer(&context::project()?.log(args.limit)?, |log, out| {
-        let runs = log.runs.iter().map(|run| (&run.started, run.id, describe(run)));
-        let releases = log.releases.iter().map(|entry| (&entry.published, entry.candidate, format!("published {}", entry.release)));
-        let withdrawals = log.withdrawals.iter().map(|entry| (&entry.made, entry.id, format!("withdrawal from {}: {}", entry.files.join(", "), entry.reason)));
+        let runs = log
+            .runs
+            .iter()
+            .map(|run| (&run.started, run.id, describe(run)));
+        let releases = log.releases.iter().map(|entry| {
+            (
+                &entry.published,
+                entry.candidate,
+                format!("published {}", entry.release),
+            )
+        });
+        let withdrawals = log.withdrawals.iter().map(|entry| {
+            (
+                &entry.made,
+                entry.id,
+                format!(
+                    "withdrawal from {}: {}",
+                    entry.files.join(", "),
+                    entry.reason
+                ),
+            )
+        });
         let mut lines: Vec<_> = runs.chain(releases).chain(withdrawals).collect();
         lines.sort_by(|a, b| b.0.cmp(a.0));
         for (time, id, what) in lines {
@@ -36,6 +55,10 @@ fn describe(run: &RunEntry) -> String {
         (None, Some(real)) => format!("{}, reusing {real},", run.kind),
         (None, None) => run.kind.to_string(),
     };
-    let error = run.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
+    let error = run
+        .error
+        .as_ref()
+        .map(|error| format!(": {error}"))
+        .unwrap_or_default();
     format!("{}: {what} {}{error}", run.step, run.status)
 }

@@ -28,7 +28,12 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         if !first.key.is_empty() {
             place += &format!(" ({})", first.key.join(", "));
         }
-        writeln!(out, "{} is not reproduced: {}", replay.release, printable(&format!("{place}: {}", first.cause), false))
+        writeln!(
+            out,
+            "{} is not reproduced: {}",
+            replay.release,
+            printable(&format!("{place}: {}", first.cause), false)
+        )
     })?;
     Ok(replay.reproduced.into())
 }

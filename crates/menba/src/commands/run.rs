@@ -28,12 +28,21 @@ pub struct Args {
 
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     let mut options = RunOptions::default();
-    (options.steps, options.force, options.fetch, options.jobs) = (args.steps, args.force, args.fetch, args.jobs);
+    (options.steps, options.force, options.fetch, options.jobs) =
+        (args.steps, args.force, args.fetch, args.jobs);
     let progress = Progress::new(ui)?;
     let report = context::project_or_new()?.run(&options, &progress)?;
-    let unseen: Vec<bool> = report.steps.iter().map(|step| !progress.showed_all_of(&step.name)).collect();
+    let unseen: Vec<bool> = report
+        .steps
+        .iter()
+        .map(|step| !progress.showed_all_of(&step.name))
+        .collect();
     drop(progress);
-    for step in report.steps.iter().filter(|step| step.sandbox == Some(SandboxLevel::None)) {
+    for step in report
+        .steps
+        .iter()
+        .filter(|step| step.sandbox == Some(SandboxLevel::None))
+    {
         ui.warn(format_args!("the step `{}` ran with no sandbox, so its releases must list the limitation `unconfined_run`", step.name));
     }
     ui.answer(&report, |report, out| write_report(report, &unseen, out))?;
@@ -41,12 +50,27 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
 }
 
 fn write_report(report: &RunReport, unseen: &[bool], out: &mut dyn Write) -> io::Result<()> {
-    let width = report.steps.iter().map(|step| step.name.chars().count()).max().unwrap_or(0);
+    let width = report
+        .steps
+        .iter()
+        .map(|step| step.name.chars().count())
+        .max()
+        .unwrap_or(0);
     for (step, unseen) in report.steps.iter().zip(unseen) {
-        let line = format!("{:7}  {:width$}  {}", step.status, step.name, describe(step));
+        let line = format!(
+            "{:7}  {:width$}  {}",
+            step.status,
+            step.name,
+            describe(step)
+        );
         writeln!(out, "{}", printable(line.trim_end(), false))?;
-        let log = step.log.iter().filter(|_| *unseen).flat_map(|log| log.lines());
-        log.into_iter().try_for_each(|line| writeln!(out, "  | {}", printable(line, true)))?;
+        let log = step
+            .log
+            .iter()
+            .filter(|_| *unseen)
+            .flat_map(|log| log.lines());
+        log.into_iter()
+            .try_for_each(|line| writeln!(out, "  | {}", printable(line, true)))?;
         if let Some(hint) = step.error.as_ref().and_then(|error| error.hint()) {
             writeln!(out, "  hint: {}", printable(hint, true))?;
         }
@@ -62,10 +86,21 @@ fn describe(step: &StepReport) -> String {
         return error.to_string();
     }
     let outputs = step.outputs.iter().map(|output| {
-        format!("{} ({} record{})", output.file, output.records, if output.records == 1 { "" } else { "s" })
+        format!(
+            "{} ({} record{})",
+            output.file,
+            output.records,
+            if output.records == 1 { "" } else { "s" }
+        )
     });
     let is_fresh = step.status == menba_core::StepStatus::Fresh;
-    let notes = [(is_fresh && step.rules_evaluated, "rules evaluated again"), (step.restored, "outputs put back")];
-    let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned());
+    let notes = [
+        (is_fresh && step.rules_evaluated, "rules evaluated again"),
+        (step.restored, "outputs put back"),
+    ];
+    let notes = notes
+        .into_iter()
+        .filter(|(holds, _)| *holds)
+        .map(|(_, note)| note.to_owned());
     outputs.chain(notes).collect::<Vec<_>>().join(", ")
 }

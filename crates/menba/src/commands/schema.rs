@@ -7,6 +7,8 @@ use crate::ui::{Ui, Verdict};
 pub struct Args {}
 
 pub fn execute(_: Args, ui: &Ui) -> Result<Verdict> {
-    ui.answer(&menba_core::pipeline_schema(), |schema, out| writeln!(out, "{schema:#}"))?;
+    ui.answer(&menba_core::pipeline_schema(), |schema, out| {
+        writeln!(out, "{schema:#}")
+    })?;
     Ok(Verdict::Yes)
 }

@@ -21,19 +21,39 @@ pub struct Args {
     reason: String,
 }
 
-pub fn execute(Args { name, key, row, reason }: Args, ui: &Ui) -> Result<Verdict> {
+pub fn execute(
+    Args {
+        name,
+        key,
+        row,
+        reason,
+    }: Args,
+    ui: &Ui,
+) -> Result<Verdict> {
     let what = match row {
         Some(row) => Withdraw::Row { file: name, row },
         None if key.is_empty() => Withdraw::Whole(name),
         None => Withdraw::Key { file: name, key },
     };
-    ui.answer(&context::project()?.withdraw(&what, &reason)?, |withdrawn, out| {
-        let plural = if withdrawn.records == 1 { "" } else { "s" };
-        writeln!(out, "withdrew {} record{plural} of {}", withdrawn.records, printable(&withdrawn.files.join(", "), false))?;
-        if !withdrawn.releases.is_empty() {
-            writeln!(out, "affected releases, which stay as they were published: {}", withdrawn.releases.join(", "))?;
-        }
-        writeln!(out, "next: `menba run` rebuilds without what is withdrawn")
-    })?;
+    ui.answer(
+        &context::project()?.withdraw(&what, &reason)?,
+        |withdrawn, out| {
+            let plural = if withdrawn.records == 1 { "" } else { "s" };
+            writeln!(
+                out,
+                "withdrew {} record{plural} of {}",
+                withdrawn.records,
+                printable(&withdrawn.files.join(", "), false)
+            )?;
+            if !withdrawn.releases.is_empty() {
+                writeln!(
+                    out,
+                    "affected releases, which stay as they were published: {}",
+                    withdrawn.releases.join(", ")
+                )?;
+            }
+            writeln!(out, "next: `menba run` rebuilds without what is withdrawn")
+        },
+    )?;
     Ok(Verdict::Yes)
 }

@@ -392,3 +392,88 @@ fn the_worked_pipelines_give_the_same_answers_on_both_back_ends() {
         assert!(on_sqlite.1 == on_servers.1);
     }
 }
+
+/// Each command runs under the least role that the manual gives it, where there are roles.
+fn curation_round(mut workspace: Workspace, url: Option<String>) -> [String; 3] {
+    let proposal = "reason: An older name
+actions:
+  - set: { file: out/regions.csv, key: TR-06, field: name, value: Angora }
+evidence:
+  - { file: raw/regions.csv, key: TR-34 }
+  - { file: out/regions.csv, key: TR-34 }
+";
+    workspace.write("fix.yaml", proposal);
+    let run_as = |workspace: &mut Workspace, role: &str, arguments: &[&str]| {
+        if let Some(url) = &url {
+            set(
+                workspace,
+                "MENBA_LEDGER",
+                format!("{url}?options=-c%20role%3Dmenba_{role}"),
+            );
+        }
+        workspace
+            .menba(&[&["--json"], arguments].concat())
+            .expect(0)
+            .json()
+    };
+    run_as(&mut workspace, "writer", &["run"]);
+    let proposed = run_as(
+        &mut workspace,
+        "curator",
+        &["curate", "propose", "fix.yaml"],
+    );
+    let id = proposed["id"].as_str().unwrap();
+
+    // From here on, only the proposal needs the files that it cites.
+    workspace.edit("raw/regions.csv", "Khomas", "Khomas Region");
+    run_as(&mut workspace, "writer", &["run"]);
+    run_as(&mut workspace, "writer", &["gc", "--old-sources"]);
+    run_as(
+        &mut workspace,
+        "curator",
+        &["curate", "review", id, "--approve"],
+    );
+    run_as(&mut workspace, "curator", &["curate", "decide", id]);
+    run_as(&mut workspace, "curator", &["curate", "apply", id]);
+    run_as(
+        &mut workspace,
+        "publisher",
+        &["curate", "release", "fixes@1"],
+    );
+
+    let step = "  correct:
+    curate: { input: out/regions.csv, release: fixes@1 }
+    outputs:
+      out/fixed.csv: { key: code, editorial: true }
+releases:";
+    workspace.edit("menba.yaml", "releases:", step);
+    workspace.edit(
+        "menba.yaml",
+        "outputs: [out/regions.csv]",
+        "outputs: [out/fixed.csv]",
+    );
+    run_as(&mut workspace, "writer", &["gc", "--old-sources"]);
+    run_as(&mut workspace, "writer", &["run"]);
+    run_as(
+        &mut workspace,
+        "publisher",
+        &["publish", "regions@1", "--approve", "--out", "dist"],
+    );
+    run_as(&mut workspace, "auditor", &["backup", "backup"]);
+    run_as(&mut workspace, "auditor", &["fsck"]);
+    workspace.menba(&["verify", "dist"]).expect(0);
+    [
+        workspace.read("dist/data/out/fixed.csv"),
+        masked(&workspace, &["trace", "out/fixed.csv", "--key", "TR-06"]),
+        masked(&workspace, &["curate", "state"]),
+    ]
+}
+
+#[test]
+fn a_curation_round_gives_the_same_answers_on_both_back_ends() {
+    let team = Team::new();
+    let url = PostgresServer::shared().url(&team.database);
+    let on_servers = curation_round(team.found(Workspace::small()), Some(url));
+    assert!(on_servers[0].contains("TR-06,Angora"));
+    assert_eq!(curation_round(Workspace::small(), None), on_servers);
+}
