@@ -65,6 +65,20 @@ impl SigningKey {
             .and_then(|signature| signature.to_pem(LineEnding::LF))
             .expect("a decrypted Ed25519 key signs any message in a namespace")
     }
+
+    /// The Ed25519 signature of a DSSE envelope. What it signs starts with `DSSEv1`, so it can
+    /// never pass for an SSHSIG.
+    pub fn sign_dsse(&self, payload_type: &str, payload: &[u8]) -> Vec<u8> {
+        let (type_length, length) = (payload_type.len(), payload.len());
+        let head = format!("DSSEv1 {type_length} {payload_type} {length} ");
+        let pair = self.private.key_data().ed25519();
+        let seed = pair.expect("only Ed25519 keys are read").private.to_bytes();
+        let pair = ring::signature::Ed25519KeyPair::from_seed_unchecked(&seed);
+        let pair = pair.expect("any 32 bytes are a seed");
+        pair.sign(&[head.as_bytes(), payload].concat())
+            .as_ref()
+            .into()
+    }
 }
 
 impl fmt::Debug for SigningKey {

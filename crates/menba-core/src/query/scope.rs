@@ -148,6 +148,20 @@ impl Project {
         View::of_bundle(self.published(release)?.bundle(self)?)
     }
 
+    /// What the bundle of a release holds, or that of a candidate would. A blocked candidate has
+    /// none, and nor has a workspace: only `check` searches for leaks.
+    pub fn projection(&self, scope: &Scope) -> Result<Bundle> {
+        match scope {
+            Scope::Release(name) => self.published(name)?.bundle(self),
+            Scope::Candidate(candidate) => self.frozen(*candidate)?.bundle(self),
+            Scope::Workspace | Scope::Selection(_) => Err(menba_model::Error::input(
+                "no_scope",
+                "a workspace has no public projection",
+            )
+            .with_hint("name a release or a candidate")),
+        }
+    }
+
     pub(super) fn release_view(&self, name: &ReleaseName, frozen: &Frozen) -> Result<View> {
         let scope = ScopeInfo {
             release: Some(name.to_string()),

@@ -57,6 +57,11 @@ impl View {
         &self.scope
     }
 
+    /// The released outputs, or in a workspace those that could be.
+    pub fn roots(&self) -> &[Id] {
+        &self.roots
+    }
+
     /// The file with this name. The error names the nearest one in this scope.
     pub fn file(&self, name: &str) -> Result<&File> {
         let name = name.strip_prefix("./").unwrap_or(name);

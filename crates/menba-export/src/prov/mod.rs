@@ -1,0 +1,267 @@
+//! One PROV description, in two syntaxes.
+//!
+//! Names are made of ids and row numbers alone. So users' text never enters an IRI, and a relation
+//! is written without reading the records that it joins.
+
+mod elements;
+mod json;
+mod relations;
+mod turtle;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::io;
+use std::path::Path;
+use std::str::FromStr;
+
+use menba_closure::graph::{File, Source};
+use menba_model::prov::{dct, schema};
+use menba_model::vocabulary::{Basis, Role};
+use menba_model::{Error, Id, Result, vocabulary};
+use menba_records::{RecordSet, Row};
+use oxrdf::NamedNodeRef;
+
+use crate::Export;
+use crate::target::Target;
+
+/// What the IRIs of a PROV export start with. The default is `urn:menba:`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BaseIri(String);
+
+impl Default for BaseIri {
+    fn default() -> Self {
+        Self("urn:menba:".into())
+    }
+}
+
+impl FromStr for BaseIri {
+    type Err = Error;
+
+    /// Adds a `/` unless the text ends in `/`, `#` or `:`.
+    fn from_str(text: &str) -> Result<Self> {
+        let separator = if text.ends_with(['/', '#', ':']) {
+            ""
+        } else {
+            "/"
+        };
+        let base = Self(format!("{text}{separator}"));
+        NamedNodeRef::new(&base.namespace(Kind::Run)).map_err(|cause| {
+            Error::input("bad_iri", format!("{text:?} is no absolute IRI: {cause}"))
+                .with_hint("write it like https://example.org/kg/, with no spaces")
+        })?;
+        Ok(base)
+    }
+}
+
+impl BaseIri {
+    fn namespace(&self, kind: Kind) -> String {
+        format!("{}provenance/{kind}/", self.0)
+    }
+}
+
+impl Export {
+    /// Writes PROV-O in Turtle, or in N-Triples if `out` ends in `.nt`.
+    pub fn prov_o(&self, base: &BaseIri, out: &Path) -> Result<()> {
+        let is_n_triples = out
+            .extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("nt"));
+        Target::claim(out, self.readers())?.write_file(|out| {
+            if is_n_triples {
+                turtle::write_n_triples(self, base, out)
+            } else {
+                turtle::write_turtle(self, base, out)
+            }
+        })
+    }
+
+    pub fn prov_json(&self, base: &BaseIri, out: &Path) -> Result<()> {
+        Target::claim(out, self.readers())?.write_file(|out| json::write(self, base, out))
+    }
+}
+
+vocabulary! {
+    /// The namespace of a node, and its prefix.
+    Kind {
+        Release = "release",
+        Collection = "collection",
+        Source = "source",
+        Output = "output",
+        Part = "part",
+        Record = "record",
+        Restricted = "restricted",
+        Undisclosed = "undisclosed",
+        Assertion = "assertion",
+        Run = "run",
+        Commit = "commit",
+        Agent = "agent",
+        Derivation = "derivation",
+    }
+}
+
+/// Displays as its name within its kind's namespace.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Node {
+    kind: Kind,
+    id: Id,
+    /// A record's row, or a part's place, in the file `id`.
+    number: Option<Row>,
+}
+
+impl Node {
+    fn new(kind: Kind, id: Id) -> Self {
+        Self {
+            kind,
+            id,
+            number: None,
+        }
+    }
+
+    fn within(file: Id, kind: Kind, number: Row) -> Self {
+        Self {
+            number: Some(number),
+            ..Self::new(kind, file)
+        }
+    }
+
+    fn record(file: Id, row: Row) -> Self {
+        Self::within(file, Kind::Record, row)
+    }
+
+    fn file(file: &File) -> Self {
+        let kind = file.as_source().map_or(Kind::Output, |_| Kind::Source);
+        Self::new(kind, file.id)
+    }
+
+    fn run(id: Id) -> Self {
+        Self::new(Kind::Run, id)
+    }
+
+    fn commit(source: &Source) -> Option<Self> {
+        let id = Id::derived("menba-export-commit-v1", source.commit.as_ref()?);
+        Some(Self::new(Kind::Commit, id))
+    }
+
+    fn agent() -> Self {
+        Self::new(Kind::Agent, Id::derived("menba-export-agent-v1", &"menba"))
+    }
+}
+
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.id.fmt(f)?;
+        self.number.map_or(Ok(()), |number| write!(f, "_{number}"))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Entity,
+    Collection,
+    Activity,
+    SoftwareAgent,
+}
+
+/// An attribute, as PROV-JSON names it and as RDF does.
+#[derive(Clone, Copy)]
+struct Term {
+    name: &'static str,
+    iri: &'static str,
+}
+
+macro_rules! terms {
+    ($($constant:ident = $name:literal $iri:expr;)*) => {
+        $(const $constant: Term = Term { name: $name, iri: $iri };)*
+    };
+}
+
+terms! {
+    LABEL = "prov:label" "http://www.w3.org/2000/01/rdf-schema#label";
+    STARTED = "prov:startTime" menba_model::prov::STARTED_AT_TIME;
+    ENDED = "prov:endTime" menba_model::prov::ENDED_AT_TIME;
+    IDENTIFIER = "dct:identifier" dct::IDENTIFIER;
+    IS_PART_OF = "dct:isPartOf" dct::IS_PART_OF;
+    ACCESS_RIGHTS = "dct:accessRights" "http://purl.org/dc/terms/accessRights";
+    CREATOR = "dct:creator" "http://purl.org/dc/terms/creator";
+    DESCRIPTION = "dct:description" "http://purl.org/dc/terms/description";
+    RIGHTS = "dct:rights" "http://purl.org/dc/terms/rights";
+    TYPE = "dct:type" "http://purl.org/dc/terms/type";
+    NAME = "schema:name" schema::NAME;
+    SHA256 = "schema:sha256" schema::SHA256;
+    URL = "schema:url" schema::URL;
+    VERSION = "schema:version" schema::VERSION;
+    CREDIT = "schema:creditText" "https://schema.org/creditText";
+    PARTS_DIGEST = "schema:identifier" "https://schema.org/identifier";
+    POSITION = "schema:position" "https://schema.org/position";
+    ROLE_NAME = "schema:roleName" "https://schema.org/roleName";
+    TEXT = "schema:text" "https://schema.org/text";
+}
+
+#[derive(Clone, Copy)]
+enum Value<'a> {
+    Text(&'a str),
+    /// Text that is an IRI if it is well formed.
+    Locator(&'a str),
+    Time(&'a str),
+    Number(Row),
+    Node(Node),
+}
+
+struct Element<'a> {
+    node: Node,
+    class: Class,
+    attributes: &'a [(Term, Option<Value<'a>>)],
+}
+
+impl Element<'_> {
+    fn attributes(&self) -> impl Iterator<Item = (Term, Value<'_>)> {
+        let all = self.attributes.iter();
+        all.filter_map(|&(term, value)| Some((term, value?)))
+    }
+}
+
+/// A relation that has no attributes.
+#[derive(Clone, Copy)]
+enum Relation {
+    Used,
+    WasGeneratedBy,
+    WasAssociatedWith,
+    WasInformedBy,
+}
+
+impl Relation {
+    const ALL: [Self; 4] = [
+        Self::Used,
+        Self::WasGeneratedBy,
+        Self::WasAssociatedWith,
+        Self::WasInformedBy,
+    ];
+}
+
+/// How something derives from an entity.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Manner {
+    run: Id,
+    role: Option<Role>,
+    basis: Option<Basis>,
+}
+
+impl Manner {
+    fn attributes(self) -> impl Iterator<Item = (Term, &'static str)> {
+        let role = self.role.map(|role| (ROLE_NAME, role.as_str()));
+        role.into_iter()
+            .chain(self.basis.map(|basis| (TYPE, basis.as_str())))
+    }
+}
+
+type VisitElement<'v> = &'v mut dyn FnMut(Element<'_>) -> io::Result<()>;
+/// Takes a relation's subject and object, as PROV-O orders them.
+type VisitPair<'v> = &'v mut dyn FnMut(Node, Node) -> io::Result<()>;
+/// Takes what is derived, and what it is derived from.
+type VisitDerivation<'v> = &'v mut dyn FnMut(Node, Node, Manner) -> io::Result<()>;
+
+/// The description of one export. Each part is walked on demand, and nothing of it is kept.
+struct Document<'a> {
+    export: &'a Export,
+    /// The records that are entities: those of the outputs, and those that take part in lineage.
+    records: HashMap<Id, RecordSet>,
+}
