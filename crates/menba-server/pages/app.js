@@ -7,6 +7,7 @@ import { badge, problem } from "./parts.js";
 import { pipelinePage } from "./pipeline.js";
 import { recordsPage } from "./records.js";
 import { changesPage, sourcesPage } from "./release.js";
+import { proposalPage, queuePage } from "./reviews.js";
 import { currentRoute, href, refresh } from "./route.js";
 
 /** @type {Map<string, (route: Route) => Promise<Child> | Child>} */
@@ -20,6 +21,8 @@ const PAGES = new Map(
     closure: closurePage,
     sources: sourcesPage,
     changes: changesPage,
+    reviews: queuePage,
+    review: proposalPage,
   }),
 );
 
@@ -38,8 +41,9 @@ function header({ page, scope, session }) {
     ["closure", "Closure", isScoped && !scope.selection],
     ["sources", "Sources", isScoped],
     ["changes", "Changes", scope.release && session.ledger],
+    ["reviews", "Reviews", session.member],
   ];
-  const current = page === "record" ? "records" : page;
+  const current = page === "record" || page === "review" ? `${page}s` : page;
   const links = tabs.map(
     ([to, label, isShown]) =>
       Boolean(isShown) &&

@@ -57,3 +57,10 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 
 /** @param {string} code A word of a closed vocabulary, such as `out_of_scope`. */
 export const words = (code) => code.replaceAll("_", " ");
+
+/** Hands the user a file. @param {Blob} content @param {string} name */
+export function save(content, name) {
+  const address = URL.createObjectURL(content);
+  el("a", { href: address, download: name }).click();
+  URL.revokeObjectURL(address);
+}

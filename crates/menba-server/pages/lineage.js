@@ -1,9 +1,20 @@
 import { get } from "./api.js";
 import { counted, el, number, text, words } from "./dom.js";
-import { badge, heading, muted, notice, pager, recordLink, recordName, table } from "./parts.js";
+import {
+  badge,
+  heading,
+  muted,
+  notice,
+  pager,
+  recordLink,
+  recordName,
+  table,
+  values,
+} from "./parts.js";
 import { href, offsetOf } from "./route.js";
 
 const PAGE = 25;
+const UNFOLDED_FIELDS = 4;
 
 /** @param {Child} card @param {Child[]} cited */
 const twig = (card, cited = []) =>
@@ -14,47 +25,52 @@ const twig = (card, cited = []) =>
     cited.length > 0 && el("div", { class: "twigs" }, cited),
   );
 
-/** A record's fields. @param {RecordInfo} record @param {Set<string>} copied */
-export function values(record, copied = new Set()) {
-  if (!record.values) return muted("This view does not hold its values.");
-  const filled = Object.entries(record.values).filter(([, value]) => value);
-  const pairs = filled.map(([field, value]) => [
-    el("dt", {}, text(field)),
-    copied.has(field)
-      ? el("dd", { class: "copied", title: "Checked to be an exact copy" }, text(value), " ✓")
-      : el("dd", {}, text(value)),
-  ]);
-  return el("dl", { class: "fields" }, pairs);
+/**
+ * The pairs of fields that a link declares to be copies, and that are equal in these two records.
+ * @param {RecordInfo} output @param {Branch} branch @param {RecordInfo} input
+ */
+function equalCopies(output, { copies }, input) {
+  return copies.filter(
+    ([to, from]) => output.values?.[to] && output.values[to] === input.values?.[from],
+  );
 }
+
+/** @type {Record<string, string>} */
+const BASES = {
+  match: "matched",
+  position: "by position",
+  reported: "reported by the step",
+  curation: "by curation",
+  whole: "read as a whole",
+  undeclared: "has no rule",
+};
 
 /** @param {Branch} branch */
 const citation = (branch) => [
-  badge(`by ${branch.basis}`, branch.basis === "undeclared" ? "bad" : "good"),
+  badge(BASES[branch.basis], branch.basis === "undeclared" ? "bad" : "good"),
   branch.class && badge([text(branch.source), ` · ${branch.class}`]),
 ];
 
 /**
  * @param {Lineage} record
  * @param {Query | null} scope Absent beyond an import, where records belong to another project.
- * @param {Branch} [branch] How the record before it cites it.
+ * @param {[RecordInfo, Branch]} [citer] The record that cites it, and how.
  * @returns {Child}
  */
-function node(record, scope, branch) {
+function node(record, scope, citer) {
+  const branch = citer?.[1];
   const branches = record.from ?? [];
   const copied = new Set([
-    ...(branch?.copies ?? []).map(([, input]) => input),
-    ...branches.flatMap(({ copies }) => copies.map(([output]) => output)),
+    ...(citer ? equalCopies(...citer, record) : []).map(([, from]) => from),
+    ...branches
+      .flatMap((each) => each.records.flatMap((input) => equalCopies(record, each, input)))
+      .map(([to]) => to),
   ]);
   const next = record.continues;
   return twig(
     [
-      el(
-        "h3",
-        {},
-        branch && scope ? recordLink(scope, record) : recordName(record),
-        " ",
-        muted(el("code", {}, text(record.file), ` row ${record.row}`)),
-      ),
+      el("h3", {}, branch && scope ? recordLink(scope, record) : recordName(record)),
+      el("p", { class: "mono muted place" }, text(record.file), ` row ${record.row}`),
       el(
         "div",
         { class: "row" },
@@ -62,10 +78,10 @@ function node(record, scope, branch) {
         record.run && badge(["written by ", text(record.run.step)]),
         record.repeated && badge("traced above"),
       ),
-      values(record, copied),
+      values(record, copied, citer ? UNFOLDED_FIELDS : Infinity),
     ],
     [
-      ...branches.flatMap((each) => cited(each, scope)),
+      ...branches.flatMap((each) => cited(record, each, scope)),
       ...(record.restricted ?? []).map(() =>
         twig([
           el("h3", {}, "Restricted evidence"),
@@ -94,8 +110,8 @@ function node(record, scope, branch) {
   );
 }
 
-/** @param {Branch} branch @param {Query | null} scope @returns {Child[]} */
-function cited(branch, scope) {
+/** @param {RecordInfo} citer @param {Branch} branch @param {Query | null} scope @returns {Child[]} */
+function cited(citer, branch, scope) {
   const name = el("code", {}, text(branch.file));
   const file = scope
     ? el("a", { href: href("records", { ...scope, file: branch.file }) }, name)
@@ -110,7 +126,7 @@ function cited(branch, scope) {
     ];
   }
   const rest = branch.count - branch.records.length;
-  const nodes = branch.records.map((record) => node(record, scope, branch));
+  const nodes = branch.records.map((record) => node(record, scope, [citer, branch]));
   return rest ? [...nodes, twig([`and ${number(rest)} more of `, file])] : nodes;
 }
 
@@ -186,7 +202,7 @@ export async function recordPage(route) {
       el(
         "p",
         { class: "muted" },
-        "The record, beside the records that it came from. A ✓ marks a field that was checked to be a copy.",
+        "The record, beside the records that it came from. Fields marked ✓ are exact copies.",
       ),
     el("div", { class: "lineage scroll" }, node(record, scope)),
     uses,

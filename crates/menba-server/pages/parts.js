@@ -1,7 +1,7 @@
 // What several pages show.
 
 import { ApiError } from "./api.js";
-import { counted, el, number, text } from "./dom.js";
+import { counted, el, number, replace, text } from "./dom.js";
 import { atOffset, offsetOf, recordHref } from "./route.js";
 
 /** @param {Child} label */
@@ -113,7 +113,7 @@ export function recordName({ row, key }) {
 export const recordLink = (scope, record) =>
   el("a", { href: recordHref(scope, record) }, recordName(record));
 
-/** @param {FieldChange} change */
+/** @param {{before: string | null, after: string | null}} change */
 export function beforeAndAfter({ before, after }) {
   return [
     el("del", {}, text(before ?? "null", 300)),
@@ -146,4 +146,42 @@ export function form(submit, ...children) {
     submit();
   });
   return element;
+}
+
+/**
+ * A record's fields. Past the first few, all but the copied ones are folded away.
+ * @param {Pick<RecordInfo, "values">} record @param {Set<string>} copied @param {number} unfolded
+ */
+export function values(record, copied, unfolded) {
+  if (!record.values) return muted("This view does not hold its values.");
+  const filled = Object.entries(record.values).filter(([, value]) => value);
+  const isShort = filled.length <= unfolded + 1;
+  const shown = filled.filter(([field], at) => isShort || at < unfolded || copied.has(field));
+  const folded = filled.filter((pair) => !shown.includes(pair));
+  const list = (/** @type {typeof filled} */ pairs) =>
+    el(
+      "dl",
+      { class: "fields" },
+      pairs.map(([field, value]) => [
+        el("dt", {}, text(field)),
+        el("dd", { class: copied.has(field) && "copied" }, text(value), copied.has(field) && " ✓"),
+      ]),
+    );
+  const rest = el("summary", {}, counted(folded.length, "more field"));
+  return [list(shown), folded.length > 0 && el("details", {}, rest, list(folded))];
+}
+
+/**
+ * A button that works once at a time, and shows its failure in `faults`.
+ * @param {string} label @param {() => Promise<unknown>} work @param {Element} faults
+ */
+export function action(label, work, faults, style = "") {
+  const button = el("button", { type: "button", class: style }, label);
+  button.addEventListener("click", async () => {
+    button.disabled = true;
+    replace(faults);
+    await work().catch((error) => replace(faults, problem(error)));
+    button.disabled = false;
+  });
+  return button;
 }

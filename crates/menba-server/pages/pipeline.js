@@ -168,10 +168,7 @@ export async function pipelinePage({ scope, params }) {
         "Final records",
         total(summary.files.filter((file) => file.final).map((file) => file.records)),
       ],
-      [
-        "Excluded, with a reason",
-        total(inputs.flatMap((input) => input.excluded).map(({ count }) => count)),
-      ],
+      ["Excluded", total(inputs.flatMap((input) => input.excluded).map(({ count }) => count))],
       ["Unaccounted for", total(inputs.map((input) => input.unaccounted))],
     ]),
     el(

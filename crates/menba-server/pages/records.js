@@ -1,6 +1,6 @@
 import { get, request } from "./api.js";
-import { counted, el, number, text, words } from "./dom.js";
-import { badge, form, heading, muted, pager, problem, table } from "./parts.js";
+import { counted, el, number, save, text, words } from "./dom.js";
+import { action, badge, form, heading, muted, pager, table } from "./parts.js";
 import { href, offsetOf, recordHref } from "./route.js";
 
 const PAGE = 50;
@@ -25,23 +25,6 @@ function grid({ records, key_fields }, scope) {
     return [record.key.length ? muted(String(record.row)) : link(String(record.row)), ...cells];
   });
   return table(["row", ...columns.map((column) => text(column))], rows);
-}
-
-/** @param {Query} query */
-function download(query) {
-  const button = el("button", { type: "button", class: "end" }, "Download this page as CSV");
-  button.addEventListener("click", async () => {
-    try {
-      const address = URL.createObjectURL(
-        await (await request("GET", "records.csv", query)).blob(),
-      );
-      el("a", { href: address, download: "records.csv" }).click();
-      URL.revokeObjectURL(address);
-    } catch (error) {
-      button.closest("form")?.after(problem(error));
-    }
-  });
-  return button;
 }
 
 /** @param {Route} route */
@@ -87,6 +70,9 @@ export async function recordsPage(route) {
       key: values.some(Boolean) ? values : null,
     });
   };
+  const faults = el("div");
+  const download = async () =>
+    save(await (await request("GET", "records.csv", query)).blob(), "records.csv");
   const about = summary.files.find(({ name }) => name === file);
   return [
     heading(listing.scope, "Records"),
@@ -100,8 +86,9 @@ export async function recordsPage(route) {
           band === "kept" ? "good" : band === "unaccounted" ? "bad" : "warn",
         ),
       muted(counted(listing.count, "record")),
-      download(query),
+      action("Download this page as CSV", download, faults, "end"),
     ),
+    faults,
     about &&
       about.held < about.records &&
       el(

@@ -179,3 +179,29 @@ interface Diff {
   removed_count: number;
   changed_count: number;
 }
+interface Proposal {
+  id: string;
+  revision: number;
+  status: string;
+  reason: string;
+  author: string;
+  actions: number;
+  files: string[];
+  reviews: { reviewer: string; verdict: string; comment: string; counts: boolean }[];
+  approvals: number;
+  quorum: number;
+}
+interface ProposedChange {
+  kind: string;
+  file: string;
+  key: string[];
+  field: string | null;
+  before: string | null;
+  after: string | null;
+  into: string[] | null;
+  values: RecordInfo["values"];
+}
+interface ProposalDetail extends Proposal {
+  changes: ProposedChange[];
+  evidence: RecordInfo[];
+}

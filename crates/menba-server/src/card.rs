@@ -125,22 +125,26 @@ fn output(
 
 fn sources(summary: &Summary, html: &mut String) -> fmt::Result {
     html.push_str("<h2>Sources</h2>");
-    let rows = summary.sources.iter().map(|source| {
-        let text = |value: &Option<String>| value.clone().unwrap_or_default();
-        let name = source.name.as_deref().unwrap_or("Not disclosed");
-        vec![
-            format!("{name} {}", text(&source.version)),
-            text(&source.license),
-            source.class.to_string(),
-            text(&source.attribution),
-            text(&source.url),
-        ]
-    });
-    table(
-        html,
-        &["Source", "Licence", "Evidence", "Credit", "Address"],
-        rows,
-    )
+    for source in &summary.sources {
+        let name = Text(source.name.as_deref().unwrap_or("Not disclosed"));
+        write!(
+            html,
+            r#"<div class="card"><h3><bdi>{name}</bdi></h3><dl class="fields">"#
+        )?;
+        for (label, value) in [
+            ("Licence", &source.license),
+            ("Credit", &source.attribution),
+            ("Version", &source.version),
+            ("Address", &source.url),
+            ("Evidence", &Some(source.class.to_string())),
+        ] {
+            if let Some(value) = value {
+                write!(html, "<dt>{label}</dt><dd><bdi>{}</bdi></dd>", Text(value))?;
+            }
+        }
+        writeln!(html, "</dl></div>")?;
+    }
+    Ok(())
 }
 
 fn flows(step: &StepSummary, html: &mut String) -> fmt::Result {
@@ -210,7 +214,19 @@ fn assurance(summary: &Summary, html: &mut String) -> fmt::Result {
     writeln!(html, "</dl></div>")
 }
 
-fn meaning(limitation: Limitation) -> String {
-    let words = limitation.as_str().replace('_', " ");
-    format!("{}{}.", words[..1].to_uppercase(), &words[1..])
+fn meaning(limitation: Limitation) -> &'static str {
+    match limitation {
+        Limitation::WholeFileLineage => {
+            "Some records depend on a whole file, not on named records."
+        }
+        Limitation::UncheckedLineage => "Some lineage is taken from a step's own report or order.",
+        Limitation::UnconfinedRun => "Some step ran with no sandbox.",
+        Limitation::NetworkNotConfined => "Some step was not kept from the network.",
+        Limitation::NondeterministicRun => "Some step may not give the same bytes twice.",
+        Limitation::RestrictedEvidence => "Only an auditor can check some of the evidence.",
+        Limitation::UnretainedSource => "Some source must be fetched again to be checked.",
+        Limitation::EditorialContent => "Some values rest on an editor's decision.",
+        Limitation::UnsearchedPrivateValues => "Some private values were too short to search for.",
+        Limitation::PartialCoverage => "The sources cover only part of their subject.",
+    }
 }

@@ -1,6 +1,7 @@
 //! Accepting connections, within limits.
 
 use std::net::{SocketAddr, TcpListener};
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,12 +11,15 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use menba_model::{Error, IoContext, Result};
 use tokio::sync::Semaphore;
+use tokio::time::timeout;
 
 use crate::backend::{Backend, Served};
 use crate::{api, guard, pages};
 
 /// Further connections wait in the kernel's queue.
 const MOST_CONNECTIONS: usize = 512;
+/// In time-outs.
+const CONNECTION_LASTS: u32 = 4;
 const LONGEST_HEAD: usize = 64 << 10;
 
 #[non_exhaustive]
@@ -76,7 +80,7 @@ impl Server {
     }
 }
 
-async fn accept(listener: TcpListener, router: Router, timeout: Duration) -> std::io::Result<()> {
+async fn accept(listener: TcpListener, router: Router, limit: Duration) -> std::io::Result<()> {
     let listener = tokio::net::TcpListener::from_std(listener)?;
     let slots = Arc::new(Semaphore::new(MOST_CONNECTIONS));
     while let Ok(slot) = slots.clone().acquire_owned().await {
@@ -88,13 +92,22 @@ async fn accept(listener: TcpListener, router: Router, timeout: Duration) -> std
         let service = TowerToHyperService::new(router.clone());
         tokio::spawn(async move {
             let _ = stream.set_nodelay(true);
-            // A connection that fails concerns only its own client.
-            let _ = http1::Builder::new()
-                .timer(TokioTimer::new())
-                .header_read_timeout(timeout)
-                .max_buf_size(LONGEST_HEAD)
-                .serve_connection(TokioIo::new(stream), service)
-                .await;
+            let mut connection = pin!(
+                http1::Builder::new()
+                    .timer(TokioTimer::new())
+                    .header_read_timeout(limit)
+                    .max_buf_size(LONGEST_HEAD)
+                    .serve_connection(TokioIo::new(stream), service)
+            );
+            // A client that never reads its answer must not keep its slot for good. Any other
+            // finishes its request and connects again.
+            if timeout(limit * CONNECTION_LASTS, &mut connection)
+                .await
+                .is_err()
+            {
+                connection.as_mut().graceful_shutdown();
+                let _ = timeout(limit * CONNECTION_LASTS, connection).await;
+            }
             drop(slot);
         });
     }

@@ -18,6 +18,7 @@ const FILES: &[(&str, &str)] = embedded![
     "api.js",
     "app.css",
     "app.js",
+    "ballot.js",
     "base.css",
     "closure.js",
     "diagram.css",
@@ -29,7 +30,9 @@ const FILES: &[(&str, &str)] = embedded![
     "pipeline.js",
     "records.js",
     "release.js",
+    "reviews.js",
     "route.js",
+    "signing.js",
 ];
 
 pub(crate) fn routes() -> Router<Arc<Backend>> {

@@ -81,11 +81,12 @@ impl Params {
         }
     }
 
+    pub fn offset(&mut self) -> Result<usize> {
+        Ok(self.optional("offset")?.unwrap_or(0))
+    }
+
     pub fn page(&mut self) -> Result<Page> {
-        Ok(Page::new(
-            self.limit()?,
-            self.optional("offset")?.unwrap_or(0),
-        ))
+        Ok(Page::new(self.limit()?, self.offset()?))
     }
 
     /// The records that `file` with `key` or `row` names, if `file` is given.

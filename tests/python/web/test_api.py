@@ -2,10 +2,14 @@
 
 import csv
 import hashlib
+import http.client
 import io
 import shutil
 import socket
+import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from web_support import FORMULA, INTERVIEWS, MARKUP, SECRETS, Project
@@ -252,3 +256,21 @@ def test_a_slow_or_large_request_is_cut_off(project):
         assert answer_to("GET /api/v1/health HTTP/1.1\r\nHost: loc") == ""
         headers = "".join(f"X-{number}: 1\r\n" for number in range(200))
         assert " 431 " in answer_to(f"GET / HTTP/1.1\r\n{headers}\r\n")
+
+        # A connection that stays busy is closed in the end too.
+        with closing(http.client.HTTPConnection(*server.address)) as connection:
+            connection.auto_open = 0
+            connection.connect()
+            with pytest.raises((http.client.NotConnected, ConnectionError)):
+                for _ in range(600):
+                    connection.request("GET", "/api/v1/health")
+                    connection.getresponse().read()
+                    time.sleep(0.1)
+
+
+def test_an_answer_that_takes_too_long_is_given_up(own_project):
+    with own_project.serve("--timeout", "1") as server:
+        with closing(sqlite3.connect(own_project.root / ".menba/ledger.sqlite")) as ledger:
+            ledger.execute("BEGIN IMMEDIATE")
+            reply = server.request("DELETE", "/api/v1/session", server.token)
+        assert reply.refusal == (503, "too_slow")

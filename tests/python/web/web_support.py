@@ -73,6 +73,12 @@ PLACES = "".join(
 )
 INTERVIEWS = f"code,contact\nIST,{SECRETS[0]}\nHLB,{SECRETS[1]}\nZZTOP,{SECRETS[2]}\n"
 
+PROPOSAL = {
+    "reason": f"The short name is the usual one {MARKUP}",
+    "actions": [{"set": {"file": "out/places.csv", "key": "HLB", "field": "name", "value": "حلب"}}],
+    "evidence": [{"file": "raw/places.csv", "key": "HLB"}],
+}
+
 
 class Project:
     def __init__(self, folder: Path):

@@ -1,6 +1,7 @@
 //! The routes under `/api/v1`. Each handler reads its parameters, calls the library and answers
 //! with the command line's own JSON.
 
+mod curation;
 mod queries;
 mod records;
 mod session;
@@ -58,6 +59,22 @@ const ROUTES: &[(Method, &str, Handler)] = &[
     (Method::GET, "/diagram", queries::diagram),
     (Method::GET, "/records", records::list),
     (Method::GET, "/records.csv", records::download),
+    (Method::GET, "/curation/proposals", curation::proposals),
+    (Method::GET, "/curation/proposal", curation::proposal),
+    (Method::GET, "/curation/state", curation::state),
+    (Method::GET, "/curation/log", curation::log),
+    (Method::POST, "/curation/propose", curation::propose),
+    (Method::POST, "/curation/revise", curation::revise),
+    (Method::POST, "/curation/withdraw", curation::withdraw),
+    (
+        Method::POST,
+        "/curation/text-to-sign",
+        curation::text_to_sign,
+    ),
+    (Method::POST, "/curation/review", curation::review),
+    (Method::POST, "/curation/decide", curation::decide),
+    (Method::POST, "/curation/apply", curation::apply),
+    (Method::POST, "/curation/release", curation::release),
 ];
 
 static OPENAPI: LazyLock<serde_json::Value> = LazyLock::new(|| {

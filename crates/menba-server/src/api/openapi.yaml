@@ -166,6 +166,123 @@ paths:
       responses:
         "200": { description: The records., content: { text/csv: { schema: { type: string } } } }
         default: *refusal
+  /curation/proposals:
+    get:
+      operationId: proposals
+      summary: The review queue, newest first
+      security: *signed-in
+      parameters:
+        - { name: status, in: query, schema: &status { enum: [open, accepted, rejected, applied, withdrawn] } }
+        - *limit
+        - *offset
+      responses:
+        "200": { description: The answer., content: { application/json: { schema: { $ref: "#/components/schemas/Proposals" } } } }
+        default: *refusal
+  /curation/proposal:
+    get:
+      operationId: proposal
+      summary: A proposal's changes, with before, after and evidence
+      security: *signed-in
+      parameters:
+        - { name: proposal, in: query, required: true, schema: { type: string, format: uuid } }
+        - *limit
+        - *offset
+      responses:
+        "200": { description: The answer., content: { application/json: { schema: { $ref: "#/components/schemas/ProposalDetail" } } } }
+        default: *refusal
+  /curation/state:
+    get:
+      operationId: curationState
+      summary: The corrections in force, now or in a curation release
+      security: *signed-in
+      parameters:
+        - *release
+        - *limit
+        - *offset
+      responses:
+        "200": { description: The answer., content: { application/json: { schema: { $ref: "#/components/schemas/CurationState" } } } }
+        default: *refusal
+  /curation/log:
+    get:
+      operationId: curationLog
+      summary: The events of curation
+      security: *signed-in
+      parameters: [*limit, *offset]
+      responses:
+        "200": { description: The answer., content: { application/json: { schema: { $ref: "#/components/schemas/Events" } } } }
+        default: *refusal
+  /curation/propose:
+    post:
+      operationId: propose
+      summary: Freeze a proposal
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Draft" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Proposal" } } } }
+        default: *refusal
+  /curation/revise:
+    post:
+      operationId: revise
+      summary: Start a new revision, from a draft or by restating the last
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Revise" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Proposal" } } } }
+        default: *refusal
+  /curation/withdraw:
+    post:
+      operationId: withdraw
+      summary: Withdraw a proposal
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/AboutProposal" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Proposal" } } } }
+        default: *refusal
+  /curation/text-to-sign:
+    post:
+      operationId: textToSign
+      summary: The text that a reviewer signs for a verdict
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Vote" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/TextToSign" } } } }
+        default: *refusal
+  /curation/review:
+    post:
+      operationId: review
+      summary: Record a review, with its reviewer's SSHSIG
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/SignedVote" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Made" } } } }
+        default: *refusal
+  /curation/decide:
+    post:
+      operationId: decide
+      summary: Record the decision of a quorum
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/AboutProposal" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Made" } } } }
+        default: *refusal
+  /curation/apply:
+    post:
+      operationId: apply
+      summary: Apply an accepted proposal
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/AboutProposal" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Made" } } } }
+        default: *refusal
+  /curation/release:
+    post:
+      operationId: curationRelease
+      summary: Publish the applied corrections as a curation release
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Publish" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Made" } } } }
+        default: *refusal
 
 components:
   securitySchemes:
@@ -451,3 +568,57 @@ components:
         key_fields: *texts
         count: *count
         records: { type: array, items: *record }
+    Draft:
+      description: The members of a proposal file.
+      type: object
+      required: [reason, actions]
+      properties: { reason: {}, actions: {}, evidence: {} }
+      examples:
+        - reason: The gazetteer spells it with a dotted capital
+          actions: [{ set: { file: out/regions.csv, key: TR-34, field: name, value: İstanbul } }]
+          evidence: [{ file: raw/gazetteer.csv, key: "34" }]
+    AboutProposal: { type: object, required: [proposal], additionalProperties: false, properties: { proposal: *uuid } }
+    Revise:
+      type: object
+      required: [proposal]
+      additionalProperties: false
+      properties: { proposal: *uuid, draft: { oneOf: [{ $ref: "#/components/schemas/Draft" }, { type: "null" }] } }
+    Vote:
+      type: object
+      required: [proposal, revision, verdict]
+      additionalProperties: false
+      properties: { proposal: *uuid, revision: *count, verdict: &verdict { enum: [approved, rejected] }, comment: *text, signature: *maybe-text }
+    SignedVote: { allOf: [{ $ref: "#/components/schemas/Vote" }], required: [signature], properties: { signature: *text } }
+    Publish: { type: object, required: [release], additionalProperties: false, properties: { release: *release-name } }
+    TextToSign: { type: object, required: [namespace, text], properties: { namespace: *text, text: *text } }
+    Made: { description: As the `menba curate` command of that name., type: object, required: [id], properties: { id: *uuid } }
+    Proposal:
+      type: object
+      required: [id, revision, status, reason, author, actions, files, reviews, approvals, quorum, decision]
+      properties:
+        id: *uuid
+        revision: *count
+        status: *status
+        reason: *text
+        actions: *count
+        files: *texts
+        reviews:
+          type: array
+          items: { type: object, required: [reviewer, verdict, comment, counts], properties: { verdict: *verdict } }
+        approvals: *count
+        quorum: *count
+    Proposals:
+      type: object
+      required: [count, proposals]
+      properties: { count: *count, proposals: { type: array, items: &proposal { $ref: "#/components/schemas/Proposal" } } }
+    ProposalDetail:
+      allOf: [*proposal]
+      required: [changes, evidence]
+      properties:
+        changes: { type: array, items: { type: object, required: [kind, file, key, field, before, after, into, values] } }
+        evidence: { type: array, items: { type: object, required: [id, file, row, key, values] } }
+    CurationState: { type: object, required: [count, records], properties: { count: *count, records: { type: array } } }
+    Events:
+      type: object
+      required: [count, events]
+      properties: { count: *count, events: { type: array, items: { type: object, required: [id, sequence, kind, actor] } } }
