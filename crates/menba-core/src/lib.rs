@@ -103,7 +103,7 @@ pub use release::{
 pub use replay::{Divergence, Replay, ReplayStatus, ReplayedStep};
 pub use run::{OutputReport, RunOptions, RunReport, StepReport, StepStatus};
 pub use status::{Status, StepState};
-pub use tokens::{IssuedToken, TokenInfo};
+pub use tokens::{IssuedToken, TokenChecker, TokenInfo};
 pub use upkeep::{Collected, Damage, GcOptions, Inspection, Transfer};
 pub use withdraw::{Withdraw, WithdrawalEntry, Withdrawn};
 

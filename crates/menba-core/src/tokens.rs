@@ -3,8 +3,11 @@
 //! A token acts for one key, and only while that key is in the current authority epoch. The ledger
 //! keeps its SHA-256, never the token. A token signs nothing: reviews still need the key.
 
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
 use jiff::{SignedDuration, Timestamp};
-use menba_model::rows::AccessToken;
+use menba_model::rows::{AccessToken, AuthorityEpoch};
 use menba_model::vocabulary::AuthorityRole;
 use menba_model::{Digest, Error, Id, Result, canonical};
 use menba_store::Select;
@@ -151,23 +154,36 @@ impl Project {
             None => Ok(()),
         })
     }
+}
 
-    /// The member that a token acts for.
-    pub fn token_holder(&self, token: &str) -> Result<Member> {
+/// Finds whom tokens act for. Each check reads the ledger, but the chain of authority is verified
+/// only when its last epoch is new.
+#[derive(Default)]
+pub struct TokenChecker {
+    /// The last epoch's root, and its members by fingerprint.
+    verified: Mutex<(Option<Digest>, HashMap<String, Member>)>,
+}
+
+impl TokenChecker {
+    pub fn holder(&self, project: &Project, token: &str) -> Result<Member> {
         let refusal = || {
-            Error::refused(
-                "bad_token",
-                "the token is unknown, expired or revoked, or its key has left",
-            )
-            .with_hint("get another with `menba token issue`")
+            let message = "the token is unknown, expired or revoked, or its key has left";
+            Error::refused("bad_token", message).with_hint("get another with `menba token issue`")
         };
-        let info = read(&self.ledger().first(by_secret(token))?.ok_or_else(refusal)?)?;
+        let ledger = project.ledger();
+        let info = read(&ledger.first(by_secret(token))?.ok_or_else(refusal)?)?;
         if info.revoked || info.expires <= Timestamp::now() {
             return Err(refusal());
         }
-        let mut members = self.authority()?.members.into_iter();
-        members
-            .find(|member| member.key.fingerprint() == info.fingerprint)
-            .ok_or_else(refusal)
+        let last = ledger.first(Select::all().descending(AuthorityEpoch::EPOCH))?;
+        let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
+        let (root, members) = &mut *verified;
+        if last.is_none_or(|last| Some(last.root) != *root) {
+            let authority = project.authority()?;
+            *root = Some(authority.root());
+            let named = authority.members.into_iter();
+            *members = named.map(|it| (it.key.fingerprint(), it)).collect();
+        }
+        members.get(&info.fingerprint).cloned().ok_or_else(refusal)
     }
 }

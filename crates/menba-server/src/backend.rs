@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use menba_core::query::{Scope, View};
-use menba_core::{Member, Project};
+use menba_core::{Member, Project, TokenChecker};
 use menba_model::{Error, ErrorKind, Result};
 use tokio::sync::Semaphore;
 
@@ -14,7 +14,6 @@ use crate::Options;
 
 /// How many scopes stay open, with their indexes in memory.
 const OPEN_VIEWS: usize = 6;
-const QUICK_JOBS: usize = 16;
 
 /// What a server answers from.
 #[non_exhaustive]
@@ -29,8 +28,7 @@ pub(crate) struct Backend {
     pub options: Options,
     /// The most recently used is last.
     views: Mutex<Vec<(ViewKey, Slot)>>,
-    /// Turns for requests that use indexes.
-    pub quick: Arc<Semaphore>,
+    tokens: TokenChecker,
     /// The one turn for requests that may read whole files, so that they cannot starve the rest.
     pub heavy: Arc<Semaphore>,
 }
@@ -55,7 +53,7 @@ impl Backend {
             served,
             options,
             views: Mutex::default(),
-            quick: Arc::new(Semaphore::new(QUICK_JOBS)),
+            tokens: TokenChecker::default(),
             heavy: Arc::new(Semaphore::new(1)),
         }
     }
@@ -69,8 +67,8 @@ impl Backend {
         let member = match (&token, &self.served) {
             (None, _) => None,
             (Some(token), Served::Project(project)) => Some(
-                project
-                    .token_holder(token)
+                self.tokens
+                    .holder(project, token)
                     .map_err(|error| self.for_public(error))?,
             ),
             (Some(_), Served::Bundle(_)) => {

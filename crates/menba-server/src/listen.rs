@@ -72,6 +72,8 @@ impl Server {
         let router = guard::around(api::routes().merge(pages::routes()), backend);
         let serve = || {
             let runtime = tokio::runtime::Builder::new_multi_thread()
+                // Few enough to keep busy: waking a thread for each request costs as much as a trace.
+                .max_blocking_threads(std::thread::available_parallelism()?.get() + 1)
                 .enable_all()
                 .build()?;
             runtime.block_on(accept(self.listener, router, timeout))

@@ -17,6 +17,7 @@ use axum::response::Response;
 use axum::routing::{MethodFilter, get, on};
 use menba_model::{Error, Result};
 use serde::de::DeserializeOwned;
+use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::backend::{Backend, Caller};
@@ -115,14 +116,12 @@ async fn answer(backend: Arc<Backend>, request: Request, handler: Handler) -> Re
     };
     let params = Params::parse(head.uri.query().unwrap_or_default());
     let reads_whole_files = head.uri.path().ends_with("/diff") || params.has("id");
-    let turns = if reads_whole_files {
-        &backend.heavy
-    } else {
-        &backend.quick
-    };
     let work = async {
         // The turn lasts as long as the work, even if its client has stopped waiting.
-        let turn = turns.clone().acquire_owned().await;
+        let turn = match reads_whole_files {
+            true => backend.heavy.clone().acquire_owned().await.ok(),
+            false => None,
+        };
         let backend = backend.clone();
         off_thread(move || {
             let _turn = turn;
@@ -138,7 +137,15 @@ async fn answer(backend: Arc<Backend>, request: Request, handler: Handler) -> Re
 async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let done = tokio::task::spawn_blocking(work).await;
+    /// Takes work out of the queue when no one waits for it any more.
+    struct Waiting<T>(JoinHandle<T>);
+    impl<T> Drop for Waiting<T> {
+        fn drop(&mut self) {
+            self.0.abort();
+        }
+    }
+    let mut waiting = Waiting(tokio::task::spawn_blocking(work));
+    let done = (&mut waiting.0).await;
     done.unwrap_or_else(|_| Err(Error::io("the server failed while it answered")))
 }
 
