@@ -15,8 +15,8 @@ use self::record::Writer;
 use crate::codec::Sink;
 use crate::cursor::Cursor;
 use crate::fault::{bad_profile, on_line};
-use crate::text::TextCursor;
-use crate::{Compression, Format, Profile, RecordSet, Row, Shard};
+use crate::text::{TextCursor, Window, drop_tokens};
+use crate::{Compression, Format, Profile, RecordSet, Row, Shard, Unit};
 
 /// What [`Dataset::rewrite`](crate::Dataset::rewrite) changes.
 ///
@@ -96,6 +96,11 @@ pub(crate) fn text(
     )?;
     if profile.format == Format::Json {
         drop_elements(&mut cursor, &mut copier, first, changes.drop)?;
+        return copier.finish();
+    }
+    if profile.format == Format::Conllu && profile.records == Some(Unit::Token) {
+        let window = Window::open(profile, &*shard.bytes)?;
+        drop_tokens(window, &mut copier, first, changes.drop)?;
         return copier.finish();
     }
     let columns = cursor.columns().map(<[_]>::to_vec).unwrap_or_default();

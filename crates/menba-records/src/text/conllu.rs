@@ -1,11 +1,14 @@
 //! CoNLL-U, by sentence or by token.
 
+use std::ops::Range;
+
 use menba_model::Result;
 
 use super::{Context, Span, Syntax, Window};
 use crate::fault::{bad_record, on_line, positions};
+use crate::rewrite::Copier;
 use crate::values::Values;
-use crate::{Profile, Unit};
+use crate::{Profile, RecordSet, Row, Unit};
 
 const COLUMNS: usize = 10;
 const TOKEN_FIELDS: [&str; COLUMNS + 1] = [
@@ -40,6 +43,48 @@ fn check_token(text: &str, line: u64) -> Result<()> {
             line,
         )),
     }
+}
+
+/// Copies all but the tokens in `drop` and their sentences' comments, which repeat the words.
+pub(crate) fn drop_tokens(
+    mut window: Window<'_>,
+    copier: &mut Copier<'_>,
+    mut row: Row,
+    drop: &RecordSet,
+) -> Result<()> {
+    let (mut lines, mut affected) = (Vec::<Range<u64>>::new(), false);
+    loop {
+        let span = window.next_line()?;
+        let text = span.as_ref().map_or("", |span| window.text(span));
+        let line = span
+            .as_ref()
+            .map(|span| window.offsets(span).start..window.offset());
+        if is_blank(text) {
+            for line in lines.drain(..).filter(|_| affected) {
+                copier.copy_to(line.start)?;
+                copier.skip_to(line.end)?;
+            }
+            affected = false;
+            if span.is_none() {
+                return Ok(());
+            }
+        } else if text.starts_with('#') {
+            lines.extend(line.filter(|_| !is_structure(text)));
+        } else {
+            affected |= drop.contains(row);
+            lines.extend(line.filter(|_| drop.contains(row)));
+            row += 1;
+        }
+    }
+}
+
+/// Whether a comment only names its sentence or starts a document or a paragraph.
+fn is_structure(line: &str) -> bool {
+    let name = comment(line).map_or(line[1..].trim_ascii(), |(name, _)| name);
+    matches!(
+        name,
+        "sent_id" | "newdoc" | "newdoc id" | "newpar" | "newpar id"
+    )
 }
 
 #[derive(Default)]

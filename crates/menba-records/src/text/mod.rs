@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use menba_model::Result;
 
+pub(crate) use self::conllu::drop_tokens;
 pub(crate) use self::delimited::Dialect;
 pub(crate) use self::window::{Span, Window, line_breaks};
 use crate::cursor::Cursor;

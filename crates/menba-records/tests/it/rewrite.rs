@@ -139,3 +139,22 @@ fn jsonl_edits_touch_only_their_member() {
         after
     );
 }
+
+#[test]
+fn a_dropped_token_takes_its_sentence_s_text_with_it() {
+    let token = |id: u32, form: &str| format!("{id}\t{form}{}\r\n", "\t_".repeat(8));
+    let (hello, name) = (token(1, "Hello"), token(2, "Ayşe"));
+    let head = "# newdoc id = d\r\n# newpar\r\n# sent_id = 1\r\n";
+    let untouched = format!("\r\n# sent_id = 2\r\n# text = Hello\r\n{hello}\r\n");
+    let text = format!(
+        "{head}# text = Hello Ayşe\r\n# about Ayşe\r\n{hello}{name}{untouched}# text_en = Ayşe\r\n{}",
+        name.trim_end()
+    );
+    let dataset = open_with("a.conllu", text, |profile| {
+        profile.records = Some(menba_records::Unit::Token)
+    });
+    assert_eq!(
+        String::from_utf8(without(&dataset, &[2, 4])).unwrap(),
+        format!("{head}{hello}{untouched}")
+    );
+}
