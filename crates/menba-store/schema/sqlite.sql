@@ -8,6 +8,7 @@ CREATE TABLE source_system (
   PRIMARY KEY (id),
   UNIQUE (project, system_key)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX source_system_witness ON source_system (quote(id) || quote(project) || quote(system_key));
 CREATE TRIGGER source_system_no_update BEFORE UPDATE ON source_system BEGIN SELECT RAISE(ABORT, 'source_system is append-only'); END;
 CREATE TRIGGER source_system_no_delete BEFORE DELETE ON source_system BEGIN SELECT RAISE(ABORT, 'source_system is append-only'); END;
 
@@ -23,6 +24,7 @@ CREATE TABLE source_release (
   UNIQUE (system_id, release_key),
   FOREIGN KEY (system_id) REFERENCES source_system (id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX source_release_witness ON source_release (quote(id) || quote(system_id) || quote(release_key) || quote(artifact_count) || quote(inventory_root) || quote(details));
 CREATE TRIGGER source_release_no_update BEFORE UPDATE ON source_release BEGIN SELECT RAISE(ABORT, 'source_release is append-only'); END;
 CREATE TRIGGER source_release_no_delete BEFORE DELETE ON source_release BEGIN SELECT RAISE(ABORT, 'source_release is append-only'); END;
 
@@ -38,6 +40,7 @@ CREATE TABLE source_artifact (
   PRIMARY KEY (id),
   FOREIGN KEY (release_id) REFERENCES source_release (id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX source_artifact_witness ON source_artifact (quote(id) || quote(release_id) || quote(locator) || quote(size) || quote(sha256) || quote(retention) || quote(parts));
 CREATE TRIGGER source_artifact_no_update BEFORE UPDATE ON source_artifact BEGIN SELECT RAISE(ABORT, 'source_artifact is append-only'); END;
 CREATE TRIGGER source_artifact_no_delete BEFORE DELETE ON source_artifact BEGIN SELECT RAISE(ABORT, 'source_artifact is append-only'); END;
 
@@ -53,6 +56,7 @@ CREATE TABLE source_record (
   PRIMARY KEY (id),
   FOREIGN KEY (artifact_id) REFERENCES source_artifact (id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX source_record_witness ON source_record (quote(id) || quote(artifact_id) || quote(selector_profile) || quote(selector) || quote(size) || quote(sha256) || quote(witness_root));
 CREATE TRIGGER source_record_no_update BEFORE UPDATE ON source_record BEGIN SELECT RAISE(ABORT, 'source_record is append-only'); END;
 CREATE TRIGGER source_record_no_delete BEFORE DELETE ON source_record BEGIN SELECT RAISE(ABORT, 'source_record is append-only'); END;
 
@@ -65,6 +69,7 @@ CREATE TABLE process_contract (
   root TEXT NOT NULL CHECK (length(root) = 64),
   PRIMARY KEY (id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX process_contract_witness ON process_contract (quote(id) || quote(kind) || quote(deterministic) || quote(definition) || quote(root));
 CREATE TRIGGER process_contract_no_update BEFORE UPDATE ON process_contract BEGIN SELECT RAISE(ABORT, 'process_contract is append-only'); END;
 CREATE TRIGGER process_contract_no_delete BEFORE DELETE ON process_contract BEGIN SELECT RAISE(ABORT, 'process_contract is append-only'); END;
 
@@ -93,6 +98,7 @@ CREATE TABLE process_run (
   CONSTRAINT failed_has_no_output CHECK (status = 'succeeded' OR output_count = 0)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX process_run_by_project_started ON process_run (project, started);
+CREATE INDEX process_run_witness ON process_run (quote(id) || quote(project) || quote(step) || quote(contract_id) || quote(kind) || quote(executor) || quote(reuses_id) || quote(sandbox) || quote(status) || quote(input_count) || quote(input_root) || quote(output_count) || quote(output_root) || quote(started) || quote(finished) || quote(details));
 CREATE TRIGGER process_run_guard AFTER INSERT ON process_run BEGIN
   SELECT RAISE(ABORT, 'process_run needs a process_run whose status is succeeded') WHERE NEW.reuses_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM process_run WHERE id = NEW.reuses_id AND status = 'succeeded');
 END;
@@ -113,6 +119,7 @@ CREATE TABLE derived_artifact (
   UNIQUE (run_id, ordinal),
   FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX derived_artifact_witness ON derived_artifact (quote(id) || quote(run_id) || quote(output_role) || quote(ordinal) || quote(size) || quote(sha256) || quote(parts));
 CREATE TRIGGER derived_artifact_guard AFTER INSERT ON derived_artifact BEGIN
   SELECT RAISE(ABORT, 'derived_artifact needs a process_run whose status is succeeded') WHERE NEW.run_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM process_run WHERE id = NEW.run_id AND status = 'succeeded');
 END;
@@ -129,6 +136,7 @@ CREATE TABLE process_run_output (
   FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT,
   FOREIGN KEY (artifact_id, run_id, output_role, ordinal) REFERENCES derived_artifact (id, run_id, output_role, ordinal) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX process_run_output_witness ON process_run_output (quote(run_id) || quote(ordinal) || quote(output_role) || quote(artifact_id));
 CREATE TRIGGER process_run_output_guard AFTER INSERT ON process_run_output BEGIN
   SELECT RAISE(ABORT, 'process_run_output needs a process_run whose status is succeeded') WHERE NEW.run_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM process_run WHERE id = NEW.run_id AND status = 'succeeded');
   SELECT RAISE(ABORT, 'process_run_output needs a process_run whose output_count has room for it') WHERE NEW.run_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM process_run WHERE id = NEW.run_id AND output_count > NEW.ordinal);
@@ -150,6 +158,7 @@ CREATE TABLE provenance_assertion (
   PRIMARY KEY (id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX provenance_assertion_by_project_kind ON provenance_assertion (project, kind);
+CREATE INDEX provenance_assertion_witness ON provenance_assertion (quote(id) || quote(project) || quote(kind) || quote(name) || quote(author) || quote(channel) || quote(reason) || quote(payload) || quote(payload_sha256));
 CREATE TRIGGER provenance_assertion_no_update BEFORE UPDATE ON provenance_assertion BEGIN SELECT RAISE(ABORT, 'provenance_assertion is append-only'); END;
 CREATE TRIGGER provenance_assertion_no_delete BEFORE DELETE ON provenance_assertion BEGIN SELECT RAISE(ABORT, 'provenance_assertion is append-only'); END;
 
@@ -160,6 +169,7 @@ CREATE TABLE provenance_endpoint (
   PRIMARY KEY (id),
   UNIQUE (id, kind)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX provenance_endpoint_witness ON provenance_endpoint (quote(id) || quote(kind));
 CREATE TRIGGER provenance_endpoint_no_update BEFORE UPDATE ON provenance_endpoint BEGIN SELECT RAISE(ABORT, 'provenance_endpoint is append-only'); END;
 CREATE TRIGGER provenance_endpoint_no_delete BEFORE DELETE ON provenance_endpoint BEGIN SELECT RAISE(ABORT, 'provenance_endpoint is append-only'); END;
 
@@ -175,6 +185,7 @@ CREATE TABLE process_run_input (
   FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT,
   FOREIGN KEY (endpoint_id, endpoint_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX process_run_input_witness ON process_run_input (quote(run_id) || quote(ordinal) || quote(role) || quote(endpoint_kind) || quote(endpoint_id) || quote(sha256));
 CREATE TRIGGER process_run_input_guard AFTER INSERT ON process_run_input BEGIN
   SELECT RAISE(ABORT, 'process_run_input needs a process_run whose input_count has room for it') WHERE NEW.run_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM process_run WHERE id = NEW.run_id AND input_count > NEW.ordinal);
 END;
@@ -198,6 +209,7 @@ CREATE TABLE validation_attestation (
   FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT,
   FOREIGN KEY (subject_id, subject_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX validation_attestation_witness ON validation_attestation (quote(id) || quote(run_id) || quote(subject_kind) || quote(subject_id) || quote(subject_root) || quote(policy_root) || quote(validator) || quote(result) || quote(result_root) || quote(details));
 CREATE TRIGGER validation_attestation_no_update BEFORE UPDATE ON validation_attestation BEGIN SELECT RAISE(ABORT, 'validation_attestation is append-only'); END;
 CREATE TRIGGER validation_attestation_no_delete BEFORE DELETE ON validation_attestation BEGIN SELECT RAISE(ABORT, 'validation_attestation is append-only'); END;
 
@@ -213,6 +225,7 @@ CREATE TABLE coverage_binding (
   PRIMARY KEY (id),
   UNIQUE (id, member_count, membership_root)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX coverage_binding_witness ON coverage_binding (quote(id) || quote(member_kind) || quote(membership_profile) || quote(member_count) || quote(membership_root) || quote(membership_blob) || quote(details));
 CREATE TRIGGER coverage_binding_no_update BEFORE UPDATE ON coverage_binding BEGIN SELECT RAISE(ABORT, 'coverage_binding is append-only'); END;
 CREATE TRIGGER coverage_binding_no_delete BEFORE DELETE ON coverage_binding BEGIN SELECT RAISE(ABORT, 'coverage_binding is append-only'); END;
 
@@ -249,6 +262,7 @@ CREATE TABLE evidence_edge (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX evidence_edge_by_from_id ON evidence_edge (from_id);
 CREATE INDEX evidence_edge_by_to_id ON evidence_edge (to_id);
+CREATE INDEX evidence_edge_witness ON evidence_edge (quote(id) || quote(role) || quote(from_kind) || quote(from_id) || quote(to_kind) || quote(to_id) || quote(run_id) || quote(coverage_id) || quote(details));
 CREATE TRIGGER evidence_edge_guard AFTER INSERT ON evidence_edge BEGIN
   SELECT RAISE(ABORT, 'evidence_edge needs a process_run whose status is succeeded') WHERE NEW.run_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM process_run WHERE id = NEW.run_id AND status = 'succeeded');
 END;
@@ -268,6 +282,7 @@ CREATE TABLE intake_partition (
   FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT,
   FOREIGN KEY (universe_id) REFERENCES coverage_binding (id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX intake_partition_witness ON intake_partition (quote(id) || quote(run_id) || quote(universe_id) || quote(universe_count) || quote(included_count) || quote(excluded_count) || quote(disposition_count));
 CREATE TRIGGER intake_partition_guard AFTER INSERT ON intake_partition BEGIN
   SELECT RAISE(ABORT, 'intake_partition needs a process_run whose status is succeeded') WHERE NEW.run_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM process_run WHERE id = NEW.run_id AND status = 'succeeded');
 END;
@@ -291,6 +306,7 @@ CREATE TABLE intake_disposition (
   FOREIGN KEY (representatives_id) REFERENCES coverage_binding (id) ON DELETE RESTRICT,
   CONSTRAINT reason_follows_disposition CHECK ((reason IS NOT NULL) = (disposition IN ('excluded')))
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX intake_disposition_witness ON intake_disposition (quote(id) || quote(partition_id) || quote(ordinal) || quote(disposition) || quote(reason) || quote(coverage_id) || quote(representatives_id) || quote(details));
 CREATE TRIGGER intake_disposition_guard AFTER INSERT ON intake_disposition BEGIN
   SELECT RAISE(ABORT, 'intake_disposition needs a intake_partition whose disposition_count has room for it') WHERE NEW.partition_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM intake_partition WHERE id = NEW.partition_id AND disposition_count > NEW.ordinal);
 END;
@@ -307,6 +323,7 @@ CREATE TABLE curation_candidate (
   payload_root TEXT NOT NULL CHECK (length(payload_root) = 64),
   PRIMARY KEY (id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX curation_candidate_witness ON curation_candidate (quote(id) || quote(project) || quote(generator) || quote(score) || quote(payload) || quote(payload_root));
 CREATE TRIGGER curation_candidate_no_update BEFORE UPDATE ON curation_candidate BEGIN SELECT RAISE(ABORT, 'curation_candidate is append-only'); END;
 CREATE TRIGGER curation_candidate_no_delete BEFORE DELETE ON curation_candidate BEGIN SELECT RAISE(ABORT, 'curation_candidate is append-only'); END;
 
@@ -332,6 +349,7 @@ CREATE TABLE curation_proposal (
   FOREIGN KEY (parent_proposal_id, parent_revision) REFERENCES curation_proposal (proposal_id, revision) ON DELETE RESTRICT,
   CHECK ((parent_proposal_id IS NULL) = (parent_revision IS NULL))
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX curation_proposal_witness ON curation_proposal (quote(proposal_id) || quote(revision) || quote(revision_id) || quote(project) || quote(parent_proposal_id) || quote(parent_revision) || quote(author) || quote(reason) || quote(action_count) || quote(action_root) || quote(evidence_root) || quote(expected_state_root) || quote(payload_root) || quote(details));
 CREATE TRIGGER curation_proposal_no_update BEFORE UPDATE ON curation_proposal BEGIN SELECT RAISE(ABORT, 'curation_proposal is append-only'); END;
 CREATE TRIGGER curation_proposal_no_delete BEFORE DELETE ON curation_proposal BEGIN SELECT RAISE(ABORT, 'curation_proposal is append-only'); END;
 
@@ -350,6 +368,7 @@ CREATE TABLE curation_action (
   FOREIGN KEY (proposal_id, revision) REFERENCES curation_proposal (proposal_id, revision) ON DELETE RESTRICT,
   FOREIGN KEY (target_id, target_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX curation_action_witness ON curation_action (quote(proposal_id) || quote(revision) || quote(ordinal) || quote(kind) || quote(target_kind) || quote(target_id) || quote(payload) || quote(action_root));
 CREATE TRIGGER curation_action_guard AFTER INSERT ON curation_action BEGIN
   SELECT RAISE(ABORT, 'curation_action needs a curation_proposal whose action_count has room for it') WHERE NEW.proposal_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM curation_proposal WHERE proposal_id = NEW.proposal_id AND revision = NEW.revision AND action_count > NEW.ordinal);
 END;
@@ -364,6 +383,7 @@ CREATE TABLE ledger_identity (
   PRIMARY KEY (id),
   UNIQUE (format_version)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX ledger_identity_witness ON ledger_identity (quote(id) || quote(format_version) || quote(contract_root));
 CREATE TRIGGER ledger_identity_no_update BEFORE UPDATE ON ledger_identity BEGIN SELECT RAISE(ABORT, 'ledger_identity is append-only'); END;
 CREATE TRIGGER ledger_identity_no_delete BEFORE DELETE ON ledger_identity BEGIN SELECT RAISE(ABORT, 'ledger_identity is append-only'); END;
 
@@ -374,6 +394,7 @@ CREATE TABLE catalog_entity (
   namespace TEXT NOT NULL,
   PRIMARY KEY (id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX catalog_entity_witness ON catalog_entity (quote(id) || quote(project) || quote(namespace));
 CREATE TRIGGER catalog_entity_no_update BEFORE UPDATE ON catalog_entity BEGIN SELECT RAISE(ABORT, 'catalog_entity is append-only'); END;
 CREATE TRIGGER catalog_entity_no_delete BEFORE DELETE ON catalog_entity BEGIN SELECT RAISE(ABORT, 'catalog_entity is append-only'); END;
 
@@ -386,6 +407,7 @@ CREATE TABLE release_candidate (
   frozen TEXT NOT NULL,
   PRIMARY KEY (id)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX release_candidate_witness ON release_candidate (quote(id) || quote(project) || quote(name) || quote(blob) || quote(frozen));
 CREATE TRIGGER release_candidate_no_update BEFORE UPDATE ON release_candidate BEGIN SELECT RAISE(ABORT, 'release_candidate is append-only'); END;
 CREATE TRIGGER release_candidate_no_delete BEFORE DELETE ON release_candidate BEGIN SELECT RAISE(ABORT, 'release_candidate is append-only'); END;
 
@@ -410,6 +432,7 @@ CREATE TABLE provenance_release_manifest (
   FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT,
   FOREIGN KEY (dependencies_id, dependency_count, historical_dependency_root) REFERENCES coverage_binding (id, member_count, membership_root) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX provenance_release_manifest_witness ON provenance_release_manifest (quote(id) || quote(candidate_id) || quote(private_audit_root) || quote(public_projection_root) || quote(policy_root) || quote(member_count) || quote(member_root) || quote(dependencies_id) || quote(dependency_count) || quote(historical_dependency_root) || quote(manifest_root) || quote(public_manifest_sha256) || quote(details));
 CREATE TRIGGER provenance_release_manifest_no_update BEFORE UPDATE ON provenance_release_manifest BEGIN SELECT RAISE(ABORT, 'provenance_release_manifest is append-only'); END;
 CREATE TRIGGER provenance_release_manifest_no_delete BEFORE DELETE ON provenance_release_manifest BEGIN SELECT RAISE(ABORT, 'provenance_release_manifest is append-only'); END;
 
@@ -423,6 +446,7 @@ CREATE TABLE provenance_manifest_member (
   FOREIGN KEY (manifest_id) REFERENCES provenance_release_manifest (id) ON DELETE RESTRICT,
   FOREIGN KEY (endpoint_id, endpoint_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX provenance_manifest_member_witness ON provenance_manifest_member (quote(manifest_id) || quote(ordinal) || quote(endpoint_kind) || quote(endpoint_id));
 CREATE TRIGGER provenance_manifest_member_guard AFTER INSERT ON provenance_manifest_member BEGIN
   SELECT RAISE(ABORT, 'provenance_manifest_member needs a provenance_release_manifest whose member_count has room for it') WHERE NEW.manifest_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM provenance_release_manifest WHERE id = NEW.manifest_id AND member_count > NEW.ordinal);
 END;
@@ -443,6 +467,7 @@ CREATE TABLE provenance_closure_report (
   UNIQUE (id, report_root, candidate_id, private_audit_root, public_projection_root),
   FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX provenance_closure_report_witness ON provenance_closure_report (quote(id) || quote(candidate_id) || quote(private_audit_root) || quote(public_projection_root) || quote(blocking_count) || quote(blocking) || quote(report_root) || quote(public_report_root));
 CREATE TRIGGER provenance_closure_report_no_update BEFORE UPDATE ON provenance_closure_report BEGIN SELECT RAISE(ABORT, 'provenance_closure_report is append-only'); END;
 CREATE TRIGGER provenance_closure_report_no_delete BEFORE DELETE ON provenance_closure_report BEGIN SELECT RAISE(ABORT, 'provenance_closure_report is append-only'); END;
 
@@ -456,6 +481,7 @@ CREATE TABLE authority_epoch (
   PRIMARY KEY (epoch),
   UNIQUE (epoch, root)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX authority_epoch_witness ON authority_epoch (quote(epoch) || quote(quorum) || quote(snapshot) || quote(root) || quote(details));
 CREATE TRIGGER authority_epoch_no_update BEFORE UPDATE ON authority_epoch BEGIN SELECT RAISE(ABORT, 'authority_epoch is append-only'); END;
 CREATE TRIGGER authority_epoch_no_delete BEFORE DELETE ON authority_epoch BEGIN SELECT RAISE(ABORT, 'authority_epoch is append-only'); END;
 
@@ -484,6 +510,7 @@ CREATE TABLE publication_authorization (
   FOREIGN KEY (attestation_id, report_id, report_root) REFERENCES validation_attestation (id, subject_id, subject_root) ON DELETE RESTRICT,
   FOREIGN KEY (authority_epoch, authority_root) REFERENCES authority_epoch (epoch, root) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX publication_authorization_witness ON publication_authorization (quote(id) || quote(manifest_id) || quote(manifest_root) || quote(candidate_id) || quote(private_audit_root) || quote(public_projection_root) || quote(report_id) || quote(report_root) || quote(attestation_id) || quote(contract_root) || quote(authority_epoch) || quote(authority_root) || quote(approval_root) || quote(registry_entry_root) || quote(authorization_root) || quote(details));
 CREATE TRIGGER publication_authorization_guard AFTER INSERT ON publication_authorization BEGIN
   SELECT RAISE(ABORT, 'publication_authorization needs a provenance_closure_report whose blocking_count is 0') WHERE NEW.report_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM provenance_closure_report WHERE id = NEW.report_id AND report_root = NEW.report_root AND candidate_id = NEW.candidate_id AND private_audit_root = NEW.private_audit_root AND public_projection_root = NEW.public_projection_root AND blocking_count = 0);
   SELECT RAISE(ABORT, 'publication_authorization needs a validation_attestation whose result is passed') WHERE NEW.attestation_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM validation_attestation WHERE id = NEW.attestation_id AND subject_id = NEW.report_id AND subject_root = NEW.report_root AND result = 'passed');
@@ -509,6 +536,7 @@ CREATE TABLE curation_review (
   FOREIGN KEY (authority_epoch, authority_root) REFERENCES authority_epoch (epoch, root) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX curation_review_by_proposal_id_revision ON curation_review (proposal_id, revision);
+CREATE INDEX curation_review_witness ON curation_review (quote(id) || quote(proposal_id) || quote(revision) || quote(payload_root) || quote(reviewer) || quote(verdict) || quote(authority_epoch) || quote(authority_root) || quote(approval_root) || quote(signature) || quote(details));
 CREATE TRIGGER curation_review_no_update BEFORE UPDATE ON curation_review BEGIN SELECT RAISE(ABORT, 'curation_review is append-only'); END;
 CREATE TRIGGER curation_review_no_delete BEFORE DELETE ON curation_review BEGIN SELECT RAISE(ABORT, 'curation_review is append-only'); END;
 
@@ -531,6 +559,7 @@ CREATE TABLE curation_decision (
   FOREIGN KEY (proposal_id, revision, payload_root) REFERENCES curation_proposal (proposal_id, revision, payload_root) ON DELETE RESTRICT,
   FOREIGN KEY (authority_epoch, authority_root) REFERENCES authority_epoch (epoch, root) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX curation_decision_witness ON curation_decision (quote(id) || quote(proposal_id) || quote(revision) || quote(payload_root) || quote(outcome) || quote(authority_epoch) || quote(authority_root) || quote(review_count) || quote(review_root) || quote(decision_root) || quote(details));
 CREATE TRIGGER curation_decision_no_update BEFORE UPDATE ON curation_decision BEGIN SELECT RAISE(ABORT, 'curation_decision is append-only'); END;
 CREATE TRIGGER curation_decision_no_delete BEFORE DELETE ON curation_decision BEGIN SELECT RAISE(ABORT, 'curation_decision is append-only'); END;
 
@@ -556,6 +585,7 @@ CREATE TABLE curation_transaction (
   CONSTRAINT idempotency_root_follows_status CHECK ((idempotency_root IS NOT NULL) = (status IN ('applied'))),
   CONSTRAINT failed_has_no_action CHECK (status = 'applied' OR action_count = 0)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX curation_transaction_witness ON curation_transaction (quote(id) || quote(project) || quote(decision_id) || quote(decision_root) || quote(proposal_id) || quote(revision) || quote(authority_epoch) || quote(status) || quote(expected_state_root) || quote(idempotency_root) || quote(action_count) || quote(result_root) || quote(details));
 CREATE TRIGGER curation_transaction_guard AFTER INSERT ON curation_transaction BEGIN
   SELECT RAISE(ABORT, 'curation_transaction needs a curation_decision whose outcome is accepted') WHERE NEW.decision_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM curation_decision WHERE id = NEW.decision_id AND decision_root = NEW.decision_root AND proposal_id = NEW.proposal_id AND revision = NEW.revision AND authority_epoch = NEW.authority_epoch AND outcome = 'accepted');
 END;
@@ -574,6 +604,7 @@ CREATE TABLE curation_transaction_action (
   FOREIGN KEY (transaction_id, proposal_id, revision) REFERENCES curation_transaction (id, proposal_id, revision) ON DELETE RESTRICT,
   FOREIGN KEY (proposal_id, revision, ordinal, action_root) REFERENCES curation_action (proposal_id, revision, ordinal, action_root) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX curation_transaction_action_witness ON curation_transaction_action (quote(transaction_id) || quote(ordinal) || quote(proposal_id) || quote(revision) || quote(action_root) || quote(result));
 CREATE TRIGGER curation_transaction_action_guard AFTER INSERT ON curation_transaction_action BEGIN
   SELECT RAISE(ABORT, 'curation_transaction_action needs a curation_transaction whose status is applied') WHERE NEW.transaction_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM curation_transaction WHERE id = NEW.transaction_id AND proposal_id = NEW.proposal_id AND revision = NEW.revision AND status = 'applied');
   SELECT RAISE(ABORT, 'curation_transaction_action needs a curation_transaction whose action_count has room for it') WHERE NEW.transaction_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM curation_transaction WHERE id = NEW.transaction_id AND proposal_id = NEW.proposal_id AND revision = NEW.revision AND action_count > NEW.ordinal);
@@ -602,6 +633,7 @@ CREATE TABLE curation_release (
   FOREIGN KEY (manifest_id, candidate_id) REFERENCES provenance_release_manifest (id, candidate_id) ON DELETE RESTRICT,
   FOREIGN KEY (authorization_id, manifest_id, candidate_id) REFERENCES publication_authorization (id, manifest_id, candidate_id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX curation_release_witness ON curation_release (quote(id) || quote(project) || quote(name) || quote(version) || quote(parent_id) || quote(parent_release_witness_root) || quote(transaction_count) || quote(transaction_root) || quote(state_root) || quote(manifest_id) || quote(candidate_id) || quote(authorization_id) || quote(details));
 CREATE TRIGGER curation_release_no_update BEFORE UPDATE ON curation_release BEGIN SELECT RAISE(ABORT, 'curation_release is append-only'); END;
 CREATE TRIGGER curation_release_no_delete BEFORE DELETE ON curation_release BEGIN SELECT RAISE(ABORT, 'curation_release is append-only'); END;
 
@@ -615,6 +647,7 @@ CREATE TABLE curation_release_transaction (
   FOREIGN KEY (release_id) REFERENCES curation_release (id) ON DELETE RESTRICT,
   FOREIGN KEY (transaction_id) REFERENCES curation_transaction (id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX curation_release_transaction_witness ON curation_release_transaction (quote(release_id) || quote(ordinal) || quote(transaction_id));
 CREATE TRIGGER curation_release_transaction_guard AFTER INSERT ON curation_release_transaction BEGIN
   SELECT RAISE(ABORT, 'curation_release_transaction needs a curation_release whose transaction_count has room for it') WHERE NEW.release_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM curation_release WHERE id = NEW.release_id AND transaction_count > NEW.ordinal);
   SELECT RAISE(ABORT, 'curation_release_transaction needs a curation_transaction whose status is applied') WHERE NEW.transaction_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM curation_transaction WHERE id = NEW.transaction_id AND status = 'applied');
@@ -665,6 +698,7 @@ CREATE TABLE curation_event (
   CONSTRAINT release_id_follows_kind CHECK ((release_id IS NOT NULL) = (kind IN ('published'))),
   CONSTRAINT unbroken_sequence CHECK (sequence = COALESCE(previous_sequence, 0) + 1)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX curation_event_witness ON curation_event (quote(id) || quote(stream) || quote(sequence) || quote(previous_sequence) || quote(previous_id) || quote(previous_root) || quote(kind) || quote(proposal_id) || quote(revision) || quote(successor_proposal_id) || quote(successor_revision) || quote(review_id) || quote(decision_id) || quote(transaction_id) || quote(release_id) || quote(payload) || quote(root));
 CREATE TRIGGER curation_event_no_update BEFORE UPDATE ON curation_event BEGIN SELECT RAISE(ABORT, 'curation_event is append-only'); END;
 CREATE TRIGGER curation_event_no_delete BEFORE DELETE ON curation_event BEGIN SELECT RAISE(ABORT, 'curation_event is append-only'); END;
 
@@ -679,6 +713,7 @@ CREATE TABLE curation_effective_state (
   FOREIGN KEY (release_id) REFERENCES curation_release (id) ON DELETE RESTRICT,
   FOREIGN KEY (target_id, target_kind) REFERENCES provenance_endpoint (id, kind) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX curation_effective_state_witness ON curation_effective_state (quote(release_id) || quote(domain) || quote(target_kind) || quote(target_id) || quote(state));
 
 -- One approver's signed acceptance of a candidate under a name and version.
 CREATE TABLE registry_entry (
@@ -698,6 +733,7 @@ CREATE TABLE registry_entry (
   FOREIGN KEY (authority_epoch) REFERENCES authority_epoch (epoch) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX registry_entry_by_project_name_version ON registry_entry (project, name, version);
+CREATE INDEX registry_entry_witness ON registry_entry (quote(id) || quote(project) || quote(name) || quote(version) || quote(candidate_id) || quote(authority_epoch) || quote(approver) || quote(entry) || quote(entry_root) || quote(signature) || quote(details));
 CREATE TRIGGER registry_entry_no_update BEFORE UPDATE ON registry_entry BEGIN SELECT RAISE(ABORT, 'registry_entry is append-only'); END;
 CREATE TRIGGER registry_entry_no_delete BEFORE DELETE ON registry_entry BEGIN SELECT RAISE(ABORT, 'registry_entry is append-only'); END;
 
@@ -716,6 +752,7 @@ CREATE TABLE published_release (
   UNIQUE (ordinal),
   FOREIGN KEY (authorization_id, manifest_id, candidate_id) REFERENCES publication_authorization (id, manifest_id, candidate_id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX published_release_witness ON published_release (quote(project) || quote(name) || quote(version) || quote(ordinal) || quote(candidate_id) || quote(manifest_id) || quote(authorization_id) || quote(published) || quote(details));
 CREATE TRIGGER published_release_no_update BEFORE UPDATE ON published_release BEGIN SELECT RAISE(ABORT, 'published_release is append-only'); END;
 CREATE TRIGGER published_release_no_delete BEFORE DELETE ON published_release BEGIN SELECT RAISE(ABORT, 'published_release is append-only'); END;
 
@@ -728,6 +765,7 @@ CREATE TABLE cache_entry (
   PRIMARY KEY (namespace, key),
   FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX cache_entry_witness ON cache_entry (quote(namespace) || quote(key) || quote(run_id) || quote(value));
 
 -- The graph that the last run in one checkout selected.
 CREATE TABLE workspace_selection (
@@ -736,6 +774,7 @@ CREATE TABLE workspace_selection (
   graph TEXT NOT NULL CHECK (length(graph) = 64),
   PRIMARY KEY (workspace)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX workspace_selection_witness ON workspace_selection (quote(workspace) || quote(project) || quote(graph));
 
 -- A token of the HTTP API, by its hash, and the key that it acts for.
 CREATE TABLE access_token (
@@ -745,6 +784,7 @@ CREATE TABLE access_token (
   details TEXT NOT NULL,
   PRIMARY KEY (sha256)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX access_token_witness ON access_token (quote(sha256) || quote(fingerprint) || quote(revoked) || quote(details));
 
 CREATE TABLE bridge_source_system (
   id TEXT PRIMARY KEY REFERENCES source_system (id) ON DELETE RESTRICT,

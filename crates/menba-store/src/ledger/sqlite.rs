@@ -185,7 +185,20 @@ impl Connection for Sqlite {
         };
         let triggers =
             texts("SELECT name || ' ' || tbl_name FROM sqlite_schema WHERE type = 'trigger'")?;
+        let definitions = texts("SELECT sql FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*'")?;
+        let altered = definitions
+            .iter()
+            .filter(|definition| !SCHEMA.contains(definition.as_str()));
+        let altered = altered.map(|definition| {
+            let head = definition
+                .splitn(4, ' ')
+                .take(3)
+                .collect::<Vec<_>>()
+                .join(" ");
+            format!("`{head}` is not as menba wrote it")
+        });
         Ok([
+            altered.collect(),
             texts("SELECT * FROM pragma_integrity_check WHERE integrity_check <> 'ok'")?,
             texts(
                 "SELECT DISTINCT '`' || \"table\" || '` names a row that `' || parent || '` lacks'

@@ -105,7 +105,24 @@ fn table(contract: &Contract, name: &str, relation: &Relation, dialect: Dialect)
         let (suffix, columns) = (index.join("_"), index.join(", "));
         out += &format!("CREATE INDEX {name}_by_{suffix} ON {name} ({columns});\n");
     }
+    if dialect == Dialect::Sqlite {
+        out += &witness(name, relation);
+    }
     out
+}
+
+/// SQLite has no checksums, but its integrity check compares each row with its index entries. So an
+/// index of whole rows, which no query can use, shows damage to any value.
+fn witness(name: &str, relation: &Relation) -> String {
+    let values: Vec<_> = relation
+        .columns
+        .keys()
+        .map(|column| format!("quote({column})"))
+        .collect();
+    format!(
+        "CREATE INDEX {name}_witness ON {name} ({});\n",
+        values.join(" || ")
+    )
 }
 
 fn column(contract: &Contract, name: &str, kind: &ColumnType, dialect: Dialect) -> String {
