@@ -7,6 +7,9 @@ pub const MAX_RECORD_BYTES: usize = 64 << 20;
 
 pub(crate) const MAX_DEPTH: usize = 128;
 
+/// An empty field takes one byte in the file, and many more in memory.
+pub(crate) const MAX_FIELDS: usize = 4_000_000;
+
 pub(crate) fn bad_record(cause: impl Into<String>, cure: impl Into<String>) -> Error {
     Error::input("bad_record", cause).with_hint(cure)
 }
@@ -30,6 +33,14 @@ pub(crate) fn too_large() -> Error {
 pub(crate) fn too_deep() -> Error {
     Error::input("limit_exceeded", "nesting is deeper than the limit of 128")
         .with_hint("flatten the record, or take the file as one record with `format: opaque`")
+}
+
+pub(crate) fn too_wide() -> Error {
+    Error::input(
+        "limit_exceeded",
+        "a row has more than the limit of 4,000,000 fields",
+    )
+    .with_hint("check its line endings, or read the file with `format: lines`")
 }
 
 pub(crate) fn too_many() -> Error {

@@ -54,7 +54,7 @@ pub(crate) fn syntax_error(cause: &serde_json::Error) -> Error {
     let cure = match what {
         _ if cause.is_eof() => "the record is cut short: download or write the file again",
         "expected value" | "invalid number" => {
-            "mend the JSON; it has no `NaN`, `Infinity`, `None` or single quotes"
+            "mend the JSON; it has no `NaN`, `Infinity`, `None`, comments, trailing commas or single quotes"
         }
         _ => "mend the JSON",
     };

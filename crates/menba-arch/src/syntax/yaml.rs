@@ -3,7 +3,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use menba_model::Result;
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput};
+use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput};
 
 use super::{Data, Tree, too_deep};
 use crate::context::{malformed, past_limit};
@@ -37,7 +37,11 @@ impl Reader<'_> {
     fn value(&mut self, depth: usize) -> Result<Option<Tree>> {
         while let Some(next) = self.parser.next() {
             let (event, span) = next.map_err(|cause| {
-                malformed(self.file, cause.marker().line() as u32, cause.info())
+                let line = cause.marker().line() as u32;
+                match cause.kind() {
+                    ErrorKind::RecursionLimitExceeded => too_deep(self.file, line),
+                    _ => malformed(self.file, line, cause.info()),
+                }
             })?;
             let line = span.start.line() as u32;
             if depth > MAX_DEPTH {

@@ -9,7 +9,7 @@ use menba_model::{Error, Result};
 
 use super::header::Diagnosis;
 use super::{Span, Syntax, Window};
-use crate::fault::{bad_profile, bad_record, on_line, positions};
+use crate::fault::{MAX_FIELDS, bad_profile, bad_record, on_line, positions, too_wide};
 use crate::values::Values;
 use crate::{Format, Profile};
 
@@ -25,6 +25,8 @@ pub(crate) enum Broken {
     Unclosed(usize),
     /// The cell that starts at `open` goes on, at `after`, past its closing quote.
     Stray { open: usize, after: usize },
+    /// There are more than [`MAX_FIELDS`] cells.
+    Wide,
 }
 
 impl Dialect {
@@ -69,6 +71,9 @@ impl Dialect {
             cells.push(start..end);
             if text.get(end) != Some(&self.delimiter) {
                 return Ok((end, quoted));
+            }
+            if cells.len() == MAX_FIELDS {
+                return Err(Broken::Wide);
             }
             start = end + 1;
         }
@@ -153,6 +158,7 @@ impl Delimited {
                     }
                 }
                 Err(Broken::Stray { open, after }) => return Err(self.stray(window, open, after)),
+                Err(Broken::Wide) => return Err(on_line(too_wide(), window.line())),
             };
             match window.ending_at(end) {
                 None => drop(window.more()?),

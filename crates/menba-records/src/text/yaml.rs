@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use menba_model::{Error, Result};
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
+use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
 use super::{Span, Syntax, Window};
 use crate::fault::{MAX_DEPTH, MAX_RECORD_BYTES, bad_record, too_deep, too_large};
@@ -96,7 +96,7 @@ struct Open {
 fn malformed(cause: impl std::fmt::Display, line: u64) -> Error {
     bad_record(
         format!("the document is malformed on line {line}: {cause}"),
-        "mend the YAML",
+        "mend the YAML; a tab or a no-break space cannot indent a line, nor a no-break space follow `:`",
     )
 }
 
@@ -107,8 +107,10 @@ fn to_json(document: &str, first_line: u64, out: &mut String) -> Result<()> {
     let mut anchors: HashMap<usize, Range<usize>> = HashMap::new();
     let line = |within: usize| first_line + (within as u64).saturating_sub(1);
     for event in Parser::new_from_str(document) {
-        let (event, span) =
-            event.map_err(|cause| malformed(cause.info(), line(cause.marker().line())))?;
+        let (event, span) = event.map_err(|cause| match cause.kind() {
+            ErrorKind::RecursionLimitExceeded => too_deep(),
+            _ => malformed(cause.info(), line(cause.marker().line())),
+        })?;
         let mut is_key = false;
         let is_node = matches!(
             event,

@@ -3,11 +3,28 @@
 use std::collections::HashMap;
 
 use menba_model::{Error, Result};
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
+use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
 use super::{Node, SIZE_LIMIT, Value, error_at};
 
 const DEPTH_LIMIT: usize = 128;
+
+fn too_deep(line: usize) -> Error {
+    error_at(
+        line,
+        "nesting is over the limit of 128 levels",
+        "flatten it",
+    )
+}
+
+/// The parser notices one, pasted from a web page, on its own line or on the next.
+fn no_break_space(text: &str, noticed: usize) -> Option<usize> {
+    let mut near = (1..=noticed)
+        .zip(text.lines())
+        .skip(noticed.saturating_sub(2));
+    near.find(|(_, line)| line.contains('\u{a0}'))
+        .map(|(number, _)| number)
+}
 
 fn too_large(line: usize) -> Error {
     let message = "the file is over the limit of 16 MiB once its aliases are expanded";
@@ -52,6 +69,13 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Node> {
     let mut document = None;
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|cause| {
+            if matches!(cause.kind(), ErrorKind::RecursionLimitExceeded) {
+                return too_deep(cause.marker().line());
+            }
+            if let Some(line) = no_break_space(text, cause.marker().line()) {
+                let message = "this is not valid YAML, and the line has a no-break space (U+00A0)";
+                return error_at(line, message, "type an ordinary space in its place");
+            }
             let hint = "check the indentation, and put quotes around text that holds `:`, `#`, `*`, `{` or `[`";
             error_at(cause.marker().line(), format!("this is not valid YAML: {}", cause.info()), hint)
         })?;
@@ -158,11 +182,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Node> {
 
 fn check_depth(line: usize, depth: usize) -> Result<()> {
     if depth > DEPTH_LIMIT {
-        return Err(error_at(
-            line,
-            "nesting is over the limit of 128 levels",
-            "flatten it",
-        ));
+        return Err(too_deep(line));
     }
     Ok(())
 }
