@@ -83,6 +83,7 @@ mod replay;
 mod rules;
 mod run;
 mod sandbox;
+mod staging;
 mod status;
 mod tokens;
 mod upkeep;

@@ -231,7 +231,8 @@ pub(crate) fn open_blobs(root: &Path, settings: &Settings) -> Result<Blobs> {
 pub(crate) fn state_folder(root: &Path) -> Result<PathBuf> {
     let folder = root.join(STATE_FOLDER);
     let ignore = folder.join(".gitignore");
-    if !ignore.exists() {
+    // An empty one is left by a full disk or a kill.
+    if !ignore.metadata().is_ok_and(|found| found.len() > 0) {
         fs::create_dir_all(&folder).cannot("create", &folder)?;
         fs::write(&ignore, "*\n").cannot("write", &ignore)?;
     }

@@ -14,6 +14,7 @@ use crate::pipeline::{FetchUrl, Source};
 use crate::progress::Observer;
 use crate::recording::{Contract, Occurrence};
 use crate::run::set_aside_unless_retained;
+use crate::staging::{self, Staging};
 
 /// Downloads each file that has a `fetch` and is not in the project; with `again`, the others too.
 pub(crate) fn acquire(
@@ -67,12 +68,9 @@ fn download(
 ) -> Result<(u64, Digest)> {
     let target = project.root().join(path);
     let folder = target.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).cannot("create", folder)?;
-    let staging = tempfile::Builder::new()
-        .prefix(".menba-")
-        .tempdir_in(folder)
-        .cannot("write to", folder)?;
-    let staged = staging.path().join("download");
+    staging::sweep(folder);
+    let staging = Staging::within(folder)?;
+    let staged = staging.path(0);
     let size = fetch::download(
         url,
         &staged,

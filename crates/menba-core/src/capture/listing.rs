@@ -96,10 +96,9 @@ fn walk(
         .min_depth(1)
         .max_depth(depth);
     let mut found = Vec::new();
-    for entry in entries
-        .into_iter()
-        .filter_entry(|entry| entry.path() != ledger)
-    {
+    for entry in entries.into_iter().filter_entry(|entry| {
+        entry.path() != ledger && !crate::staging::is_staging(entry.file_name())
+    }) {
         let entry = entry.map_err(std::io::Error::from).cannot("list", base)?;
         let relative = entry
             .path()

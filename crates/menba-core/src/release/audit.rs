@@ -28,6 +28,7 @@ impl Project {
             &Shelf::new(self.blobs())?,
             &release.to_string(),
         )?;
+        super::stage::sweep_beside(out)?;
         let stage = Stage::beside(out, 0o700)?;
         let files = files.par_iter();
         files.try_for_each(|(path, bytes)| stage.write(path, bytes).map(drop))?;

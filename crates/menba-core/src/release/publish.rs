@@ -15,7 +15,7 @@ use super::check::STORED_ITEMS;
 use super::claim::Grounds;
 use super::frozen::{Frozen, SignedManifest, claim_on, name_of, parse, versions_of};
 use super::registry::Entry;
-use super::stage::{Stage, is_free, taken};
+use super::stage::{Stage, is_free, sweep_beside, taken};
 use super::{Checked, Compatibility, ReleaseName};
 use crate::Project;
 
@@ -86,6 +86,7 @@ impl Project {
         graph: &Graph,
         findings: &[Finding],
     ) -> Result<Publication> {
+        sweep_beside(out)?;
         // A round is lost only to another publication, so someone always gets on.
         loop {
             // Looked at first: a rival's folder appears after its claim.

@@ -6,11 +6,13 @@ use std::path::{Component, Path, PathBuf};
 
 use menba_model::{Digest, Error, Hasher, IoContext, Result};
 use menba_records::{Bytes, path_from_text};
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
+use crate::staging::{self, Staging};
+
 pub(super) struct Stage {
-    folder: TempDir,
+    _staging: Staging,
+    folder: PathBuf,
     target: PathBuf,
 }
 
@@ -31,19 +33,30 @@ pub(super) fn taken(target: &Path) -> Error {
     Error::refused("target_exists", message).with_hint("give `--out` a new folder")
 }
 
+/// Removes what killed commands left beside `target`.
+pub(super) fn sweep_beside(target: &Path) -> Result<()> {
+    let target = std::path::absolute(target).cannot("resolve", target)?;
+    staging::sweep(target.parent().unwrap_or(&target));
+    Ok(())
+}
+
 impl Stage {
     /// `mode` is that of the finished folder, before the umask.
     pub fn beside(target: &Path, mode: u32) -> Result<Self> {
-        use std::os::unix::fs::PermissionsExt;
+        use std::os::unix::fs::DirBuilderExt;
         let target = std::path::absolute(target).cannot("resolve", target)?;
         let parent = target.parent().ok_or_else(|| taken(&target))?;
-        fs::create_dir_all(parent).cannot("make", parent)?;
-        let folder = tempfile::Builder::new()
-            .prefix(".menba-staging-")
-            .permissions(fs::Permissions::from_mode(mode))
-            .tempdir_in(parent)
+        let staging = Staging::within(parent)?;
+        let folder = staging.path(0);
+        fs::DirBuilder::new()
+            .mode(mode)
+            .create(&folder)
             .cannot("write in", parent)?;
-        Ok(Self { folder, target })
+        Ok(Self {
+            _staging: staging,
+            folder,
+            target,
+        })
     }
 
     /// Writes and syncs one file, and gives the digest of the bytes that it wrote.
@@ -52,11 +65,11 @@ impl Stage {
         if !(relative.components()).all(|part| matches!(part, Component::Normal(_))) {
             return Err(Error::integrity(format!("`{path}` leaves its folder")));
         }
-        let staged = self.folder.path().join(&relative);
+        let staged = self.folder.join(&relative);
         let capacity = bytes.size().clamp(1, 1 << 20) as usize;
         let mut reader = BufReader::with_capacity(capacity, bytes.reader()?);
         let mut copy = || {
-            fs::create_dir_all(staged.parent().unwrap_or(self.folder.path()))?;
+            fs::create_dir_all(staged.parent().unwrap_or(&self.folder))?;
             let mut writer = Hashing(File::create_new(&staged)?, Hasher::new());
             io::copy(&mut reader, &mut writer)?;
             writer.0.sync_all()?;
@@ -66,9 +79,9 @@ impl Stage {
     }
 
     /// Renames the folder into place. `false` if something has taken that place meanwhile.
-    pub fn finish(mut self) -> Result<bool> {
+    pub fn finish(self) -> Result<bool> {
         let sync = |folder: &Path| File::open(folder)?.sync_all();
-        for entry in WalkDir::new(self.folder.path()) {
+        for entry in WalkDir::new(&self.folder) {
             let entry = entry
                 .map_err(io::Error::from)
                 .cannot("sync", &self.target)?;
@@ -77,13 +90,12 @@ impl Stage {
             }
         }
         // Renaming a folder replaces neither a file nor a folder that holds anything.
-        if let Err(cause) = fs::rename(self.folder.path(), &self.target) {
+        if let Err(cause) = fs::rename(&self.folder, &self.target) {
             if is_free(&self.target)? {
                 return Err(cause).cannot("make", &self.target);
             }
             return Ok(false);
         }
-        self.folder.disable_cleanup(true);
         let parent = self.target.parent().unwrap_or(&self.target);
         sync(parent).cannot("sync", parent)?;
         Ok(true)

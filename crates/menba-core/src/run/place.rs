@@ -1,6 +1,6 @@
 //! Puts a run's outputs into the project, without losing what was there.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -13,6 +13,7 @@ use crate::Project;
 use crate::capture::{self, Artifact, Digests, Shape};
 use crate::progress::Observer;
 use crate::project::STATE_FOLDER;
+use crate::staging::{self, Staging};
 
 /// How the project's files differ from an artifact.
 pub(crate) struct Difference<'a> {
@@ -73,16 +74,12 @@ pub(super) fn place<'a>(
             &base
         };
         fs::create_dir_all(folder).cannot("create", folder)?;
+        staging::sweep(folder);
         let difference = Difference::of(root, path, *shape, parts, digests)?;
         if !difference.is_empty() {
-            let staging = tempfile::Builder::new()
-                .prefix(".menba-")
-                .tempdir_in(folder)
-                .cannot("write to", folder)?;
+            let staging = Staging::within(folder)?;
             let copy = |(number, part): (usize, &&Part)| {
-                project
-                    .blobs()
-                    .copy_to(part.sha256, &staging.path().join(number.to_string()))
+                project.blobs().copy_to(part.sha256, &staging.path(number))
             };
             difference
                 .wanted
@@ -93,30 +90,32 @@ pub(super) fn place<'a>(
         }
     }
     for (difference, staging) in &staged {
+        let replaced: HashSet<&String> = difference.wanted.iter().map(|part| &part.path).collect();
         for (path, digest) in &difference.surplus {
-            if !set_aside_unless_retained(project, path, *digest, observer)? {
+            set_aside_unless_retained(project, path, *digest, observer)?;
+            // A file that is replaced goes by the rename, so that its path is never empty.
+            if !replaced.contains(path) {
                 fs::remove_file(root.join(path_from_text(path))).cannot("replace", path)?;
             }
         }
         for (number, part) in difference.wanted.iter().enumerate() {
             let target = root.join(path_from_text(&part.path));
             fs::create_dir_all(target.parent().unwrap_or(root)).cannot("write", &part.path)?;
-            fs::rename(staging.path().join(number.to_string()), target)
-                .cannot("write", &part.path)?;
+            fs::rename(staging.path(number), target).cannot("write", &part.path)?;
         }
     }
     Ok(!staged.is_empty())
 }
 
-/// Moves a file out of the way if the ledger does not hold its bytes. Says whether it did.
+/// Keeps a copy of a file that is about to go, if the ledger does not hold its bytes.
 pub(crate) fn set_aside_unless_retained(
     project: &Project,
     path: &str,
     digest: Digest,
     observer: &dyn Observer,
-) -> Result<bool> {
+) -> Result<()> {
     if project.blobs().contains(digest)? {
-        return Ok(false);
+        return Ok(());
     }
     let from = project.root().join(path_from_text(path));
     let kept = Path::new(STATE_FOLDER)
@@ -126,12 +125,11 @@ pub(crate) fn set_aside_unless_retained(
     let to = project.root().join(&kept);
     fs::create_dir_all(to.parent().unwrap_or(project.root())).cannot("create", &kept)?;
     fs::copy(&from, &to).cannot("write", &kept)?;
-    fs::remove_file(&from).cannot("replace", path)?;
     observer.warn(&format!(
         "`{path}` held bytes that the ledger does not have; they are now in `{}`",
         kept.display()
     ));
-    Ok(true)
+    Ok(())
 }
 
 /// Copies the outputs of a run whose records cannot be read to where the user can look at them.

@@ -14,6 +14,7 @@ use super::needs::{Mentions, Needs};
 use crate::project::{
     BLOBS_FOLDER, LEDGER_FILE, LOCAL_WORKSPACE, STATE_FOLDER, open_blobs, state_folder,
 };
+use crate::staging::{self, Staging};
 use crate::{Project, Settings};
 
 /// What a backup, a restore or a migration did.
@@ -46,10 +47,12 @@ impl Project {
             return Err(Error::refused("exists", message).with_hint("name a new or empty folder"));
         }
         let parent = to.parent().unwrap_or(to);
-        fs::create_dir_all(parent).cannot("create", parent)?;
-        let stage = tempfile::tempdir_in(parent).cannot("write in", parent)?;
+        staging::sweep(parent);
+        let staging = Staging::within(parent)?;
+        let stage = staging.path(0);
+        fs::create_dir(&stage).cannot("write in", parent)?;
         let _pin = self.ledger().pin()?;
-        let file = stage.path().join(LEDGER_FILE);
+        let file = stage.join(LEDGER_FILE);
         let rows = self.ledger().copy_to_file(&file)?;
         let snapshot = Self::over(
             self.root().into(),
@@ -57,9 +60,9 @@ impl Project {
             Ledger::open(&file)?,
             self.blobs().clone(),
         );
-        let copied = snapshot.copy_blobs(&Blobs::directory(stage.path().join(BLOBS_FOLDER)))?;
+        let copied = snapshot.copy_blobs(&Blobs::directory(stage.join(BLOBS_FOLDER)))?;
         drop(snapshot);
-        fs::rename(stage.path(), to).cannot("create", to)?;
+        fs::rename(stage, to).cannot("create", to)?;
         File::open(parent)
             .and_then(|folder| folder.sync_all())
             .cannot("write in", parent)?;

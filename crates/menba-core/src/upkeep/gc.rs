@@ -1,17 +1,20 @@
 //! Removes the blobs that nothing needs. Rows of history always stay.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::Path;
 
 use menba_model::rows::{
     CacheEntry, CoverageBinding, DerivedArtifact, IntakeDisposition, ProcessRun, ProcessRunInput,
     Row, SourceArtifact, SourceRelease, Table, WorkspaceSelection,
 };
-use menba_model::{Digest, Error, Id, Result};
+use menba_model::{Digest, Error, Id, IoContext, Result};
 use menba_store::{Listing, Select, Tx};
 use serde::Serialize;
 
 use super::needs::{Mentions, Needs, digests_in};
 use crate::Project;
+use crate::project::STATE_FOLDER;
 
 /// The tables whose blobs can be made again, and so are kept only while something needs them.
 const REPRODUCIBLE: [&Table; 7] = [
@@ -82,6 +85,7 @@ impl Project {
             })?;
             self.blobs()
                 .remove(&garbage.keys().copied().collect::<Vec<_>>(), &alone)?;
+            remove_drafts(&self.root().join(STATE_FOLDER))?;
         }
         Ok(Collected {
             dry_run: options.dry_run,
@@ -108,6 +112,22 @@ impl Project {
         mentions.add_cited()?;
         Ok(mentions.found)
     }
+}
+
+/// Removes the half-made ledgers and caches that killed commands left, under `tempfile`'s names.
+fn remove_drafts(state: &Path) -> Result<()> {
+    for entry in fs::read_dir(state).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(b".tmp") {
+            let path = entry.path();
+            let removal = if path.is_dir() {
+                fs::remove_dir_all(&path)
+            } else {
+                fs::remove_file(&path)
+            };
+            removal.cannot("remove", &path)?;
+        }
+    }
+    Ok(())
 }
 
 /// Deletes each cache entry that leads to garbage, itself or through its run.
