@@ -56,11 +56,16 @@ def test_from_a_record_to_its_source_by_keyboard(server, page):
     expect(page.locator("tbody tr")).to_have_count(1)
     link(page, "HLB").press("Enter")
     source = page.locator(".lineage .card", has_text="raw/places.csv")
-    expect(source.locator(".copied")).to_contain_text("حلب الشهباء")
-    assert source.locator(".copied bdi").evaluate("it => it.matches(':dir(rtl)')")
+    assert source.get_by_text("حلب الشهباء").evaluate("it => it.matches(':dir(rtl)')")
     expect(page.locator(".lineage")).to_contain_text("Restricted evidence")
     source.get_by_role("link").press("Enter")
     expect(page.locator("main")).to_contain_text("Used by 1 final record")
+
+    # Only the audit view holds the record between, so only it can show all three to be copies.
+    page.goto(server.sign_in)
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    page.goto(f"{server.url}#/record?release=places@2&file=out/places.csv&key=HLB")
+    expect(page.locator(".copied")).to_have_text(["حلب الشهباء ✓"] * 3)
 
 
 def test_a_band_opens_its_records_a_page_at_a_time(server, page):
