@@ -169,6 +169,43 @@ fn damage_is_an_integrity_error_or_changes_no_answer() {
 }
 
 #[test]
+fn nonsense_in_an_index_under_a_good_checksum_gives_no_wrong_record() {
+    let mut refused = 0;
+    each_random_dataset(4, |dataset, random| {
+        let (profile, original) = (dataset.profile(), &dataset.shards()[0]);
+        let expected = scanned(&Dataset::new("a", profile.clone(), vec![original.clone()]));
+        let Some(wanted) = expected.choose(random) else {
+            return;
+        };
+        // These indexes fit one page: a header of 16 bytes, the payload, and the checksum.
+        let blob = dataset.index_shard(0).unwrap().blob.unwrap();
+        assert!(blob.len() <= 4096);
+        for _ in 0..8 {
+            let mut page = blob[..blob.len() - 4].to_vec();
+            let at = random.random_range(16..page.len().min(100));
+            page[at] = [0, 255, random.random()][random.random_range(0..3)];
+            page.extend(crc32fast::hash(&[&[0; 8], &page[..]].concat()).to_le_bytes());
+            let forged = Shard {
+                index: Some(Arc::new(page)),
+                ..original.clone()
+            };
+            let forged = Dataset::new("a", profile.clone(), vec![forged]);
+            match forged.records(&[wanted.row]) {
+                Ok(records) => assert_eq!(&records[0], wanted),
+                Err(error) => {
+                    assert!(!error.message().contains("fails its checksum"));
+                    refused += 1;
+                }
+            }
+            for row in forged.find(&wanted.key).unwrap_or_default() {
+                assert_eq!(expected[row as usize - 1].key, wanted.key);
+            }
+        }
+    });
+    assert!(refused > 50, "{refused}");
+}
+
+#[test]
 fn an_index_fits_only_its_own_header_and_options() {
     let original = keyed("a.csv", "a,b\n1,2\n", &["a"]);
     let index = Arc::new(original.index_shard(0).unwrap().blob.unwrap());
