@@ -47,16 +47,28 @@ impl Curation<'_> {
         let original = self.project.evidence().dataset(file)?;
         let edited = open(copy, &original)?;
         let comparison = Comparison {
-            fields: compared_fields(&original, &edited)?,
+            fields: compared_fields(&original, &edited).map_err(cure_for_a_copy)?,
             key_length: original.key().len(),
             is_table: file.profile.format != Format::Jsonl,
             name: &name,
         };
-        let (wishes, notes) = comparison.run(&original, &edited)?;
+        let (wishes, notes) = comparison
+            .run(&original, &edited)
+            .map_err(cure_for_a_copy)?;
         Ok(Draft {
             notes,
             ..Draft::new(reason, wishes)
         })
+    }
+}
+
+/// The reader's cures name keys of menba.yaml, which does not describe a copy.
+fn cure_for_a_copy(error: Error) -> Error {
+    match error.hint() {
+        Some(hint) if hint.contains("`encoding:") => error.with_hint(
+            "save the copy as UTF-8, or name its encoding, as in `--encoding windows-1252`",
+        ),
+        _ => error,
     }
 }
 

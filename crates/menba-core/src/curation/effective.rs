@@ -136,7 +136,7 @@ impl Curation<'_> {
     }
 
     /// Replays the reviewed actions of the release and of all its ancestors.
-    fn rebuild(&self, release: &CurationRelease) -> Result<(State, Generation)> {
+    pub(super) fn rebuild(&self, release: &CurationRelease) -> Result<(State, Generation)> {
         let chain = transactions(&mut self.ledger(), &self.chain(release)?)?;
         let state = self.replay(&chain)?;
         let generation = Generation::of(&state);

@@ -75,7 +75,7 @@ impl Freezer<'_> {
                 };
                 let is_removal = matches!(change.kind(), ActionKind::Retire | ActionKind::Merge);
                 vanished += usize::from(is_removal && matches!(wish.intent, Intent::Set { .. }));
-                if !touched.insert((target, field)) {
+                if !touched.insert((target, field)) && !self.draft.restates {
                     let cause = "an earlier action makes a change of this kind to it too";
                     let error = Error::input("ambiguous_target", cause);
                     return Err(locate(error.with_hint("keep one of the two")));

@@ -1,11 +1,12 @@
 //! From a record forward to what it is used by, or to the reason why it was left out.
 
 use menba_closure::graph::{Exclusion, Expectation, File, Link, Run};
-use menba_model::vocabulary::{Basis, ExclusionReason, Role};
-use menba_model::{Id, Result};
+use menba_model::vocabulary::{Basis, ExclusionReason, Role, RunKind};
+use menba_model::{ErrorKind, Id, Result};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 
+use super::record::Pick;
 use super::walk::Reached;
 use super::{AssertionRef, Node, Page, RecordInfo, ScopeInfo, Selection, View};
 
@@ -102,8 +103,29 @@ pub struct FixtureUse {
 impl View {
     /// Says where each selected record went. The page's offset moves through `used_by`.
     pub fn why(&self, selection: &Selection, page: Page) -> Result<Why> {
-        let (file, rows) = self.resolve(selection)?;
+        let (file, rows) = match self.resolve(selection) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                self.before_curation(selection).ok_or(error)?
+            }
+            resolved => resolved?,
+        };
         self.why_rows(file, &rows, page)
+    }
+
+    /// A key that a curated file lacks, in that file's input: the record was retired or merged.
+    fn before_curation(&self, selection: &Selection) -> Option<(&File, Vec<Row>)> {
+        let (graph, Pick::Key(key)) = (self.graph(), &selection.pick) else {
+            return None;
+        };
+        let run = graph.run(self.file(&selection.file).ok()?.as_output()?.run)?;
+        let curated = run
+            .account
+            .partitions
+            .first()
+            .filter(|_| run.kind == RunKind::Curation);
+        let input = graph.file(curated?.input)?;
+        let rows = self.find(input, key).ok()?;
+        (!rows.is_empty()).then_some((input, rows))
     }
 
     /// Says why the node or record with this id is in the scope.

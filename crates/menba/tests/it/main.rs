@@ -5,6 +5,7 @@ mod arch;
 mod authority;
 mod check;
 mod corpus;
+mod curation;
 mod diff;
 mod gate_support;
 mod history;
