@@ -51,7 +51,7 @@ impl<'a> Progress<'a> {
         })
     }
 
-    /// Whether the user has seen all that a step printed.
+    /// Whether the user has seen a step's whole log. A `curate` step has one without printing it.
     pub fn showed_all_of(&self, step: &str) -> bool {
         !self.ui.is_quiet()
             && self
@@ -59,7 +59,7 @@ impl<'a> Progress<'a> {
                 .lock()
                 .expect("no holder panics")
                 .get(step)
-                .is_none_or(|lines| *lines <= LINES_SHOWN)
+                .is_some_and(|lines| *lines <= LINES_SHOWN)
     }
 
     fn note(&self, message: impl std::fmt::Display) {

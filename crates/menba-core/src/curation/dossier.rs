@@ -151,7 +151,7 @@ impl Curation<'_> {
             let latest = revisions[revisions.len() - 1].clone();
             let key = (latest.proposal_id, latest.revision);
             let dossier = Dossier {
-                revision: Revision::read(latest)?,
+                revision: Revision::read(latest, self.project.blobs())?,
                 authors: revisions.iter().map(|row| row.author.clone()).collect(),
                 reviews: Vec::new(),
                 decisions: Vec::new(),

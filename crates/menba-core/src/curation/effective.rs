@@ -183,7 +183,7 @@ impl Curation<'_> {
             .select(Select::all().any_of(CurationProposal::PROPOSAL_ID, proposals))?
         {
             if let Some(decision) = decided.get(&row.payload_root) {
-                revisions.insert(*decision, Revision::read(row)?);
+                revisions.insert(*decision, Revision::read(row, self.project.blobs())?);
             }
         }
         match wanted.iter().find(|id| !revisions.contains_key(id)) {

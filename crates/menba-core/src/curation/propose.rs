@@ -21,6 +21,7 @@ use crate::withdraw::Withdrawals;
 
 /// The most links from actions to the evidence that all of them share.
 const LINK_LIMIT: u64 = 5_000_000;
+const REASON_LIMIT: usize = 8 << 10;
 
 impl Curation<'_> {
     /// Freezes a draft against the files of the last run, as revision 1 of a new proposal.
@@ -71,6 +72,13 @@ impl Curation<'_> {
             return Err(Error::input("empty_reason", "the reason is empty")
                 .with_hint("say why the records are wrong"));
         }
+        if draft.reason.len() > REASON_LIMIT {
+            return Err(
+                Error::input("too_large", "the reason is over the limit of 8 KiB").with_hint(
+                    "shorten it; a long account can be a source that the proposal cites",
+                ),
+            );
+        }
         let _pin = self.project.pin()?;
         let (pipeline, selection) = (self.project.pipeline()?, self.project.selection()?);
         let evidence = self.project.evidence();
@@ -93,7 +101,8 @@ impl Curation<'_> {
             &draft.reason,
             frozen,
             citations,
-        );
+            self.project.blobs(),
+        )?;
         let row = &submission.revision.row;
         self.ledger().write(|tx| {
             let authority = Authority::current(tx)?;

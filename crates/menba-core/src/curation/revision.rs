@@ -7,7 +7,7 @@ use menba_closure::signature::PublicKey;
 use menba_model::rows::{CatalogEntity, CurationAction, CurationProposal};
 use menba_model::vocabulary::{ActionKind, EndpointKind};
 use menba_model::{Digest, Error, Id, Result, canonical};
-use menba_store::{Select, Tx};
+use menba_store::{Blobs, Select, Tx};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -36,10 +36,14 @@ pub(super) struct Details {
     pub time: String,
     pub counts: BTreeMap<ActionKind, u64>,
     pub files: Vec<CuratedFile>,
+    /// Large, so the row names it as a blob: the database reads a whole row for each of its members.
+    #[serde(skip)]
     pub evidence: Vec<Cited>,
     /// How many of `evidence`, from the first, support every action.
     pub shared: u32,
+    #[serde(skip)]
     pub evidence_files: Vec<File>,
+    evidence_blob: Option<Digest>,
 }
 
 #[derive(Debug, Clone)]
@@ -97,7 +101,8 @@ impl Submission {
         reason: &str,
         frozen: Frozen,
         citations: Citations,
-    ) -> Self {
+        blobs: &Blobs,
+    ) -> Result<Self> {
         let row = |(ordinal, action): (usize, &Action)| {
             let payload = ordered_json(action);
             CurationAction {
@@ -133,7 +138,11 @@ impl Submission {
         let mut targets: Vec<_> = frozen.actions.into_iter().map(entity).collect();
         targets.sort_unstable_by_key(|entity| entity.id);
         targets.dedup_by_key(|entity| entity.id);
+        let evidence = (&citations.cited, &citations.files);
+        let evidence_blob =
+            (!citations.cited.is_empty()).then(|| blobs.put(&canonical::to_vec(&evidence)));
         let details = Details {
+            evidence_blob: evidence_blob.transpose()?,
             format: FORMAT.into(),
             time: now(),
             counts,
@@ -159,13 +168,13 @@ impl Submission {
             details: canonical::to_string(&details),
         };
         row.payload_root = payload_root(&row, details.shared);
-        Self {
+        Ok(Self {
             revision: Revision { row, details },
             actions,
             targets,
             candidates,
             citations,
-        }
+        })
     }
 
     pub fn insert(&self, tx: &mut Tx<'_>) -> Result<()> {
@@ -179,9 +188,14 @@ impl Submission {
 
 impl Revision {
     /// Checks the row against its own root.
-    pub fn read(row: CurationProposal) -> Result<Self> {
-        let details: Details = parse_column(row.revision_id, &row.details)?;
+    pub fn read(row: CurationProposal, blobs: &Blobs) -> Result<Self> {
+        let mut details: Details = parse_column(row.revision_id, &row.details)?;
         require_format(&details.format, FORMAT)?;
+        if let Some(blob) = details.evidence_blob {
+            let evidence = blobs.read(blob)?;
+            (details.evidence, details.evidence_files) =
+                parse_column(row.revision_id, &String::from_utf8_lossy(&evidence))?;
+        }
         let roots = (
             payload_root(&row, details.shared),
             canonical::inventory_root(EVIDENCE, &details.evidence),

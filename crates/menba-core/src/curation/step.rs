@@ -29,7 +29,7 @@ use crate::rules::Store;
 pub(crate) struct Binding {
     release: Id,
     domains: Vec<String>,
-    /// Of how the inputs are read. Unlike a command, the step sees their records.
+    /// Of how the files are read. Unlike a command, the step sees their records.
     profiles: Digest,
     compression: Option<Compression>,
 }
@@ -70,6 +70,7 @@ pub(crate) fn bind(project: &Project, pipeline: &mut Pipeline) -> Result<()> {
         }
         let files = step.inputs.iter().filter_map(|it| pipeline.file(&it.name));
         let profiles: Vec<_> = files.map(|file| &file.profile).collect();
+        let profiles = (profiles, output.file.profile.format);
         *binding = Some(Binding {
             release: release.id,
             domains,

@@ -7,7 +7,7 @@ use menba_closure::signature::SigningKey;
 use menba_model::vocabulary::ReviewVerdict;
 use menba_model::{ErrorKind, Id};
 use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
+use rand::{Rng, SeedableRng};
 use tempfile::TempDir;
 
 use super::{Ballot, Curation, Draft, REVIEW_NAMESPACE, Window};

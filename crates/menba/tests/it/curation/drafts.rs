@@ -130,6 +130,12 @@ fn a_bad_action_is_refused_by_name_and_records_nothing() {
         "invalid_proposal",
     )
     .says("16 MiB");
+    let action = "{ retire: { file: a.tsv, key: 1 } }";
+    workspace.write(
+        "fix.yaml",
+        format!("reason: {}\nactions: [{action}]", "x".repeat(9000)),
+    );
+    refused(workspace.curate(&["propose", "fix.yaml"]), 2, "too_large");
     assert!(workspace.event_kinds().is_empty());
 
     for (name, keys, cause) in [
@@ -144,6 +150,17 @@ fn a_bad_action_is_refused_by_name_and_records_nothing() {
         )
         .says(cause);
     }
+}
+
+#[test]
+fn evidence_for_every_action_has_a_limit() {
+    let rows: String = (1..=2300).map(|id| format!("{id},a\n")).collect();
+    let workspace = of_source("a.csv", format!("id,name\n{rows}"), "key: id");
+    let cited: String = (1..=2300)
+        .map(|row| format!("{{ file: a.csv, row: {row} }},"))
+        .collect();
+    let actions = format!("retire: {{ file: a.csv, where: {{ name: a }} }}\n\nevidence: [{cited}]");
+    refused(workspace.try_propose(&actions), 2, "too_large").says("5290000 links");
 }
 
 #[test]
