@@ -10,7 +10,7 @@ ARG IMAGE_REF=""
 WORKDIR /src
 COPY . .
 RUN MENBA_SOURCE_REVISION="$SOURCE_REVISION" MENBA_SOURCE_URL="$SOURCE_URL" MENBA_IMAGE_REF="$IMAGE_REF" \
-    cargo build --release --locked --package menba --features team
+    cargo build --release --locked --package menba
 
 FROM debian:bookworm-slim
 RUN apt-get update \
