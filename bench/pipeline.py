@@ -46,7 +46,10 @@ def time_dvc(folder: Path) -> Costs:
     measure(["dvc", "init", "--no-scm"], folder, env)
     measure(["dvc", "config", "core.check_update", "false"], folder, env)
     (folder / "dvc.yaml").write_text(DVC_STAGE.format(inputs=", ".join(inputs)))
-    add, repro = measure(["dvc", "add", *inputs], folder, env), measure(["dvc", "repro"], folder, env)
+    add, repro = (
+        measure(["dvc", "add", *inputs], folder, env),
+        measure(["dvc", "repro"], folder, env),
+    )
     return {
         "dvc": Cost(add.seconds + repro.seconds, max(add.megabytes, repro.megabytes)),
         "dvc fresh": measure(["dvc", "repro"], folder, env),

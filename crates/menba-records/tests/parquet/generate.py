@@ -35,9 +35,7 @@ def types() -> pa.Table:
         "local": (moment, pa.timestamp("ns")),
         "utc": (moment, pa.timestamp("ms", "UTC")),
     }
-    return pa.table(
-        {name: pa.array([value, None], kind) for name, (value, kind) in values.items()}
-    )
+    return pa.table({name: pa.array([value, None], kind) for name, (value, kind) in values.items()})
 
 
 def nested() -> pa.Table:
@@ -46,9 +44,7 @@ def nested() -> pa.Table:
         {
             "id": ["a", "b", "c", "d"],
             "tags": [["x", None, "y"], [], None, ["z"]],
-            "meta": pa.array(
-                [{"name": "n1", "langs": ["tr"]}, None, {}, {"langs": []}], person
-            ),
+            "meta": pa.array([{"name": "n1", "langs": ["tr"]}, None, {}, {"langs": []}], person),
             "grid": [[[1, 2], [], None, [3]], None, [[]], []],
             "people": pa.array(
                 [[{"name": "p", "langs": ["en", "de"]}, None], [], None, [{}]],
@@ -80,9 +76,7 @@ def main() -> None:
         use_deprecated_int96_timestamps=True,
     )
     pq.write_table(nested(), HERE / "nested.parquet")
-    pq.write_table(
-        numbered(30), HERE / "plain.parquet", compression="none", row_group_size=10
-    )
+    pq.write_table(numbered(30), HERE / "plain.parquet", compression="none", row_group_size=10)
     pq.write_table(
         numbered(5),
         HERE / "codecs.parquet",
