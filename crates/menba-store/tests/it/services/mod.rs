@@ -37,7 +37,7 @@ fn free_ports<const N: usize>() -> [u16; N] {
 
 /// A shell that runs `start` in `folder`, and `stop` once its input closes, however the tests end.
 fn supervisor(folder: &Path, start: &str, stop: &str) -> Command {
-    let script = format!("trap : INT\n{start}\nread -r _\n{stop}\nrm -rf \"$PWD\"");
+    let script = format!("trap : INT TERM HUP\n{start}\nread -r _\n{stop}\nrm -rf \"$PWD\"");
     let mut command = Command::new("sh");
     command.args(["-c", &script]).current_dir(folder);
     command
