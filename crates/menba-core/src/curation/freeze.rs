@@ -241,7 +241,7 @@ impl Record<'_> {
         let seen = || found.map(|found| found.whole().to_vec());
         let change = match &wish.intent {
             Intent::Set { .. } if self.restates && !exists => {
-                (!is_removed).then(|| Change::Retire {
+                (!is_removed).then_some(Change::Retire {
                     reason: ExclusionReason::Stale,
                     seen: None,
                 })

@@ -182,7 +182,7 @@ pub(super) fn assertion(assertion: &AssertionRef) -> Tree {
         tree.note(format!(
             "decision {id} on revision {revision} of the proposal {proposal}"
         ));
-        tree.note(plain(&format!(
+        tree.note(plain(format!(
             "approved by {}",
             decision.reviewers.join(", ")
         )));

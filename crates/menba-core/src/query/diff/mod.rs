@@ -75,6 +75,9 @@ struct List {
     changes: Vec<Change>,
 }
 
+/// The namespace of record ids, and its file on each side.
+type Pair<'a> = (&'a str, [Option<&'a File>; 2]);
+
 impl View {
     /// What changed from this scope to `later`. The page cuts each of the three lists.
     ///
@@ -138,11 +141,8 @@ impl View {
     }
 
     /// The final outputs of both sides, by the namespace of their records' ids.
-    fn paired_outputs<'a>(
-        &'a self,
-        later: &'a View,
-    ) -> Result<Vec<(&'a str, [Option<&'a File>; 2])>> {
-        let mut pairs: Vec<(&str, [Option<&File>; 2])> = Vec::new();
+    fn paired_outputs<'a>(&'a self, later: &'a View) -> Result<Vec<Pair<'a>>> {
+        let mut pairs: Vec<Pair<'_>> = Vec::new();
         let same_project = self.graph().project == later.graph().project;
         for (side, view) in [self, later].into_iter().enumerate() {
             for root in &view.roots {
