@@ -1,50 +1,20 @@
-//! Bars a source, or some of its records, from every later release.
+//! The withdrawals on record, and the rows that they take from a file.
 
 use std::collections::{HashMap, HashSet};
 
 use menba_closure::graph::{Assertion, File, Graph};
 use menba_closure::{Evidence, Finding};
 use menba_model::rows::ProvenanceAssertion;
-use menba_model::vocabulary::{BlockingSet, Channel};
-use menba_model::{Digest, Error, ErrorKind, Id, Result};
-use menba_records::{RecordSet, Row};
+use menba_model::vocabulary::BlockingSet;
+use menba_model::{Digest, ErrorKind, Id, Result};
+use menba_records::RecordSet;
 use menba_store::Select;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use super::{KIND, Takes, Target, source_name};
 use crate::Project;
-use crate::assertions::declared_row;
 use crate::pipeline::Pipeline;
-use crate::recording::{now, parse_column};
-
-const KIND: &str = "withdrawal";
-
-/// What to withdraw.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub enum Withdraw {
-    /// A source, or one of its files, by name.
-    Whole(String),
-    Key {
-        file: String,
-        key: Vec<String>,
-    },
-    Row {
-        file: String,
-        row: Row,
-    },
-}
-
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Withdrawn {
-    pub id: Id,
-    pub source: String,
-    pub files: Vec<String>,
-    /// How many records of the current capture it takes.
-    pub records: u64,
-    /// The published releases that read them. They stay as they are.
-    pub releases: Vec<String>,
-}
+use crate::recording::parse_column;
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -54,27 +24,6 @@ pub struct WithdrawalEntry {
     pub files: Vec<String>,
     pub reason: String,
     pub made: String,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Target {
-    source: String,
-    /// The files that it named when it was made, so that it survives a new name for the source.
-    files: Vec<String>,
-    takes: Takes,
-    made: String,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Takes {
-    Source,
-    File,
-    Key {
-        fields: Vec<String>,
-        values: Vec<String>,
-    },
-    Content(Digest),
 }
 
 struct Withdrawal {
@@ -87,143 +36,17 @@ struct Withdrawal {
 
 pub(crate) struct Withdrawals(Vec<Withdrawal>);
 
-impl Project {
-    /// Records a withdrawal. The next `run` hands the steps their inputs without those records.
-    pub fn withdraw(&self, what: &Withdraw, reason: &str) -> Result<Withdrawn> {
-        if reason.trim().is_empty() {
-            return Err(Error::input("empty_reason", "the reason is empty")
-                .with_hint("say why, with `--reason`"));
-        }
-        let graph = self.selection()?;
-        let evidence = self.evidence();
-        let target = resolve(&graph, &evidence, what)?;
-        let row = ProvenanceAssertion {
-            id: Id::fresh(),
-            author: Some(
-                crate::signing_key(self.settings())?
-                    .public_key()
-                    .fingerprint(),
-            ),
-            channel: Channel::Interactive,
-            ..declared_row(&graph.project, KIND, reason, &target)
-        };
-        let (source, files) = (target.source.clone(), target.files.clone());
-        let only = Withdrawals(vec![Withdrawal {
-            id: row.id,
+impl Withdrawals {
+    /// One withdrawal that is being made.
+    pub(super) fn only(id: Id, reason: &str, target: Target) -> Self {
+        Self(vec![Withdrawal {
+            id,
             reason: reason.into(),
             target,
             moved: false,
-        }]);
-        let mut records = 0;
-        for file in files.iter().filter_map(|name| graph.file_named(name)) {
-            records += only
-                .in_file(&graph, file, &evidence)?
-                .iter()
-                .map(|(_, rows)| rows.count())
-                .sum::<u64>();
-        }
-        self.ledger().write(|tx| tx.insert(&row))?;
-        let mut releases = Vec::new();
-        for (name, frozen) in self.all_published()? {
-            if !only.findings(frozen.graph(), &evidence)?.is_empty() {
-                releases.push(name.to_string());
-            }
-        }
-        Ok(Withdrawn {
-            id: row.id,
-            source,
-            files,
-            records,
-            releases,
-        })
+        }])
     }
 
-    /// The withdrawn records that the graph's runs read.
-    pub(crate) fn withdrawal_findings(&self, graph: &Graph) -> Result<Vec<Finding>> {
-        // A release can be asked about where there is no pipeline file.
-        let pipeline = self.pipeline().ok();
-        Withdrawals::load(self, &graph.project, pipeline.as_ref())?
-            .findings(graph, &self.evidence())
-    }
-}
-
-fn source_name<'a>(graph: &'a Graph, file: &File) -> Option<&'a str> {
-    graph.source(file.as_source()?.source)?.name.as_deref()
-}
-
-fn resolve(graph: &Graph, evidence: &dyn Evidence, what: &Withdraw) -> Result<Target> {
-    let (Withdraw::Whole(name)
-    | Withdraw::Key { file: name, .. }
-    | Withdraw::Row { file: name, .. }) = what;
-    let name = name.trim_start_matches("./").trim_end_matches('/');
-    let of_source = graph
-        .files
-        .iter()
-        .filter(|file| source_name(graph, file) == Some(name));
-    let mut files: Vec<String> = of_source.map(|file| file.name.clone()).collect();
-    if matches!(what, Withdraw::Whole(_)) && !files.is_empty() {
-        files.sort();
-        files.dedup();
-        return Ok(Target {
-            source: name.into(),
-            files,
-            takes: Takes::Source,
-            made: now(),
-        });
-    }
-    let file = graph.file_named(name).ok_or_else(|| {
-        Error::not_found(format!(
-            "`{name}` is neither a source nor a source file of the last run"
-        ))
-        .with_hint("name it as `menba.yaml` does")
-    })?;
-    let source = source_name(graph, file).ok_or_else(|| {
-        Error::input(
-            "not_a_source",
-            format!("`{name}` is an output, and only sources can be withdrawn"),
-        )
-        .with_hint("`menba trace` names the source records behind it")
-    })?;
-    let by_key = |values: &[String]| Takes::Key {
-        fields: file.profile.key.clone(),
-        values: values.into(),
-    };
-    let takes = match what {
-        Withdraw::Whole(_) => Takes::File,
-        Withdraw::Key { key, .. } if evidence.find(file, key)?.is_empty() => {
-            return Err(
-                Error::not_found(format!("no record of `{name}` has that key")).with_hint(
-                    "keys compare as exact text; repeat `--key` for each field of a compound key",
-                ),
-            );
-        }
-        Withdraw::Key { key, .. } => by_key(key),
-        Withdraw::Row { row, .. } => {
-            let in_range = (1..=file.records).contains(row);
-            let record = in_range
-                .then(|| evidence.records(file, &[*row]))
-                .transpose()?
-                .and_then(|mut found| found.pop());
-            let record = record.ok_or_else(|| {
-                Error::not_found(format!("`{name}` has no row {row}"))
-                    .with_hint(format!("its rows are 1 to {}", file.records))
-            })?;
-            if record.key.is_empty() {
-                Takes::Content(record.sha256)
-            } else {
-                by_key(&record.key)
-            }
-        }
-    };
-    Ok(Target {
-        source: source.into(),
-        files: vec![name.into()],
-        takes,
-        made: now(),
-    })
-}
-
-impl Withdrawals {
     pub fn load(project: &Project, name: &str, pipeline: Option<&Pipeline>) -> Result<Self> {
         let rows = Select::all()
             .eq(ProvenanceAssertion::PROJECT, name)
