@@ -40,16 +40,6 @@ for name in os.listdir("raw"):
                 writer.writerow(row)
 """
 
-TIMED = """\
-import time
-
-start = time.perf_counter()
-{script}
-with open("out/seconds", "w") as out:
-    print(time.perf_counter() - start, file=out)
-"""
-
-
 def as_parquet(folder: Path) -> None:
     measure([sys.executable, "-c", TO_PARQUET], folder)
     replace_table(folder, "rows.parquet", FILTER_PARQUET)
@@ -66,27 +56,16 @@ def as_shards(folder: Path, rows: int) -> None:
 
 def replace_table(folder: Path, name: str, script: str) -> None:
     (folder / "raw/rows.csv").unlink()
-    declare(folder, name, script)
-
-
-def declare(folder: Path, name: str, script: str) -> None:
-    (folder / "filter.py").write_text(TIMED.replace("{script}", script))
-    timing = f"      out/seconds: {{ from: {{ raw/{name}: none }} }}\n    excluded:"
-    pipeline = jobs.PIPELINE.replace("rows.csv", name).replace("    excluded:", timing)
-    (folder / "menba.yaml").write_text(pipeline)
+    jobs.declare_timed(folder, name, script)
 
 
 def overhead(menba: Path, template: Path) -> float:
-    """What a first `run` takes beyond its step's script.
-
-    The script times itself, inside that run. The noise between two runs of it is as large as the
-    differences that are measured here.
-    """
+    """What a first `run` takes beyond its step's script."""
     folder = fresh_copy(template, template.with_name("work"))
     seconds = measure([menba, "run"], folder).seconds
     # A run whose rules found nothing would be quick, and no fair measure.
     measure([menba, "check", "rows"], folder)
-    return seconds - float((folder / "out/seconds").read_text())
+    return seconds - jobs.script_seconds(folder)
 
 
 def main() -> None:
@@ -100,7 +79,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="menba-bench-") as scratch:
         csv = Path(scratch, "csv")
         jobs.lay_out_table(csv, arguments.rows)
-        declare(csv, "rows.csv", jobs.SCRIPT)
+        jobs.declare_timed(csv)
         parquet, shards = (fresh_copy(csv, Path(scratch, name)) for name in ("parquet", "shards"))
         as_parquet(parquet)
         as_shards(shards, arguments.rows)

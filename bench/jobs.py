@@ -52,6 +52,15 @@ releases:
     outputs: [out/rows.csv]
 """
 
+TIMED = """\
+import time
+
+start = time.perf_counter()
+{script}
+with open("out/seconds", "w") as out:
+    print(time.perf_counter() - start, file=out)
+"""
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -81,6 +90,18 @@ def lay_out_table(folder: Path, rows: int = 1_000_000) -> None:
     (folder / "menba.yaml").write_text(PIPELINE)
 
 
+def declare_timed(folder: Path, name: str = "rows.csv", script: str = SCRIPT) -> None:
+    """Makes the script time itself, since two runs of it differ by as much as a tool adds."""
+    (folder / "filter.py").write_text(TIMED.replace("{script}", script))
+    timing = f"      out/seconds: {{ from: {{ raw/{name}: none }} }}\n      out/{name}:"
+    pipeline = PIPELINE.replace("rows.csv", name).replace(f"      out/{name}:", timing)
+    (folder / "menba.yaml").write_text(pipeline)
+
+
+def script_seconds(folder: Path) -> float:
+    return float((folder / "out/seconds").read_text())
+
+
 def add_files(folder: Path) -> None:
     """Makes job A into job B: the step also depends on 10,000 files of 4 KB and one of 1 GiB."""
     seeded = random.Random(2)
@@ -92,7 +113,9 @@ def add_files(folder: Path) -> None:
             large.write(seeded.randbytes(1 << 20))
     declared = "      raw/small: { format: files }\n      raw/large.bin: {}\nsteps:"
     rules = "          raw/small: whole\n          raw/large.bin: whole\n    excluded:"
-    pipeline = PIPELINE.replace("steps:", declared).replace("    excluded:", rules)
+    pipeline = (folder / "menba.yaml").read_text()
+    pipeline = pipeline.replace("steps:", declared).replace("    excluded:", rules)
+    pipeline = pipeline.replace(": none }", ": none, raw/small: none, raw/large.bin: none }")
     inputs = "inputs: [raw/rows.csv, raw/small, raw/large.bin]"
     (folder / "menba.yaml").write_text(pipeline.replace("inputs: [raw/rows.csv]", inputs))
 
@@ -131,7 +154,7 @@ def size_of(path: Path) -> int:
 
 
 def candidate_of(menba: Path, folder: Path, release: str) -> str:
-    answer = subprocess.check_output([menba, "--json", "check", release], cwd=folder)
+    answer = subprocess.check_output([menba, "--json", "--quiet", "check", release], cwd=folder)
     return str(json.loads(answer)["candidate"])
 
 

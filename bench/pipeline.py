@@ -17,12 +17,17 @@ stages:
   filter:
     cmd: python3 filter.py
     deps: [filter.py, {inputs}]
-    outs: [out/rows.csv]
+    outs: [out/rows.csv, out/seconds]
 """
 
 
+def with_extra(name: str, cost: Cost, folder: Path) -> Costs:
+    """A tool's cost, and how much of it was spent outside the script that it ran."""
+    return {name: cost, f"{name} extra": Cost(cost.seconds - jobs.script_seconds(folder), 0)}
+
+
 def time_menba(menba: Path, folder: Path, rows: int, gate: bool) -> Costs:
-    costs = {"run": measure([menba, "run"], folder)}
+    costs = with_extra("run", measure([menba, "run"], folder), folder)
     retained = jobs.size_of(folder / "raw") + jobs.size_of(folder / "out")
     costs["ledger"] = Cost((jobs.size_of(folder / ".menba") - retained) / rows, 0)
     measure([menba, "run"], folder)
@@ -50,23 +55,23 @@ def time_dvc(folder: Path) -> Costs:
         measure(["dvc", "add", *inputs], folder, env),
         measure(["dvc", "repro"], folder, env),
     )
-    return {
-        "dvc": Cost(add.seconds + repro.seconds, max(add.megabytes, repro.megabytes)),
-        "dvc fresh": measure(["dvc", "repro"], folder, env),
-    }
+    both = Cost(add.seconds + repro.seconds, max(add.megabytes, repro.megabytes))
+    return with_extra("dvc", both, folder) | {"dvc fresh": measure(["dvc", "repro"], folder, env)}
 
 
 def time_in_toto(folder: Path) -> Costs:
     measure(["openssl", "genpkey", "-algorithm", "ed25519", "-out", "key.pem"], folder)
     command = "in-toto-run -n filter --signing-key key.pem -m raw filter.py -p out"
-    return {"in-toto": measure([*command.split(), "--", "python3", "filter.py"], folder)}
+    cost = measure([*command.split(), "--", "python3", "filter.py"], folder)
+    return with_extra("in-toto", cost, folder)
 
 
 def time_job(menba: Path, template: Path, rows: int, rounds: int, peers: str) -> Costs:
     folder = template.with_name("work")
     samples: dict[str, list[Cost]] = defaultdict(list)
     for _ in range(rounds):
-        costs = {"bare": measure(["python3", "filter.py"], fresh_copy(template, folder))}
+        bare = measure(["python3", "filter.py"], fresh_copy(template, folder))
+        costs = with_extra("bare", bare, folder)
         costs |= time_menba(menba, fresh_copy(template, folder), rows, "openssl" in peers)
         if "dvc" in peers:
             costs |= time_dvc(fresh_copy(template, folder))
@@ -78,7 +83,8 @@ def time_job(menba: Path, template: Path, rows: int, rounds: int, peers: str) ->
 
 
 def overhead(costs: Costs, tool: str) -> float:
-    return costs[tool].seconds - costs["bare"].seconds
+    """The bare script's own extra is the start of its interpreter."""
+    return costs[f"{tool} extra"].seconds - costs["bare extra"].seconds
 
 
 def ratio(name: str, ours: float, theirs: float, target: float) -> None:
@@ -109,6 +115,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="menba-bench-") as scratch:
         template = Path(scratch, "template")
         jobs.lay_out_table(template)
+        jobs.declare_timed(template)
         a = time_job(menba, template, 1_000_000, rounds, "dvc openssl")
         report_a(a)
         if "B" in arguments.jobs:
@@ -119,9 +126,11 @@ def main() -> None:
         if "C" in arguments.jobs:
             shutil.rmtree(template)
             jobs.lay_out_table(template, 10_000_000)
+            jobs.declare_timed(template)
             c = time_job(menba, template, 10_000_000, 1, "")
             ratio("C: `run` / A's", c["run"].seconds, a["run"].seconds, 12)
             ratio("C: `trace` / A's", c["trace"].seconds, a["trace"].seconds, 2)
+            ratio("C: `run` overhead / A's", overhead(c, "run"), overhead(a, "run"), 12)
             report("C: `run`, MB", c["run"].megabytes, 1024)
     print(f"\n{os.cpu_count()} cores; medians of {rounds} rounds (C: one round).")
 
