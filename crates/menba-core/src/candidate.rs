@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use menba_closure::graph::{
-    Accepted, Assertion, Cleared, Dependency, File, Fixture, Graph, Release,
+    Accepted, Assertion, Cleared, Dependency, File, Fixture, Graph, Release, Run,
 };
 use menba_closure::{Evidence, Finding};
 use menba_model::rows::ProcessRun;
@@ -43,8 +43,15 @@ impl Project {
                     .iter()
                     .any(|fixture| source.files.contains_key(&fixture.file))
         };
-        let survey = Survey::of(self, &pipeline, &selection, &digests, is_used)?;
-        let mut findings = staleness(&survey, &steps, spec, &selection)?;
+        // One file is one core's work, so the ledger's outputs are hashed beside the project's
+        // sources, and its other blobs beside the project's outputs.
+        let is_released = |file: &&File| spec.outputs.contains(&file.name);
+        let released = blobs_of(selection.files.iter().filter(is_released), &[]);
+        let (survey, intact) = rayon::join(
+            || Survey::of(self, &pipeline, &selection, &digests, is_used),
+            || self.verify_blobs(&released),
+        );
+        let survey = survey?;
 
         let mut whole = selection.clone();
         take_current_rights(&mut whole, &survey.present);
@@ -60,7 +67,13 @@ impl Project {
                 .iter()
                 .try_for_each(|source| record_rights(tx, &graph.project, source))
         })?;
-        self.verify_blobs(&graph)?;
+        let others = &blobs_of(&graph.files, &graph.runs) - &released;
+        let (findings, others_intact) = rayon::join(
+            || staleness(&survey, &steps, spec, &selection),
+            || self.verify_blobs(&others),
+        );
+        let mut findings = findings?;
+        intact.and(others_intact)?;
         findings.extend(self.disagreeing_rows(&graph)?);
         findings.extend(self.withdrawal_findings(&graph)?);
         Ok((graph, findings))
@@ -168,26 +181,7 @@ impl Project {
         })
     }
 
-    fn verify_blobs(&self, graph: &Graph) -> Result<()> {
-        let mut blobs: HashSet<(Digest, &str)> = HashSet::new();
-        for file in &graph.files {
-            for part in &file.parts {
-                let bytes = is_retained(file).then_some(part.sha256);
-                blobs.extend(
-                    bytes
-                        .into_iter()
-                        .chain(part.index)
-                        .map(|blob| (blob, part.path.as_str())),
-                );
-            }
-        }
-        for run in &graph.runs {
-            let sealed = run
-                .seal
-                .iter()
-                .flat_map(|seal| seal.code.iter().chain(&seal.reports));
-            blobs.extend(sealed.map(|blob| (*blob, run.step.as_str())));
-        }
+    fn verify_blobs(&self, blobs: &HashSet<(Digest, &str)>) -> Result<()> {
         blobs.par_iter().try_for_each(|(blob, owner)| {
             self.blobs()
                 .verify(*blob)
@@ -201,7 +195,7 @@ impl Project {
         let rows = self
             .ledger()
             .select(Select::all().any_of(ProcessRun::ID, graph.runs.iter().map(|run| run.id)))?;
-        let disagrees = |run: &&menba_closure::graph::Run| {
+        let disagrees = |run: &&Run| {
             let sealed = run.seal.as_ref().map(|seal| {
                 (
                     seal.contract,
@@ -224,7 +218,7 @@ impl Project {
                         )
                     })
         };
-        let finding = |run: &menba_closure::graph::Run| {
+        let finding = |run: &Run| {
             let cause = format!(
                 "the ledger's row for the run of `{}` disagrees with the selection",
                 run.step
@@ -237,6 +231,27 @@ impl Project {
         };
         Ok(graph.runs.iter().filter(disagrees).map(finding).collect())
     }
+}
+
+/// Each blob that these need, with the name of the file or step that needs it.
+fn blobs_of<'a>(
+    files: impl IntoIterator<Item = &'a File>,
+    runs: &'a [Run],
+) -> HashSet<(Digest, &'a str)> {
+    let mut blobs = HashSet::new();
+    for file in files {
+        for part in &file.parts {
+            let bytes = is_retained(file).then_some(part.sha256);
+            let needed = bytes.into_iter().chain(part.index);
+            blobs.extend(needed.map(|blob| (blob, part.path.as_str())));
+        }
+    }
+    for run in runs {
+        let seals = run.seal.iter();
+        let sealed = seals.flat_map(|seal| seal.code.iter().chain(&seal.reports));
+        blobs.extend(sealed.map(|blob| (*blob, run.step.as_str())));
+    }
+    blobs
 }
 
 fn made_file<'a>(graph: &'a Graph, name: &str) -> Result<&'a File> {

@@ -11,7 +11,7 @@ use menba_records::{Dataset, FileBytes, RecordSet, Row, Shard, path_from_text};
 use menba_store::Select;
 use serde::Serialize;
 
-use crate::capture::{Artifact, hash_file};
+use crate::capture::{Artifact, JustHashed, hash_file};
 use crate::curation::step::{self, Outcome};
 use crate::pipeline::Action;
 use crate::progress::{Event, Observer};
@@ -136,7 +136,8 @@ impl Project {
             .iter()
             .map(|(file, rows)| (file, &**rows))
             .collect();
-        let scratch = Scratch::lay_out(self, &recipe, &inputs, &withheld)?;
+        let nothing_hashed = JustHashed::default();
+        let scratch = Scratch::lay_out(self, &nothing_hashed, &recipe, &inputs, &withheld)?;
         let diverges = |cause: String| Divergence {
             step: run.step.clone(),
             file: None,

@@ -1,13 +1,13 @@
 //! An RO-Crate 1.2: a folder with the outputs, and a description of how they were made.
 
 use std::collections::BTreeSet;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use jiff::Timestamp;
 use menba_closure::graph::{File, Part, Run, Source};
-use menba_model::{Error, Hasher, Id, Result};
-use menba_records::{Bytes, path_from_text};
+use menba_model::{Error, Id, Result};
+use menba_records::{Bytes, copy_and_hash, path_from_text};
 use serde_json::{Value, json};
 
 use crate::Export;
@@ -49,8 +49,9 @@ impl Export {
             for (file, shard, part) in self.output_parts()? {
                 let dataset = self.evidence().dataset(file)?;
                 let bytes = &dataset.shards()[shard].bytes;
-                draft.add(&path_from_text(&data_path(part)), |out| {
-                    copy(part, bytes, out)
+                let path = path_from_text(&data_path(part));
+                draft.add(&path, |writer| {
+                    copy(part, bytes, (writer, &out.join(&path)))
                 })?;
             }
             if let Some(bundle) = self.bundle() {
@@ -189,14 +190,8 @@ fn absent_file(file: &File) -> Value {
     })
 }
 
-fn copy(part: &Part, bytes: &Bytes, out: &mut impl Write) -> io::Result<()> {
-    let (mut reader, mut hasher) = (bytes.reader()?, Hasher::new());
-    let mut buffer = vec![0; part.size.clamp(1, 256 << 10) as usize];
-    while let count @ 1.. = reader.read(&mut buffer)? {
-        hasher.update(&buffer[..count]);
-        out.write_all(&buffer[..count])?;
-    }
-    if hasher.finish() != part.sha256 {
+fn copy(part: &Part, bytes: &Bytes, to: (impl Write, &Path)) -> io::Result<()> {
+    if copy_and_hash((bytes.reader()?, Path::new(&part.path)), to)?.0 != part.sha256 {
         let message = format!("the stored copy of `{}` is damaged", part.path);
         return Err(Error::integrity(message)
             .with_hint("run `menba fsck`")

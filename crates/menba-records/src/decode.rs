@@ -19,26 +19,7 @@ pub fn decode_record(
 ) -> Result<Fields> {
     match profile.format {
         Format::Files | Format::Opaque => Ok(Vec::new()),
-        _ => with_record(profile, columns, bytes, &[], |cursor, _| cursor.fields()),
-    }
-}
-
-/// The values of some fields, which may be JSON pointers, as a scan gives them. A value that is not
-/// in the logical bytes is `None`.
-pub fn decode_values(
-    profile: &Profile,
-    columns: Option<&[String]>,
-    bytes: &[u8],
-    fields: &[String],
-) -> Result<Vec<Option<String>>> {
-    match profile.format {
-        Format::Files | Format::Opaque => Ok(vec![None; fields.len()]),
-        _ => with_record(profile, columns, bytes, fields, |_, values| {
-            Ok(values
-                .iter()
-                .map(|value| value.map(str::to_owned))
-                .collect())
-        }),
+        _ => with_record(profile, columns, bytes, |cursor| cursor.fields()),
     }
 }
 
@@ -46,8 +27,7 @@ pub(crate) fn with_record<T>(
     profile: &Profile,
     columns: Option<&[String]>,
     bytes: &[u8],
-    fields: &[String],
-    read: impl FnOnce(&dyn Cursor, &Values) -> Result<T>,
+    read: impl FnOnce(&dyn Cursor) -> Result<T>,
 ) -> Result<T> {
     let not_one = || {
         bad_record(
@@ -72,9 +52,9 @@ pub(crate) fn with_record<T>(
         _ => Box::new(TextCursor::resume(profile, columns, Window::over(text))?),
     };
     let mut values = Values::default();
-    cursor.select(fields)?;
+    cursor.select(&[])?;
     if !cursor.advance(&mut values)? || cursor.bytes()? != bytes {
         return Err(not_one());
     }
-    read(&*cursor, &values)
+    read(&*cursor)
 }

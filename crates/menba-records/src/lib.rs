@@ -6,6 +6,7 @@ mod cursor;
 mod dataset;
 mod decode;
 mod fault;
+mod hashing;
 mod index;
 mod json;
 mod logical;
@@ -28,8 +29,9 @@ mod xml;
 
 pub use bytes::{ByteSource, Bytes, FileBytes};
 pub use dataset::{Dataset, Shard, ShardIndex};
-pub use decode::{decode_record, decode_values};
+pub use decode::decode_record;
 pub use fault::MAX_RECORD_BYTES;
+pub use hashing::{copy_and_hash, hash_stream};
 pub use path_text::{path_from_text, path_to_text};
 pub use profile::{Compression, Format, Profile, Unit};
 pub use record::{Content, Fields, Record, Row};

@@ -283,8 +283,6 @@ impl Spool {
             .cannot("read", TEMPORARY)?;
         let bytes = key.split_off(memchr::memchr(b'\n', &key).ok_or_else(changed)? + 1);
         let key = serde_json::from_slice(&key).map_err(|_| changed())?;
-        crate::decode::with_record(profile, None, &bytes, &[], |cursor, _| {
-            cursor.record(0, key)
-        })
+        crate::decode::with_record(profile, None, &bytes, |cursor| cursor.record(0, key))
     }
 }

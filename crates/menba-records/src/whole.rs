@@ -1,14 +1,14 @@
 //! `files` and `opaque`: a file is one record, and is read only when its bytes are asked for.
 
 use std::cell::OnceCell;
-use std::io::{self, Read};
+use std::io::Read;
 
-use menba_model::{Digest, Hasher, IoContext, Result};
+use menba_model::{Digest, IoContext, Result};
 
 use crate::cursor::Cursor;
 use crate::fault::{MAX_RECORD_BYTES, changed, positions, too_large};
 use crate::values::Values;
-use crate::{Content, Format, Record, Row, Shard};
+use crate::{Content, Format, Record, Row, Shard, hash_stream};
 
 pub(crate) const PATH: &str = "path";
 
@@ -83,9 +83,7 @@ impl Cursor for WholeFile<'_> {
     }
 
     fn sha256(&self) -> Result<Digest> {
-        let mut hasher = Hasher::new();
-        io::copy(&mut self.shard.bytes.reader()?, &mut hasher).cannot("read", &self.shard.path)?;
-        Ok(hasher.finish())
+        Ok(hash_stream(self.shard.bytes.reader()?, &self.shard.path)?.0)
     }
 
     fn each_field(&self, visit: &mut dyn FnMut(&str, Option<&str>)) -> Result<()> {

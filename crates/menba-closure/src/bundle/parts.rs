@@ -1,12 +1,12 @@
 //! Listed files, each held to its entry when it is first used.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use menba_model::{Digest, Error, Hasher, IoContext, Result};
-use menba_records::{Bytes, FileBytes, LineageTable, RecordSet, path_to_text};
+use menba_model::{Digest, Error, IoContext, Result};
+use menba_records::{Bytes, FileBytes, LineageTable, RecordSet, hash_stream, path_to_text};
 use walkdir::WalkDir;
 
 use super::layout::{self, DOCUMENT_LIMIT, Entry};
@@ -128,10 +128,7 @@ impl Parts {
                     entry.size
                 )));
             }
-            let mut hasher = Hasher::new();
-            let mut reader = BufReader::with_capacity(256 << 10, bytes.reader()?);
-            io::copy(&mut reader, &mut hasher).cannot("read", path)?;
-            if hasher.finish() != entry.sha256 {
+            if hash_stream(bytes.reader()?, path)?.0 != entry.sha256 {
                 return Err(Error::integrity(format!(
                     "`{path}` has changed: its SHA-256 is not {}",
                     entry.sha256

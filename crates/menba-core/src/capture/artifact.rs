@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use menba_closure::graph::{File, Graph, Origin, Part};
 use menba_model::{Digest, Error, Id, Result};
 use menba_records::{Dataset, Format, Row};
-use menba_store::Batch;
+use menba_store::{Batch, Stored};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +53,21 @@ impl Artifact {
             shape,
             parts: files.par_iter().map(part).collect::<Result<_>>()?,
         })
+    }
+
+    /// One file that menba itself wrote.
+    pub fn stored(path: &str, stored: Stored) -> Self {
+        Self {
+            path: path.into(),
+            shape: Shape::File,
+            parts: vec![Part {
+                path: path.into(),
+                sha256: stored.digest,
+                size: stored.size,
+                records: 0,
+                index: None,
+            }],
+        }
     }
 
     pub fn sha256(&self) -> Digest {

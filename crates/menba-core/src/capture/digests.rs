@@ -4,14 +4,14 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufReader, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use menba_model::{Digest, Error, Hasher, IoContext, Result};
-use menba_records::path_from_text;
+use menba_model::{Digest, Error, IoContext, Result};
+use menba_records::{hash_stream, path_from_text};
 use serde::{Deserialize, Serialize};
 
 use super::listing::Listed;
@@ -124,8 +124,5 @@ impl Digests {
 }
 
 pub(crate) fn hash_file(path: &Path) -> Result<Digest> {
-    let mut hasher = Hasher::new();
-    let file = File::open(path).cannot("read", path)?;
-    io::copy(&mut BufReader::with_capacity(1 << 17, file), &mut hasher).cannot("read", path)?;
-    Ok(hasher.finish())
+    Ok(hash_stream(File::open(path).cannot("read", path)?, path)?.0)
 }

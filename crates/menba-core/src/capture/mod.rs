@@ -3,6 +3,7 @@
 mod acquire;
 mod artifact;
 mod digests;
+mod hashed;
 mod import;
 mod listing;
 mod source;
@@ -16,6 +17,7 @@ use menba_store::Batch;
 pub(crate) use acquire::acquire;
 pub(crate) use artifact::{Artifact, index};
 pub(crate) use digests::{Digests, hash_file};
+pub(crate) use hashed::JustHashed;
 pub(crate) use listing::{Listed, Shape, base_of, list};
 pub(crate) use source::{SourceRelease, record_rights, refuse_open_database, survey};
 
@@ -29,6 +31,7 @@ pub(crate) struct Capture<'a> {
     /// What need not be read, stored or indexed again.
     known: &'a Graph,
     stored: HashSet<Digest>,
+    pub hashed: JustHashed,
     digests: &'a Digests,
     observer: &'a dyn Observer,
 }
@@ -65,6 +68,7 @@ impl<'a> Capture<'a> {
             project,
             known,
             stored,
+            hashed: JustHashed::default(),
             digests,
             observer,
         }
@@ -77,7 +81,7 @@ impl<'a> Capture<'a> {
             Some(digest) if self.stored.contains(&digest) => Ok(digest),
             _ => self
                 .digests
-                .read(file, |path| Ok(batch.put_file(path)?.digest)),
+                .read(file, |path| Ok(self.hashed.note(batch.put_file(path)?))),
         }
     }
 

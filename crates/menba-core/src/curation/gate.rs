@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::IndexSet;
 use menba_closure::graph::{
-    Accepted, Account, Editorial, File, Graph, Origin, OutputOrigin, Part, Release, Run, RunInput,
+    Accepted, Account, Editorial, File, Graph, Origin, OutputOrigin, Release, Run, RunInput,
     RunSeal, Support,
 };
 use menba_closure::{Evidence, Finding};
@@ -25,7 +25,7 @@ use super::review::assertion_id;
 use super::revision::Revision;
 use super::state::State;
 use super::{Curation, decision_node};
-use crate::capture::{self, Artifact, Shape};
+use crate::capture::{self, Artifact};
 use crate::recording::{Consumed, Contract, Occurrence, record_file};
 use crate::run::Made;
 use crate::withdraw::Withdrawals;
@@ -211,17 +211,7 @@ impl Curation<'_> {
             ".menba/curation.jsonl".to_owned(),
         );
         let stored = batch.put_bytes(records.as_bytes())?;
-        let artifact = Artifact {
-            path: path.clone(),
-            shape: Shape::File,
-            parts: vec![Part {
-                path: path.clone(),
-                sha256: stored.digest,
-                size: stored.size,
-                records: 0,
-                index: None,
-            }],
-        };
+        let artifact = Artifact::stored(&path, stored);
         batch.commit()?;
         self.ledger().write(|tx| {
             occurrence.record(

@@ -1,11 +1,11 @@
 //! A folder that is written beside its target and appears by one rename.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use menba_model::{Digest, Error, Hasher, IoContext, Result};
-use menba_records::{Bytes, path_from_text};
+use menba_model::{Digest, Error, IoContext, Result};
+use menba_records::{Bytes, copy_and_hash, path_from_text};
 use walkdir::WalkDir;
 
 use crate::staging::{self, Staging};
@@ -66,16 +66,12 @@ impl Stage {
             return Err(Error::integrity(format!("`{path}` leaves its folder")));
         }
         let staged = self.folder.join(&relative);
-        let capacity = bytes.size().clamp(1, 1 << 20) as usize;
-        let mut reader = BufReader::with_capacity(capacity, bytes.reader()?);
-        let mut copy = || {
-            fs::create_dir_all(staged.parent().unwrap_or(&self.folder))?;
-            let mut writer = Hashing(File::create_new(&staged)?, Hasher::new());
-            io::copy(&mut reader, &mut writer)?;
-            writer.0.sync_all()?;
-            Ok(writer.1.finish())
-        };
-        copy().cannot("write", self.target.join(relative))
+        let shown = self.target.join(relative);
+        let created = fs::create_dir_all(staged.parent().unwrap_or(&self.folder))
+            .and_then(|()| File::create_new(&staged));
+        let file = created.cannot("write", &shown)?;
+        let (digest, _) = copy_and_hash((bytes.reader()?, Path::new(path)), (&file, &shown))?;
+        file.sync_all().cannot("write", &shown).map(|()| digest)
     }
 
     /// Renames the folder into place. `false` if something has taken that place meanwhile.
@@ -99,19 +95,5 @@ impl Stage {
         let parent = self.target.parent().unwrap_or(&self.target);
         sync(parent).cannot("sync", parent)?;
         Ok(true)
-    }
-}
-
-struct Hashing(File, Hasher);
-
-impl Write for Hashing {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = self.0.write(bytes)?;
-        self.1.update(&bytes[..written]);
-        Ok(written)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
     }
 }

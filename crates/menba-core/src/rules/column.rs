@@ -16,7 +16,9 @@ pub(super) struct Column {
     text: String,
     /// Where each cell ends in `text`, after a first 0. [`NULL`] marks a cell with no value.
     ends: Vec<u64>,
-    /// The last cell of each record's list, after a first 0.
+    /// How many records, from the first, have a list of one cell. In most files all do.
+    single: usize,
+    /// The last cell of those, and then of each later record's list.
     list_ends: Vec<usize>,
 }
 
@@ -25,6 +27,7 @@ impl Column {
         Self {
             text: String::new(),
             ends: vec![0],
+            single: 0,
             list_ends: vec![0],
         }
     }
@@ -54,12 +57,20 @@ impl Column {
 
     /// Makes the cells since the last list the next record's list.
     pub fn end_list(&mut self) {
-        self.list_ends.push(self.ends.len() - 1);
+        let last = self.ends.len() - 1;
+        match self.list_ends.as_mut_slice() {
+            [end] if last == *end + 1 => (self.single, *end) = (last, last),
+            _ => self.list_ends.push(last),
+        }
     }
 
     /// The cells of a record's list.
+    #[inline]
     pub fn list(&self, row: Row) -> Range<usize> {
-        self.list_ends[row as usize - 1] + 1..self.list_ends[row as usize] + 1
+        match (row as usize).saturating_sub(self.single) {
+            0 => row as usize..row as usize + 1,
+            later => self.list_ends[later - 1] + 1..self.list_ends[later] + 1,
+        }
     }
 
     #[inline]

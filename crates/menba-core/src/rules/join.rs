@@ -13,6 +13,8 @@ use crate::pipeline::{Many, RecordRule};
 /// A rule on the wrong fields can pair every record with every other.
 const MOST_EDGES: u64 = 200_000_000;
 const MOST_COMBINATIONS: usize = 10_000;
+/// Two hits in a row that rise by less than this suggest that the step keeps the order.
+const IN_ORDER: Row = 64;
 const ROWS_PER_TASK: usize = 16_384;
 
 #[derive(Default)]
@@ -57,7 +59,9 @@ pub(super) fn join(
         return Err(Error::input("limit_exceeded", message)
             .with_hint("match on more fields, or write `whole`"));
     }
+    let single: usize = pieces.iter().map(|piece| piece.edges.len()).sum();
     let mut joined = Joined::default();
+    joined.edges.reserve_exact(single + expanded as usize);
     for piece in pieces {
         joined.edges.extend(piece.edges);
         joined.missed.extend(piece.missed);
@@ -78,7 +82,7 @@ fn index_of<'a>(facts: &Facts<'_>, input: usize, columns: Vec<&'a Column>) -> In
     }
     let mut index = Index::of(columns, given.count(), (given - &excluded).iter());
     for row in (given & &excluded).iter() {
-        index.add(row, |group| excluded.contains(group.first));
+        index.add(row, |first| excluded.contains(first));
     }
     index
 }
@@ -115,7 +119,13 @@ fn probe(
                 }
                 values.push(column.cell(list.start));
             }
-            match (index.find(values.iter().copied()), many) {
+            let found = match joined.edges.last_chunk() {
+                Some(&[(_, before), (_, last)]) if last.wrapping_sub(before) < IN_ORDER => {
+                    index.find_after(last, values.iter().copied())
+                }
+                _ => index.find(values.iter().copied()),
+            };
+            match (found, many) {
                 (None, _) => joined.missed.push(row),
                 (Some(group), _) if group.size == 1 => joined.edges.push((row, group.first)),
                 (Some(_), None) => joined.ambiguous.push(row),

@@ -1,6 +1,6 @@
 //! Carries out a `curate` step, and records its run.
 
-use menba_closure::graph::{File, Part};
+use menba_closure::graph::File;
 use menba_model::vocabulary::TerminalStatus;
 use menba_model::{ErrorKind, IoContext, Result};
 use menba_records::RecordSet;
@@ -9,7 +9,7 @@ use super::Runner;
 use super::made::{Details, Failure, Made, record};
 use super::recipe::Plan;
 use super::scratch::PREFIX;
-use crate::capture::{Artifact, Shape};
+use crate::capture::Artifact;
 use crate::curation::step::{self, Outcome};
 use crate::rules;
 
@@ -62,17 +62,7 @@ impl Runner<'_> {
         }
         let stored = batch.adopt_file(&written)?;
         batch.commit()?;
-        let output = Artifact {
-            path: path.clone(),
-            shape: Shape::File,
-            parts: vec![Part {
-                path: path.clone(),
-                sha256: stored.digest,
-                size: stored.size,
-                records: 0,
-                index: None,
-            }],
-        };
+        let output = Artifact::stored(path, stored);
         self.succeed(plan, &run, &[output], &details).map(Ok)
     }
 }

@@ -18,7 +18,7 @@ use super::interrupted::Marker;
 use super::recipe::Plan;
 use super::scratch::Scratch;
 use crate::Project;
-use crate::capture::{Artifact, Listed};
+use crate::capture::{Artifact, JustHashed, Listed};
 use crate::pipeline::Execution;
 use crate::recording::{Consumed, Occurrence, parse_column};
 use crate::rules;
@@ -154,7 +154,9 @@ impl Runner<'_> {
             .iter()
             .map(|withheld| (&withheld.file, &withheld.rows))
             .collect();
-        let scratch = Scratch::lay_out(self.project, &plan.recipe, &plan.inputs, &withheld)?;
+        let hashed = &self.capture.hashed;
+        let scratch =
+            Scratch::lay_out(self.project, hashed, &plan.recipe, &plan.inputs, &withheld)?;
         let mut run = Occurrence {
             executor: ExecutorClass::Command,
             ..self.begin(plan)
@@ -173,7 +175,10 @@ impl Runner<'_> {
         self.observer.phase(name, "recording");
         let batch = self.project.blobs().batch()?;
         let (status_on_error, collected) = match outcome.status {
-            TerminalStatus::Succeeded => (TerminalStatus::Failed, collect(&scratch, plan, &batch)),
+            TerminalStatus::Succeeded => (
+                TerminalStatus::Failed,
+                collect(&scratch, plan, &batch, hashed),
+            ),
             status => (status, Err(Error::input("step_failed", outcome.exit))),
         };
         let made = match collected {
@@ -227,10 +232,11 @@ fn collect(
     scratch: &Scratch<'_>,
     plan: &Plan<'_>,
     batch: &Batch<'_>,
+    hashed: &JustHashed,
 ) -> Result<(Vec<Artifact>, Details)> {
     let take = |folder: &Path, file: &Listed| {
         let path = folder.join(path_from_text(&file.path));
-        Ok(batch.adopt_file(&path)?.digest)
+        Ok(hashed.note(batch.adopt_file(&path)?))
     };
     let mut outputs = Vec::new();
     for (path, shape) in &plan.recipe.outputs {

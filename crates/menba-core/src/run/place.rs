@@ -10,7 +10,7 @@ use menba_records::path_from_text;
 use rayon::prelude::*;
 
 use crate::Project;
-use crate::capture::{self, Artifact, Digests, Shape};
+use crate::capture::{self, Artifact, Digests, JustHashed, Shape};
 use crate::progress::Observer;
 use crate::project::STATE_FOLDER;
 use crate::staging::{self, Staging};
@@ -61,6 +61,7 @@ pub(super) fn place<'a>(
     project: &Project,
     artifacts: impl Iterator<Item = &'a Artifact>,
     digests: &Digests,
+    hashed: &JustHashed,
     observer: &dyn Observer,
 ) -> Result<bool> {
     let root = project.root();
@@ -79,7 +80,7 @@ pub(super) fn place<'a>(
         if !difference.is_empty() {
             let staging = Staging::within(folder)?;
             let copy = |(number, part): (usize, &&Part)| {
-                project.blobs().copy_to(part.sha256, &staging.path(number))
+                hashed.copy(project.blobs(), part.sha256, &staging.path(number))
             };
             difference
                 .wanted

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use menba_closure::graph::{File, Part};
 use menba_model::{Error, IoContext, Result};
@@ -13,24 +14,31 @@ use tempfile::TempDir;
 
 use super::recipe::Recipe;
 use crate::Project;
-use crate::capture::{self, Listed, Shape, hash_file};
+use crate::capture::{self, JustHashed, Listed, Shape, hash_file};
 use crate::evidence::is_retained;
-use crate::pipeline::Execution;
+use crate::pipeline::{Action, Execution};
 use crate::progress::{Event, Observer};
-use crate::sandbox::{self, Job, Outcome};
+use crate::sandbox::{self, Job, Mount, Outcome};
 
 pub(super) const PREFIX: &str = "step-";
 
+/// A file of this size is mounted, where it can be. A smaller one costs little to copy.
+const MOUNT_FROM: u64 = 16 << 20;
+
 pub(crate) struct Scratch<'a> {
     project: &'a Project,
+    hashed: &'a JustHashed,
     folder: TempDir,
     read_only: Vec<PathBuf>,
+    /// Absent if every input is a copy.
+    mounts: Option<Mutex<Vec<Mount>>>,
 }
 
 impl<'a> Scratch<'a> {
     /// `withheld` has the rows that the command is not to see.
     pub fn lay_out(
         project: &'a Project,
+        hashed: &'a JustHashed,
         recipe: &Recipe,
         inputs: &[File],
         withheld: &[(&File, &RecordSet)],
@@ -40,10 +48,15 @@ impl<'a> Scratch<'a> {
             .prefix(PREFIX)
             .tempdir_in(&parent)
             .cannot("write to", &parent)?;
+        let mut parts = inputs.iter().flat_map(|input| &input.parts);
+        let is_mounting = parts.any(|part| part.size >= MOUNT_FROM)
+            && matches!(&recipe.action, Action::Run(execution) if sandbox::can_mount(execution));
         let mut scratch = Self {
             project,
+            hashed,
             folder,
             read_only: Vec::new(),
+            mounts: is_mounting.then(Mutex::default),
         };
         for name in ["work", "home", "tmp", "lineage"] {
             create_folder(&scratch.folder.path().join(name))?;
@@ -80,15 +93,17 @@ impl<'a> Scratch<'a> {
 
     /// Gives the paths that the command must not change.
     fn hand_over(&self, input: &File, withheld: &[(&File, &RecordSet)]) -> Result<Vec<PathBuf>> {
-        let targets = input
-            .parts
-            .par_iter()
-            .map(|part| self.copy(part, is_retained(input)));
-        let mut targets = targets.collect::<Result<Vec<PathBuf>>>()?;
-        for (file, rows) in withheld
+        let mut withheld = withheld
             .iter()
             .filter(|(file, _)| file.artifact == input.artifact)
-        {
+            .peekable();
+        let is_as_stored = is_retained(input) && withheld.peek().is_none();
+        let targets = input.parts.par_iter().map(|part| match &self.mounts {
+            Some(mounts) if is_as_stored && part.size >= MOUNT_FROM => self.mount(part, mounts),
+            _ => self.copy(part, is_retained(input)),
+        });
+        let mut targets = targets.collect::<Result<Vec<PathBuf>>>()?;
+        for (file, rows) in withheld {
             self.leave_out(file, rows, &mut targets)?;
         }
         targets
@@ -103,12 +118,23 @@ impl<'a> Scratch<'a> {
         Ok(targets)
     }
 
+    fn mount(&self, part: &Part, mounts: &Mutex<Vec<Mount>>) -> Result<PathBuf> {
+        let target = self.target(&part.path)?;
+        let blob = self.hashed.path(self.project.blobs(), part.sha256);
+        let blob = blob.map_err(|error| error.at(&part.path))?;
+        fs::write(&target, "").cannot("create", &target)?;
+        mounts.lock().expect("no holder panics").push(Mount {
+            file: std::path::absolute(&blob).cannot("resolve", &blob)?,
+            at: target.clone(),
+        });
+        Ok(target)
+    }
+
     fn copy(&self, part: &Part, retained: bool) -> Result<PathBuf> {
         let target = self.target(&part.path)?;
         if retained {
-            self.project
-                .blobs()
-                .copy_to(part.sha256, &target)
+            self.hashed
+                .copy(self.project.blobs(), part.sha256, &target)
                 .map_err(|error| error.at(&part.path))?;
             return Ok(target);
         }
@@ -187,6 +213,8 @@ impl<'a> Scratch<'a> {
             .into_iter()
             .flatten();
         let secrets = secrets.filter_map(|path| std::path::absolute(path).ok());
+        let mounts = self.mounts.as_ref();
+        let mounts = mounts.map(|mounts| mounts.lock().expect("no holder panics").clone());
         sandbox::execute(Job {
             execution,
             root: self.project.root(),
@@ -196,6 +224,7 @@ impl<'a> Scratch<'a> {
             tmp: &self.folder.path().join("tmp"),
             lineage: &self.lineage(),
             read_only: &self.read_only,
+            mounts: &mounts.unwrap_or_default(),
             hidden: &secrets.chain(data).collect::<Vec<_>>(),
             environment: &settings.environment,
             menba: settings.executable.as_deref(),

@@ -93,7 +93,14 @@ impl Runner<'_> {
                 Err(error)
             })?,
         };
-        let placed = place::place(self.project, artifacts(), self.digests, self.observer)?;
+        let hashed = &self.capture.hashed;
+        let placed = place::place(
+            self.project,
+            artifacts(),
+            self.digests,
+            hashed,
+            self.observer,
+        )?;
         let mut report = StepReport::done(step, status, &selected);
         report.rules_evaluated = accounted.is_none();
         report.restored = placed && status == StepStatus::Fresh;

@@ -8,10 +8,11 @@ use std::sync::OnceLock;
 use menba_model::vocabulary::SandboxLevel;
 use menba_model::{Error, Result};
 
-use super::Job;
 use super::grants::Grants;
 use super::spawn::{self, Confinement, Namespaces};
+use super::{Job, Mount};
 
+const SHELL: &str = "/bin/sh";
 const SHARED_MEMORY: &str = "/dev/shm";
 
 #[derive(Debug, Clone, Copy)]
@@ -35,9 +36,18 @@ impl Support {
             let mut candidates = [Namespaces::Privileged, Namespaces::OfNewUser].into_iter();
             Self {
                 landlock: true,
-                namespaces: candidates.find(|&namespaces| can_enter(namespaces)),
+                namespaces: candidates.find(|&namespaces| can_enter(namespaces, None)),
             }
         })
+    }
+
+    pub fn can_mount(self) -> bool {
+        let shell = Mount {
+            file: SHELL.into(),
+            at: SHELL.into(),
+        };
+        self.namespaces
+            .is_some_and(|namespaces| can_enter(namespaces, Some(shell)))
     }
 
     pub fn level(self) -> SandboxLevel {
@@ -91,14 +101,15 @@ impl Support {
             ruleset: Some(ruleset.ok_or_else(|| failed(&"Landlock has gone"))?),
             namespaces: self.namespaces,
             shared_memory,
+            mounts: job.mounts.to_vec(),
         })
     }
 }
 
 /// Some systems let a process into a namespace and then deny it the right to set that up, so the
 /// only sure test is to do all of it once.
-fn can_enter(namespaces: Namespaces) -> bool {
-    let mut command = Command::new("/bin/sh");
+fn can_enter(namespaces: Namespaces, mount: Option<Mount>) -> bool {
+    let mut command = Command::new(SHELL);
     command
         .args(["-c", ":"])
         .env_clear()
@@ -107,6 +118,7 @@ fn can_enter(namespaces: Namespaces) -> bool {
         .stderr(Stdio::null());
     let confinement = Confinement {
         namespaces: Some(namespaces),
+        mounts: Vec::from_iter(mount),
         ..Confinement::default()
     };
     spawn::supervised(command, confinement).is_ok_and(|mut probe| probe.supervisor.wait().is_ok())

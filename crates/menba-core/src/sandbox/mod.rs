@@ -45,6 +45,8 @@ pub(crate) struct Job<'a> {
     pub lineage: &'a Path,
     /// Files and folders in `work`. A command that changes one of these files fails.
     pub read_only: &'a [PathBuf],
+    /// Empty unless [`can_mount`].
+    pub mounts: &'a [Mount],
     /// Sources, outputs, keys and blobs: out of reach even inside a system folder or a tool.
     pub hidden: &'a [PathBuf],
     /// The user's environment. It locates interpreters, and little of it reaches the command.
@@ -54,6 +56,14 @@ pub(crate) struct Job<'a> {
     pub cancel: &'a AtomicBool,
     /// Takes each line of the command's standard output and standard error.
     pub on_output: &'a dyn Fn(&str),
+}
+
+/// A file that the command sees, and cannot change, in place of an empty one in `work`.
+#[derive(Clone)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub(crate) struct Mount {
+    pub file: PathBuf,
+    pub at: PathBuf,
 }
 
 #[derive(Debug)]
@@ -71,11 +81,18 @@ pub(crate) struct Outcome {
 /// A command that fails or cannot start is an [`Outcome`]. A sandbox that is required and cannot be
 /// had is an error.
 pub(crate) fn execute(job: Job<'_>) -> Result<Outcome> {
-    let support = match job.execution.sandbox {
+    execute_with(&job, support_for(job.execution))
+}
+
+pub(crate) fn can_mount(execution: &Execution) -> bool {
+    support_for(execution).can_mount()
+}
+
+fn support_for(execution: &Execution) -> Support {
+    match execution.sandbox {
         SandboxMode::Off => Support::NONE,
         SandboxMode::Best | SandboxMode::Required => Support::detect(),
-    };
-    execute_with(&job, support)
+    }
 }
 
 fn execute_with(job: &Job<'_>, support: Support) -> Result<Outcome> {

@@ -15,6 +15,8 @@ use std::process::{Child, Command};
 
 use libc::{c_int, pid_t};
 
+use super::Mount;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Namespaces {
     /// Made with the caller's own privileges.
@@ -31,6 +33,7 @@ pub(super) struct Confinement {
     pub namespaces: Option<Namespaces>,
     /// The folder that stands for `/dev/shm` in the namespaces.
     pub shared_memory: Option<PathBuf>,
+    pub mounts: Vec<Mount>,
 }
 
 pub(super) struct Supervised {
@@ -120,6 +123,7 @@ mod system {
     use std::io::{self, Read, Write};
     use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
     use std::os::unix::ffi::OsStringExt;
+    use std::path::PathBuf;
     use std::ptr::null;
 
     use libc::{c_int, c_ulong};
@@ -179,10 +183,14 @@ mod system {
             ruleset,
             namespaces,
             shared_memory,
+            mounts,
         } = confinement;
-        let shared_memory = shared_memory
-            .map(|path| CString::new(path.into_os_string().into_vec()))
-            .transpose()?;
+        let c_path = |path: PathBuf| CString::new(path.into_os_string().into_vec());
+        let shared_memory = shared_memory.map(c_path).transpose()?;
+        let mounts = mounts
+            .into_iter()
+            .map(|mount| Ok((c_path(mount.file)?, c_path(mount.at)?)))
+            .collect::<io::Result<Vec<_>>>()?;
         // SAFETY: neither call takes an argument or fails.
         let (user, group) = unsafe { (libc::geteuid(), libc::getegid()) };
         let maps = [
@@ -200,6 +208,9 @@ mod system {
             }
             if namespaces.is_some() {
                 isolate(shared_memory.as_deref())?;
+                for (file, at) in &mounts {
+                    bind_read_only(file, at)?;
+                }
             }
             ruleset.as_ref().map_or(Ok(()), restrict)?;
             // Descriptors that menba itself inherited would bypass Landlock. A kernel that lacks
@@ -232,13 +243,7 @@ mod system {
                 null(),
             ))?;
             if let Some(folder) = shared_memory {
-                checked(libc::mount(
-                    folder.as_ptr(),
-                    c"/dev/shm".as_ptr(),
-                    null(),
-                    libc::MS_BIND,
-                    null(),
-                ))?;
+                bind(folder, c"/dev/shm")?;
             }
             let socket =
                 OwnedFd::from_raw_fd(checked(libc::socket(libc::AF_INET, libc::SOCK_DGRAM, 0))?);
@@ -253,6 +258,30 @@ mod system {
             ))
             .map(drop)
         }
+    }
+
+    fn bind(path: &CStr, at: &CStr) -> io::Result<()> {
+        // SAFETY: both paths end in NUL, and a bind takes null for the type and the data.
+        checked(unsafe { libc::mount(path.as_ptr(), at.as_ptr(), null(), libc::MS_BIND, null()) })
+            .map(drop)
+    }
+
+    fn bind_read_only(file: &CStr, at: &CStr) -> io::Result<()> {
+        bind(file, at)?;
+        // What to set, what to clear, the propagation and a user namespace.
+        let attributes: [u64; 4] = [libc::MOUNT_ATTR_RDONLY, 0, 0, 0];
+        // SAFETY: the path ends in NUL, and the array has the layout that mount_setattr(2) gives.
+        checked(unsafe {
+            libc::syscall(
+                libc::SYS_mount_setattr,
+                libc::AT_FDCWD,
+                at.as_ptr(),
+                0,
+                attributes.as_ptr(),
+                size_of_val(&attributes),
+            )
+        })
+        .map(drop)
     }
 
     /// Root keeps one capability, to reach a project below another user's folder.

@@ -3,7 +3,7 @@ use std::net::TcpListener;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::sync::atomic::Ordering;
 
-use super::spawn::Confinement;
+use super::spawn::{Confinement, Namespaces};
 use super::*;
 use crate::pipeline::Limits;
 
@@ -14,6 +14,7 @@ struct Bench {
     environment: BTreeMap<String, String>,
     cancel: AtomicBool,
     support: Support,
+    mounts: Vec<Mount>,
     longest_line: Cell<usize>,
 }
 
@@ -46,6 +47,7 @@ impl Bench {
                 .into(),
             cancel: AtomicBool::new(false),
             support: Support::detect(),
+            mounts: Vec::new(),
             longest_line: Cell::new(0),
         };
         assert!(
@@ -93,6 +95,7 @@ impl Bench {
             tmp: &tmp,
             lineage: &lineage,
             read_only: &[work.join("raw")],
+            mounts: &self.mounts,
             hidden: &[self.path("keys/key"), self.path("project/raw/other.csv")],
             environment: &self.environment,
             menba: Some(&self.path("menba-build")),
@@ -193,6 +196,35 @@ fn a_command_that_changes_an_input_fails() {
             let outcome = bench.run(script);
             assert_eq!(outcome.status, TerminalStatus::Failed);
             assert_eq!(outcome.exit, "changed `raw/a.csv`, which it may only read");
+        }
+    }
+}
+
+#[test]
+fn a_mounted_input_is_read_in_place_and_cannot_be_changed() {
+    let mut bench = Bench::new();
+    let blob = bench.path("project/.menba/ledger");
+    bench.mounts = vec![Mount {
+        file: blob.clone(),
+        at: bench.path("project/.menba/tmp/run/work/raw/a.csv"),
+    }];
+    for namespaces in [Namespaces::Privileged, Namespaces::OfNewUser] {
+        bench.support.namespaces = Some(namespaces);
+        if !bench.support.can_mount() {
+            println!("left out: mounts in {namespaces:?} namespaces, which this system forbids");
+            continue;
+        }
+        assert_eq!(bench.prints("cat raw/a.csv"), "secret");
+        assert!(bench.is_denied("cat ../../../ledger"));
+        for script in [
+            "echo more >> raw/a.csv",
+            "chmod 666 raw/a.csv",
+            "sed -i s/e/o/ raw/a.csv",
+            "rm -f raw/a.csv",
+            "ln raw/a.csv link",
+        ] {
+            assert_eq!(bench.run(script).status, TerminalStatus::Failed, "{script}");
+            assert_eq!(fs::read_to_string(&blob).unwrap(), "secret");
         }
     }
 }

@@ -3,9 +3,10 @@
 //! The `csv` crate forgives an unclosed quote, which silently swallows rows, and gives no spans of
 //! cells, which rewriting needs. So the splitting is here, and tests hold it to that crate.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use menba_model::{Error, Result};
+use wide::u8x16;
 
 use super::header::Diagnosis;
 use super::{Span, Syntax, Window};
@@ -53,8 +54,11 @@ impl Dialect {
         cells: &mut Vec<Range<usize>>,
     ) -> Result<(usize, bool), Broken> {
         cells.clear();
+        let mut start = match self.split_plain(text, cells) {
+            ControlFlow::Break(end) => return Ok((end, false)),
+            ControlFlow::Continue(start) => start,
+        };
         let mut quoted = false;
-        let mut start = 0;
         loop {
             let end = if self.quotes && text.get(start) == Some(&b'"') {
                 quoted = true;
@@ -77,6 +81,35 @@ impl Dialect {
             }
             start = end + 1;
         }
+    }
+
+    /// Takes cells, sixteen bytes at a time, up to the row's end or to the start of a cell that
+    /// needs more care: one with a quote, or one that the end of the text may cut.
+    #[inline]
+    fn split_plain(self, text: &[u8], cells: &mut Vec<Range<usize>>) -> ControlFlow<usize, usize> {
+        let quote = if self.quotes { b'"' } else { b'\n' };
+        let [delimiter, quote, line_feed, carriage_return] =
+            [self.delimiter, quote, b'\n', b'\r'].map(u8x16::splat);
+        let mut start = 0;
+        let (chunks, _) = text[..text.len().min(MAX_FIELDS - 1)].as_chunks::<16>();
+        for (number, chunk) in chunks.iter().enumerate() {
+            let bytes = u8x16::from_array(*chunk);
+            let ends = bytes.simd_eq(line_feed) | bytes.simd_eq(carriage_return);
+            let mut marks = (ends | bytes.simd_eq(delimiter) | bytes.simd_eq(quote)).to_bitmask();
+            while marks != 0 {
+                let at = number * 16 + marks.trailing_zeros() as usize;
+                if text[at] == b'"' {
+                    return ControlFlow::Continue(start);
+                }
+                cells.push(start..at);
+                if text[at] != self.delimiter {
+                    return ControlFlow::Break(at);
+                }
+                start = at + 1;
+                marks &= marks - 1;
+            }
+        }
+        ControlFlow::Continue(start)
     }
 
     /// Appends the value of a cell.

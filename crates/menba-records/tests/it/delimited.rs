@@ -277,3 +277,35 @@ fn splitting_agrees_with_the_csv_crate() {
     }
     assert!(accepted > 300);
 }
+
+#[test]
+fn rows_of_any_length_come_back_as_the_csv_crate_wrote_them() {
+    let mut random = StdRng::seed_from_u64(2);
+    let pieces = [
+        "a",
+        "ş",
+        "plain words",
+        "a longer run of plain words",
+        ",",
+        "\"",
+        "\n",
+    ];
+    for terminator in [csv::Terminator::CRLF, csv::Terminator::Any(b'\n')] {
+        let mut cell = || -> String {
+            let choice = &pieces[..*[4, 4, 4, 7].choose(&mut random).unwrap()];
+            (0..random.random_range(0..4))
+                .map(|_| *choice.choose(&mut random).unwrap())
+                .collect()
+        };
+        let rows: Vec<_> = (0..5000).map(|_| [cell(), cell(), cell()]).collect();
+        let mut writer = csv::WriterBuilder::new()
+            .terminator(terminator)
+            .from_writer(Vec::new());
+        writer.write_record(["x", "y", "z"]).unwrap();
+        rows.iter()
+            .for_each(|row| writer.write_record(row).unwrap());
+        let text = String::from_utf8(writer.into_inner().unwrap()).unwrap();
+        let expected: Vec<_> = rows.iter().map(|row| row.join("|")).collect();
+        assert!(table(&open("a.csv", &text), &["x", "y", "z"]) == expected);
+    }
+}

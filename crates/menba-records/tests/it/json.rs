@@ -1,4 +1,3 @@
-use menba_records::{Profile, decode_values};
 use serde_json::Value;
 
 use crate::support::*;
@@ -19,21 +18,6 @@ fn values_are_their_text_as_written() {
     ];
     let expected = "1.50|1e999|İ\n|true|∅|∅|{\"a/b\":[1,\"A\"]}|A|∅";
     assert_eq!(table(&open("a.jsonl", record), &fields), [expected]);
-    let decoded = decode_values(
-        &Profile::for_path("a.jsonl"),
-        None,
-        record.as_bytes(),
-        &strings(&fields),
-    )
-    .unwrap();
-    assert_eq!(
-        decoded
-            .iter()
-            .map(|value| value.as_deref().unwrap_or("∅"))
-            .collect::<Vec<_>>()
-            .join("|"),
-        expected
-    );
 }
 
 #[test]

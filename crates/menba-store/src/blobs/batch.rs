@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use menba_model::{Digest, IoContext, Result};
+use menba_records::{copy_and_hash, hash_stream};
 
-use super::{Blobs, Stored, check, pump};
+use super::{Blobs, Stored, check};
 
 /// Each blob can be read as soon as it is put. No row may name it before [`Batch::commit`].
 ///
@@ -33,9 +34,9 @@ impl<'a> Batch<'a> {
     }
 
     /// Hashes while it copies. Errors call the reader `name`.
-    pub fn put_reader(&self, mut reader: impl Read, name: &Path) -> Result<Stored> {
-        let (mut file, draft) = self.blobs.local.draft()?.into_parts();
-        let stored = pump(&mut reader, name, &mut file, &draft)?;
+    fn put_reader(&self, reader: impl Read, name: &Path) -> Result<Stored> {
+        let (file, draft) = self.blobs.local.draft()?.into_parts();
+        let stored = Stored::from(copy_and_hash((reader, name), (file, &draft))?);
         self.blobs.local.install(draft, stored.digest)?;
         Ok(self.note(stored))
     }
@@ -69,8 +70,8 @@ impl<'a> Batch<'a> {
                 .map(|()| stored);
         }
         fs::set_permissions(&draft, read_only).cannot("write", &draft)?;
-        let mut file = File::open(&draft).cannot("read", path)?;
-        let stored = pump(&mut file, path, &mut io::sink(), &draft)?;
+        let file = File::open(&draft).cannot("read", path)?;
+        let stored = Stored::from(hash_stream(file, path)?);
         self.blobs.local.install(draft, stored.digest)?;
         Ok(self.note(stored))
     }

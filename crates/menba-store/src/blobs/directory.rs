@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use menba_model::{Digest, IoContext, Result};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::{CHUNK, name_of};
+use super::name_of;
 
+const CHUNK: usize = 128 << 10;
 const DRAFTS: &str = "drafts";
 
 /// Past this many files, one sync of the file system costs less than a sync of each.

@@ -8,18 +8,16 @@ mod remote;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use menba_model::{Digest, Error, ErrorKind, Hasher, Id, IoContext, Result};
-use menba_records::{Bytes, FileBytes};
+use menba_model::{Digest, Error, ErrorKind, Id, IoContext, Result};
+use menba_records::{Bytes, FileBytes, copy_and_hash, hash_stream};
 
 pub use batch::Batch;
 use directory::Directory;
 use remote::{Remote, RemoteBytes};
-
-const CHUNK: usize = 128 << 10;
 
 /// The folder of empty files that name the ledgers that keep blobs in a store.
 const CLAIMS: &str = "ledgers/";
@@ -137,13 +135,19 @@ impl Blobs {
         })
     }
 
+    /// The local file that holds a blob, once its digest is checked. It must not be written.
+    pub fn checked_path(&self, digest: Digest) -> Result<PathBuf> {
+        self.through_cache(digest, || self.verify_local(digest))?;
+        Ok(self.local.path(digest))
+    }
+
     /// Hashes the store's own copy of a blob again, and gives its size.
     pub fn verify(&self, digest: Digest) -> Result<u64> {
-        let nowhere = Path::new("nowhere");
-        let cached = self.stream(digest, &mut io::sink(), nowhere);
+        let cached = self.verify_local(digest);
         let Some(remote) = &self.remote else {
             return cached;
         };
+        let nowhere = Path::new("nowhere");
         let size = check(digest, remote.download(digest, &mut io::sink(), nowhere)?)?;
         if cached.is_err() && self.local.size(digest)?.is_some() {
             remote::fetch(&**remote, &self.local, digest)?;
@@ -198,14 +202,23 @@ impl Blobs {
     }
 
     fn stream(&self, digest: Digest, to: &mut dyn Write, name: &Path) -> Result<u64> {
+        let (file, path) = self.local_file(digest)?;
+        check(digest, copy_and_hash((file, &path), (to, name))?.into())
+    }
+
+    fn verify_local(&self, digest: Digest) -> Result<u64> {
+        let (file, path) = self.local_file(digest)?;
+        check(digest, hash_stream(file, path)?.into())
+    }
+
+    fn local_file(&self, digest: Digest) -> Result<(File, PathBuf)> {
         let path = self.local.path(digest);
-        let mut file = match File::open(&path) {
+        match File::open(&path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-                return Err(broken(digest, "is missing"));
+                Err(broken(digest, "is missing"))
             }
-            other => other.cannot("read", &path)?,
-        };
-        check(digest, pump(&mut file, &path, to, name)?)
+            other => Ok((other.cannot("read", &path)?, path)),
+        }
     }
 }
 
@@ -237,30 +250,8 @@ fn broken(digest: Digest, how: &str) -> Error {
         .with_hint("`menba fsck` lists all damage, and `menba restore` mends it from a backup")
 }
 
-/// Copies and hashes in one pass.
-fn pump(
-    from: &mut dyn Read,
-    from_name: &Path,
-    to: &mut dyn Write,
-    to_name: &Path,
-) -> Result<Stored> {
-    let mut reader = BufReader::with_capacity(CHUNK, from);
-    let (mut hasher, mut size) = (Hasher::new(), 0);
-    loop {
-        let chunk = match reader.fill_buf() {
-            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
-            other => other.cannot("read", from_name)?,
-        };
-        let length = chunk.len();
-        if length == 0 {
-            return Ok(Stored {
-                digest: hasher.finish(),
-                size,
-            });
-        }
-        hasher.update(chunk);
-        to.write_all(chunk).cannot("write", to_name)?;
-        size += length as u64;
-        reader.consume(length);
+impl From<(Digest, u64)> for Stored {
+    fn from((digest, size): (Digest, u64)) -> Self {
+        Self { digest, size }
     }
 }

@@ -227,25 +227,49 @@ fn a_database_with_an_open_log_is_refused() {
     workspace.menba(&["run"]).expect(2).says("`a.db-wal`");
 }
 
+/// Changes the ledger's copy of a file, and not its size.
+fn damage_blob_of(workspace: &Workspace, file: &str, from: &str, to: &str) {
+    let text = workspace.read(file);
+    let name = menba_model::Digest::of(text.as_bytes()).to_string();
+    let blob = workspace.path(format!(".menba/blobs/{}/{}", &name[..2], &name[2..]));
+    std::fs::remove_file(&blob).unwrap();
+    std::fs::write(&blob, text.replacen(from, to, 1)).unwrap();
+}
+
+#[test]
+fn a_step_gets_the_captured_bytes_of_a_small_or_a_large_input_or_does_not_run() {
+    for size in [1 << 10, 16 << 20] {
+        let workspace = Workspace::new();
+        workspace.write("raw/big.bin", "x".repeat(size));
+        workspace.write(
+            "menba.yaml",
+            "menba: 1
+project: big
+sources:
+  dump: { files: { raw/big.bin: {} } }
+steps:
+  count:
+    run: tr -cd x < raw/big.bin | wc -c > out/size
+    inputs: [raw/big.bin]
+    outputs: { out/size: { from: { raw/big.bin: whole } } }
+",
+        );
+        // Until its change time has settled, a file is captured anew, which would mend the blob.
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        run(&workspace, &[], 0);
+        assert_eq!(workspace.read("out/size").trim(), size.to_string());
+
+        damage_blob_of(&workspace, "raw/big.bin", "x", "y");
+        workspace.edit("menba.yaml", "wc -c", "wc -m");
+        workspace.menba(&["run"]).expect(3).says("is damaged");
+    }
+}
+
 #[test]
 fn a_damaged_blob_blocks_until_a_forced_run_mends_it() {
     let workspace = Workspace::small();
     run(&workspace, &[], 0);
-    let name = menba_model::Digest::of(workspace.read("raw/regions.csv").as_bytes()).to_string();
-    let mut blobs = walkdir::WalkDir::new(workspace.path(".menba/blobs"))
-        .into_iter()
-        .map(|entry| entry.unwrap().into_path());
-    let blob = blobs
-        .find(|path| path.to_str().unwrap().ends_with(&name[8..]))
-        .unwrap();
-    std::fs::remove_file(&blob).unwrap();
-    std::fs::write(
-        &blob,
-        workspace
-            .read("raw/regions.csv")
-            .replace("Ankara", "Angora"),
-    )
-    .unwrap();
+    damage_blob_of(&workspace, "raw/regions.csv", "Ankara", "Angora");
     workspace.menba(&["check", "regions"]).expect(3);
     workspace
         .menba(&["trace", "out/regions.csv", "--key", "TR-06"])
