@@ -49,6 +49,29 @@ fn a_class_diagram() {
 }
 
 #[test]
+fn what_the_vocabulary_cannot_say_gets_one_warning_for_each_kind() {
+    let warnings = |body: &str| -> Vec<String> {
+        let warnings = case(body).run().conversion.warnings.into_iter();
+        warnings
+            .map(|it| format!("{}: {}", it.line, it.message))
+            .collect()
+    };
+    let left_out = "have no terms in the vocabulary, and are left out here";
+    let body = "class A {\n}\nclass B <<entity>> {\n  name\n}\nA : size()\nA \"1\" --> B";
+    assert_eq!(
+        warnings(body),
+        [
+            format!(
+                "4: fields, methods and enum values {left_out} and in 1 more of the diagram's statements"
+            ),
+            format!("4: stereotypes {left_out}"),
+            format!("8: multiplicities, roles and qualifiers {left_out}"),
+        ]
+    );
+    assert!(warnings("state A <<choice>>\nB : waits\n[*] --> A").is_empty());
+}
+
+#[test]
 fn every_spelling_of_an_arrow() {
     let arrows = [
         (

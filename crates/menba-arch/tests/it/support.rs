@@ -289,10 +289,14 @@ impl Rdf {
         self
     }
 
-    /// The warnings must be exactly these: each a line, and a part of the message.
+    /// The warnings must be exactly these: each a line, and a part of the message. Those of what
+    /// the vocabulary has no terms for are left to a test of their own.
     #[track_caller]
     pub fn warns(&self, expected: &[(u32, &str)]) -> &Self {
-        let warnings = &self.conversion.warnings;
+        let warnings = self.conversion.warnings.iter();
+        let warnings: Vec<_> = warnings
+            .filter(|warning| !warning.message.contains("no terms in the vocabulary"))
+            .collect();
         let is_there = |(line, part): &(u32, &str)| {
             warnings
                 .iter()

@@ -17,7 +17,9 @@ pub(super) struct Declaration {
     pub description: String,
     /// Each with whether it is implemented, not extended.
     pub supertypes: Vec<(Name, bool)>,
+    /// It has braces for members, which may be empty.
     pub has_members: bool,
+    pub lists_members: bool,
     /// Later statements are inside it, until a `Close`.
     pub opens: bool,
 }
@@ -44,6 +46,7 @@ impl Parser<'_, '_> {
             description: String::new(),
             supertypes: Vec::new(),
             has_members: false,
+            lists_members: false,
         };
         if let Some(mut first) = Name::parse(&mut cursor) {
             if first.form == Form::Bare {
@@ -107,7 +110,8 @@ impl Parser<'_, '_> {
             None => {}
             Some('{') if kinds::has_members(&declaration.keyword) => {
                 declaration.has_members = true;
-                self.skip_braces(rest)?;
+                let body = self.skip_braces(rest)?;
+                declaration.lists_members = body.contains(char::is_alphanumeric);
             }
             Some('{') if rest == "{" => declaration.opens = true,
             Some('{') if squeezed(rest) == "{}" => {}

@@ -94,6 +94,10 @@ pub(super) fn is_keyword(word: &str) -> bool {
     lists.iter().any(|list| list.contains(&word))
 }
 
+pub(super) fn is_pseudostate(stereotype: &str) -> bool {
+    PSEUDOSTATES.contains(&stereotype.to_ascii_lowercase().as_str())
+}
+
 pub(super) fn has_members(keyword: &str) -> bool {
     WITH_MEMBERS.contains(&keyword)
 }
@@ -208,11 +212,7 @@ pub(super) fn element_class(
         "package" | "namespace" => (term!(uml:Package), true),
         _ if GROUPS.contains(&keyword) && opens => (term!(uml:Package), false),
         _ if family == Family::Sequence => (term!(uml:Lifeline), keyword == "participant"),
-        "state"
-            if stereotypes
-                .iter()
-                .any(|name| PSEUDOSTATES.contains(&name.to_ascii_lowercase().as_str())) =>
-        {
+        "state" if stereotypes.iter().any(|name| is_pseudostate(name)) => {
             (term!(uml:Pseudostate), true)
         }
         "state" => (term!(uml:State), true),

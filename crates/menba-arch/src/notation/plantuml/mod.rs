@@ -10,6 +10,7 @@ mod diagram;
 mod directive;
 mod kinds;
 mod link;
+mod omissions;
 mod preprocess;
 mod statement;
 
@@ -119,6 +120,7 @@ fn read_diagram(
         );
         return Ok(Vec::new());
     }
+    omissions::warn(cx, family, &statements);
     let calls = || {
         statements
             .iter()

@@ -105,17 +105,19 @@ impl Parser<'_, '_> {
     }
 
     /// Passes over the braces that `first`, the rest of this line, leaves open.
-    pub fn skip_braces(&mut self, first: &str) -> Result<()> {
+    pub fn skip_braces(&mut self, first: &str) -> Result<String> {
         let balance =
             |text: &str| text.matches('{').count() as i64 - text.matches('}').count() as i64;
         let mut depth = balance(first);
+        let mut skipped = first.to_owned();
         if depth > 0 {
             self.text_until("}", |line| {
+                skipped.push_str(line);
                 depth += balance(line);
                 depth <= 0
             })?;
         }
-        Ok(())
+        Ok(skipped)
     }
 
     /// The rest of the line, or if that is empty the lines up to `end{keyword}`.
@@ -191,7 +193,7 @@ impl Parser<'_, '_> {
             }
             ("skinparam" | "skinparamlocked" | "sprite", _) => {
                 let opened = if self.brace_follows() { "{" } else { rest };
-                return self.skip_braces(opened).map(|()| None);
+                return self.skip_braces(opened).map(|_| None);
             }
             (
                 "hide" | "show" | "remove" | "restore" | "scale" | "skin" | "set" | "page"
