@@ -343,6 +343,26 @@ pub(crate) fn trim(record: &str) -> &str {
 
 type VisitChild<'v> = &'v mut dyn FnMut(&[u8], &str) -> Result<()>;
 
+/// Each level of [`check`] reads its text again, so one pass at this level refuses what is too deep.
+const MEASURE_FROM_DEPTH: usize = 5;
+
+/// How deep well-formed JSON nests.
+fn depth_of(text: &str) -> usize {
+    let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
 /// Refuses repeated names and deep nesting, and visits each child once it is checked.
 fn check(
     container: &str,
@@ -350,7 +370,7 @@ fn check(
     names: &mut Vec<u128>,
     visit: VisitChild<'_>,
 ) -> Result<()> {
-    if depth > MAX_DEPTH {
+    if depth == MEASURE_FROM_DEPTH && depth - 1 + depth_of(container) > MAX_DEPTH {
         return Err(too_deep());
     }
     let start = names.len();

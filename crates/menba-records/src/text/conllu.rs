@@ -25,7 +25,7 @@ pub(crate) fn syntax(profile: &Profile) -> Box<dyn Syntax> {
 /// The name and value of a `# name = value` comment.
 fn comment(line: &str) -> Option<(&str, &str)> {
     let (name, value) = line.strip_prefix('#')?.split_once('=')?;
-    Some((name.trim_ascii(), value.strip_prefix(' ').unwrap_or(value)))
+    Some((name.trim(), value.strip_prefix(' ').unwrap_or(value)))
 }
 
 fn is_blank(line: &str) -> bool {

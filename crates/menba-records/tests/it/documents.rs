@@ -143,3 +143,9 @@ fn bad_xml_is_named() {
         assert_refused(&open("a.xml", text), &words);
     }
 }
+
+#[test]
+fn a_no_break_space_is_no_part_of_a_comments_name() {
+    let text = "#\u{a0}sent_id\u{a0}= s1\n1\ta\t_\t_\t_\t_\t_\t_\t_\t_\n";
+    assert_eq!(table(&open("a.conllu", text), &["sent_id"]), ["s1"]);
+}

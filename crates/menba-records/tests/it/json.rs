@@ -72,6 +72,8 @@ fn nesting_stops_at_the_limit() {
     let nest = |depth: usize| "[".repeat(depth) + &"]".repeat(depth);
     assert_eq!(open("a.jsonl", nest(128)).count().unwrap(), 1);
     assert_refused(&open("a.jsonl", nest(129)), &["128"]);
+    let brackets_as_text = format!("[[[[[\"\\\"{}\"]]]]]", "[".repeat(200));
+    assert_eq!(open("a.jsonl", brackets_as_text).count().unwrap(), 1);
     assert_refused(
         &open("a.json#/b", format!("{{\"a\":{},\"b\":[]}}", nest(100_000))),
         &["128"],
