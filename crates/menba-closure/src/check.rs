@@ -1,9 +1,11 @@
 //! From a private candidate to a sealed bundle: validate, project, serialize, validate again.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use menba_model::vocabulary::{BlockingSet, EvidenceClass, Limitation};
 use menba_model::{Digest, Error, Result, canonical};
+use menba_records::Bytes;
 use rayon::prelude::*;
 
 use crate::bundle::layout::{self, Entry};
@@ -299,14 +301,11 @@ fn excerpt(
 
 impl Staged {
     fn store(self, sink: &dyn Sink) -> Result<Checked> {
-        let contents: Vec<&[u8]> = self
-            .draft
-            .contents()
-            .chain(self.private.iter().map(Vec::as_slice))
-            .collect();
+        let private = self.private.map(|bytes| Arc::new(bytes) as Bytes);
+        let contents: Vec<Bytes> = self.draft.files().into_values().chain(private).collect();
         let stored: BTreeSet<Digest> = contents
             .into_par_iter()
-            .map(|bytes| sink.put(bytes))
+            .map(|bytes| sink.put(&*bytes))
             .collect::<Result<_>>()?;
         if let Some(entry) = self
             .draft

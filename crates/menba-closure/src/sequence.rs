@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use menba_model::vocabulary::{BlockingSet, EvidenceClass, Limitation};
 use menba_model::{Digest, Id, Result, canonical};
-use menba_records::Bytes;
+use menba_records::{ByteSource, Bytes};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -29,7 +29,7 @@ const VALIDATOR: &str = concat!("menba-closure ", env!("CARGO_PKG_VERSION"));
 
 /// Where a candidate's files are kept, each under its SHA-256.
 pub trait Sink: Sync {
-    fn put(&self, bytes: &[u8]) -> Result<Digest>;
+    fn put(&self, bytes: &dyn ByteSource) -> Result<Digest>;
 
     fn get(&self, sha256: Digest) -> Result<Bytes>;
 }

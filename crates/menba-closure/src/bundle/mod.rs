@@ -7,6 +7,7 @@ pub(crate) mod excerpt;
 pub(crate) mod layout;
 pub(crate) mod nodes;
 pub(crate) mod parts;
+mod spool;
 pub(crate) mod write;
 
 use std::collections::BTreeMap;

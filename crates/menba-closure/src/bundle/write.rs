@@ -1,8 +1,9 @@
-//! Serializing the files of a bundle or of an audit, in memory.
+//! Serializing the files of a bundle or of an audit.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use base64::Engine;
@@ -13,16 +14,19 @@ use rayon::prelude::*;
 use zstd::bulk::Compressor;
 
 use super::layout::{self, Entry};
+use super::spool::Spool;
 use crate::Evidence;
 use crate::graph::{Bulk, File, Frame, Graph, Members};
 
 /// A frame ends with the first line that takes it past this size.
 const FRAME_SIZE: usize = 16 << 10;
+/// Past this many frames in the queue, the thread that reads the records compresses too.
+const MOST_QUEUED: usize = 256;
 const LEVEL: i32 = 1;
 
 /// Files by their paths.
 #[derive(Default)]
-pub(crate) struct Draft(BTreeMap<String, (Entry, Arc<Vec<u8>>)>);
+pub(crate) struct Draft(BTreeMap<String, (Entry, Bytes)>);
 
 fn compress(plain: &[u8]) -> Vec<u8> {
     thread_local! {
@@ -38,10 +42,9 @@ fn compress(plain: &[u8]) -> Vec<u8> {
 }
 
 /// Puts frames in order as they come from the threads that compress them.
-#[derive(Default)]
 struct Frames {
     frames: Vec<Frame>,
-    bytes: Vec<u8>,
+    spool: Result<Spool>,
     early: BTreeMap<usize, (Frame, Vec<u8>)>,
 }
 
@@ -50,7 +53,11 @@ impl Frames {
         self.early.insert(position, (frame, stored));
         while let Some((frame, stored)) = self.early.remove(&self.frames.len()) {
             self.frames.push(frame);
-            self.bytes.extend(stored);
+            if let Ok(spool) = &mut self.spool
+                && let Err(error) = spool.push(&stored)
+            {
+                self.spool = Err(error);
+            }
         }
     }
 }
@@ -58,14 +65,19 @@ impl Frames {
 impl Draft {
     fn insert(&mut self, path: &str, bytes: Vec<u8>, expanded: Option<u64>) -> Digest {
         let sha256 = Digest::of(&bytes);
+        self.insert_hashed(path, (Arc::new(bytes), sha256), expanded);
+        sha256
+    }
+
+    fn insert_hashed(&mut self, path: &str, hashed: (Bytes, Digest), expanded: Option<u64>) {
+        let (bytes, sha256) = hashed;
         let entry = Entry {
             path: path.into(),
-            size: bytes.len() as u64,
+            size: bytes.size(),
             sha256,
             expanded,
         };
-        self.0.insert(path.into(), (entry, Arc::new(bytes)));
-        sha256
+        self.0.insert(path.into(), (entry, bytes));
     }
 
     pub fn add(&mut self, path: &str, bytes: Vec<u8>) -> Digest {
@@ -112,29 +124,40 @@ impl Draft {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
-        let done = Mutex::new(Frames::default());
+        let done = Mutex::new(Frames {
+            frames: Vec::new(),
+            spool: Ok(Spool::new()),
+            early: BTreeMap::new(),
+        });
+        let queued = AtomicUsize::new(0);
+        let finish = |position, first, plain: Vec<u8>| {
+            let stored = compress(&plain);
+            let frame = Frame {
+                first,
+                size: stored.len() as u32,
+                expanded: plain.len() as u32,
+            };
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            done.add(position, frame, stored);
+            queued.fetch_sub(1, Ordering::Relaxed);
+        };
         let mut started = 0;
         rayon::in_place_scope(|scope| {
             write_lines(evidence, file, rows, shows, &mut |first, plain| {
-                let (position, done) = (started, &done);
+                let (position, finish) = (started, &finish);
                 started += 1;
-                scope.spawn(move |_| {
-                    let stored = compress(&plain);
-                    let frame = Frame {
-                        first,
-                        size: stored.len() as u32,
-                        expanded: plain.len() as u32,
-                    };
-                    done.lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .add(position, frame, stored);
-                });
+                if queued.fetch_add(1, Ordering::Relaxed) < MOST_QUEUED {
+                    scope.spawn(move |_| finish(position, first, plain));
+                } else {
+                    finish(position, first, plain);
+                }
             })
         })?;
-        let Frames { frames, bytes, .. } =
+        let Frames { frames, spool, .. } =
             done.into_inner().unwrap_or_else(PoisonError::into_inner);
         let expanded = frames.iter().map(|frame| u64::from(frame.expanded)).sum();
-        self.insert(&layout::excerpt_path(file.id), bytes, Some(expanded));
+        let path = layout::excerpt_path(file.id);
+        self.insert_hashed(&path, spool?.finish(), Some(expanded));
         Ok(frames)
     }
 
@@ -142,14 +165,10 @@ impl Draft {
         self.0.values().map(|(entry, _)| entry)
     }
 
-    pub fn contents(&self) -> impl Iterator<Item = &[u8]> {
-        self.0.values().map(|(_, bytes)| bytes.as_slice())
-    }
-
     pub fn files(&self) -> BTreeMap<String, Bytes> {
         self.0
             .iter()
-            .map(|(path, (_, bytes))| (path.clone(), Arc::clone(bytes) as Bytes))
+            .map(|(path, (_, bytes))| (path.clone(), Arc::clone(bytes)))
             .collect()
     }
 }

@@ -13,12 +13,11 @@ use menba_records::{Bytes, Dataset, LineageTable, Profile, Record, RecordSet, Ro
 pub struct Store(pub Mutex<HashMap<Digest, Arc<Vec<u8>>>>);
 
 impl Sink for Store {
-    fn put(&self, bytes: &[u8]) -> Result<Digest> {
-        let digest = Digest::of(bytes);
-        self.0
-            .lock()
-            .unwrap()
-            .insert(digest, Arc::new(bytes.to_vec()));
+    fn put(&self, source: &dyn menba_records::ByteSource) -> Result<Digest> {
+        let mut bytes = vec![0; source.size() as usize];
+        source.read_at(0, &mut bytes)?;
+        let digest = Digest::of(&bytes);
+        self.0.lock().unwrap().insert(digest, Arc::new(bytes));
         Ok(digest)
     }
 
@@ -163,7 +162,7 @@ impl World {
     fn add_file(&mut self, name: &str, profile: Profile, bytes: &[u8], origin: Origin) -> Id {
         let (artifact, sha256, size) = (
             Id::fresh(),
-            self.store.put(bytes).unwrap(),
+            self.store.put(&bytes.to_vec()).unwrap(),
             bytes.len() as u64,
         );
         let part = Part {

@@ -1,12 +1,13 @@
 //! Candidates and published releases, read back from the ledger.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use menba_closure::graph::Graph;
 use menba_closure::{Bundle, MANIFEST, Report, SIGNATURE, Sealed, Sink};
 use menba_model::rows::{PublishedRelease, ReleaseCandidate};
 use menba_model::{Digest, Error, Id, Result, canonical};
-use menba_records::Bytes;
+use menba_records::{ByteSource, Bytes};
 use menba_store::{Batch, Blobs, Select};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -201,8 +202,9 @@ impl<'a> Shelf<'a> {
 }
 
 impl Sink for Shelf<'_> {
-    fn put(&self, bytes: &[u8]) -> Result<Digest> {
-        Ok(self.batch.put_bytes(bytes)?.digest)
+    fn put(&self, bytes: &dyn ByteSource) -> Result<Digest> {
+        let name = Path::new("a part of the candidate");
+        Ok(self.batch.put_reader(bytes.reader()?, name)?.digest)
     }
 
     fn get(&self, digest: Digest) -> Result<Bytes> {

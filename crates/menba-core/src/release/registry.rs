@@ -50,7 +50,7 @@ impl Entry {
         let manifest = sealed.manifest(&name);
         sink.put(&sealed.audit_manifest(&name))?;
         sink.put(&manifest)?;
-        sink.put(key.sign(MANIFEST_NAMESPACE, &manifest).as_bytes())
+        sink.put(&key.sign(MANIFEST_NAMESPACE, &manifest).into_bytes())
     }
 
     pub fn of(

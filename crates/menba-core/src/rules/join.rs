@@ -50,7 +50,7 @@ pub(super) fn join(
         probe(&index, &wanted, rows, many)
     });
     let pieces: Vec<_> = pieces.collect();
-    let pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?;
+    let mut pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?;
 
     let groups = pieces.iter().flat_map(|piece| &piece.groups);
     let expanded: u64 = groups.map(|(_, group)| u64::from(group.size)).sum();
@@ -59,16 +59,20 @@ pub(super) fn join(
         return Err(Error::input("limit_exceeded", message)
             .with_hint("match on more fields, or write `whole`"));
     }
-    let single: usize = pieces.iter().map(|piece| piece.edges.len()).sum();
+    for piece in &mut pieces {
+        for &(row, group) in &piece.groups {
+            piece.edges.extend(index.rows(group).map(|hit| (row, hit)));
+        }
+    }
+    // The edges are about to be held twice.
+    drop(index);
+    let edges = pieces.iter().map(|piece| piece.edges.len()).sum();
     let mut joined = Joined::default();
-    joined.edges.reserve_exact(single + expanded as usize);
+    joined.edges.reserve_exact(edges);
     for piece in pieces {
         joined.edges.extend(piece.edges);
         joined.missed.extend(piece.missed);
         joined.ambiguous.extend(piece.ambiguous);
-        for (row, group) in piece.groups {
-            joined.edges.extend(index.rows(group).map(|hit| (row, hit)));
-        }
     }
     Ok(joined)
 }

@@ -103,7 +103,13 @@ impl Values {
         let mut fields = IndexSet::new();
         let mut place_of = |field: &String| fields.insert_full(field.clone()).0;
         let mut columns: Vec<_> = (needs.views.into_iter())
-            .map(|view| (place_of(&view.field), view, Column::new()))
+            .map(|view| {
+                (
+                    place_of(&view.field),
+                    view,
+                    Column::with_capacity(file.file.records as usize),
+                )
+            })
             .collect();
         let mut wheres = Vec::new();
         for tests in needs.wheres {

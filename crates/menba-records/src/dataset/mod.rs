@@ -356,7 +356,7 @@ impl Dataset {
             hashes.push((hash as u64, (hash >> 64) as u64, record.row));
             Ok(())
         })?;
-        hashes.sort_unstable();
+        hashes.sort_unstable_by_key(|&(low, high, _)| u128::from(high) << 64 | u128::from(low));
         let repeats = hashes
             .chunk_by(|a, b| (a.0, a.1) == (b.0, b.1))
             .filter(|same| same.len() > 1);

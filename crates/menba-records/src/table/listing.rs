@@ -83,6 +83,7 @@ impl Entry {
             word & ((1 << bits) - 1)
         };
         pairs.clear();
+        pairs.reserve(self.pairs);
         let mut key = u64::from(self.first_key);
         for _ in 0..self.pairs {
             key += take(self.key_bits);
@@ -136,10 +137,14 @@ impl Listing {
 
     pub fn values_of(&self, paged: &Paged, key: Row) -> Result<Vec<Row>> {
         let start = self.blocks_before(paged, key.into())?.saturating_sub(1);
-        let end = self.blocks_before(paged, u64::from(key) + 1)?;
+        let mut end = self.blocks().min(start + 1);
+        while end < self.blocks() && self.first_key(paged, end)? <= key.into() {
+            end += 1;
+        }
         let mut values = Vec::new();
         self.read(paged, start..end, |pairs| {
-            values.extend(pairs.iter().filter(|pair| pair.0 == key).map(|pair| pair.1));
+            let from_key = pairs[pairs.partition_point(|pair| pair.0 < key)..].iter();
+            values.extend(from_key.take_while(|pair| pair.0 == key).map(|pair| pair.1));
             Ok(())
         })?;
         Ok(values)
@@ -177,12 +182,17 @@ impl Listing {
         self.count.div_ceil(BLOCK)
     }
 
+    fn first_key(&self, paged: &Paged, block: u64) -> Result<u64> {
+        let bytes = paged.read(self.directory + block * ENTRY, 4)?;
+        Ok(little_endian(&bytes))
+    }
+
     /// How many blocks start with a key below `key`.
     fn blocks_before(&self, paged: &Paged, key: u64) -> Result<u64> {
         let (mut low, mut high) = (0, self.blocks());
         while low < high {
             let middle = low.midpoint(high);
-            if little_endian(&paged.read(self.directory + middle * ENTRY, 4)?) < key {
+            if self.first_key(paged, middle)? < key {
                 low = middle + 1;
             } else {
                 high = middle;

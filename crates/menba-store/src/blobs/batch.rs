@@ -34,7 +34,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Hashes while it copies. Errors call the reader `name`.
-    fn put_reader(&self, reader: impl Read, name: &Path) -> Result<Stored> {
+    pub fn put_reader(&self, reader: impl Read, name: &Path) -> Result<Stored> {
         let (file, draft) = self.blobs.local.draft()?.into_parts();
         let stored = Stored::from(copy_and_hash((reader, name), (file, &draft))?);
         self.blobs.local.install(draft, stored.digest)?;

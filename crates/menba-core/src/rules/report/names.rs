@@ -90,7 +90,12 @@ impl<'a> Names<'a> {
             paths
         });
         let keys = files.iter().map(|file| Keys {
-            columns: file.dataset.key().iter().map(|_| Column::new()).collect(),
+            columns: file
+                .dataset
+                .key()
+                .iter()
+                .map(|_| Column::with_capacity(0))
+                .collect(),
             origins: Vec::new(),
         });
         Self {
