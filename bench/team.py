@@ -1,6 +1,6 @@
 """The 1M-row job on a local PostgreSQL, as a ratio to the same job on SQLite.
 
-Needs a menba that was built with the feature `team`. Both keep their blobs in the project.
+Both keep their blobs in the project.
 """
 
 import os
