@@ -40,6 +40,7 @@ for name in os.listdir("raw"):
                 writer.writerow(row)
 """
 
+
 def as_parquet(folder: Path) -> None:
     measure([sys.executable, "-c", TO_PARQUET], folder)
     replace_table(folder, "rows.parquet", FILTER_PARQUET)
