@@ -4,12 +4,13 @@ import csv
 import hashlib
 import http.client
 import io
+import select
 import shutil
 import socket
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from web_support import FORMULA, INTERVIEWS, MARKUP, SECRETS, Project
@@ -266,6 +267,22 @@ def test_a_slow_or_large_request_is_cut_off(project):
                     connection.request("GET", "/api/v1/health")
                     connection.getresponse().read()
                     time.sleep(0.1)
+
+
+def test_a_connection_past_the_limit_waits_for_a_free_one(project):
+    def ask():
+        connection = connections.enter_context(socket.create_connection(server.address, 60))
+        connection.sendall(b"GET /api/v1/health HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        return connection
+
+    with project.serve("--timeout", "300") as server, ExitStack() as connections:
+        for _ in range(512):
+            last = ask()
+            assert last.recv(12) == b"HTTP/1.1 200"
+        waiting = ask()
+        assert not select.select([waiting], [], [], 0.5)[0]
+        last.close()
+        assert waiting.recv(12) == b"HTTP/1.1 200"
 
 
 def test_an_answer_that_takes_too_long_is_given_up(own_project):

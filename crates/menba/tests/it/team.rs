@@ -477,3 +477,45 @@ fn a_curation_round_gives_the_same_answers_on_both_back_ends() {
     assert!(on_servers[0].contains("TR-06,Angora"));
     assert_eq!(curation_round(Workspace::small(), None), on_servers);
 }
+
+#[cfg(feature = "server")]
+#[test]
+fn the_server_answers_from_a_team_ledger_as_the_commands_do() {
+    use std::io::{BufRead, BufReader, Write};
+
+    let team = Team::new();
+    let founder = team.found(Workspace::small());
+    publish(&founder, "regions@1");
+    let token = founder.menba(&["token", "issue"]).expect(0).stdout;
+
+    // Its cache is empty, so every blob comes from S3.
+    let host = team.join(Workspace::small());
+    let mut serve = host.command(&["serve", "--listen", "127.0.0.1:0", "--no-sign-in"]);
+    let mut server = serve.stdout(Stdio::piped()).spawn().unwrap();
+    let mut printed = BufReader::new(server.stdout.take().unwrap()).lines();
+    let line = printed.next().unwrap().unwrap();
+    let address = line.rsplit("http://").next().unwrap().trim_end_matches('/');
+    let get = |header: &str| {
+        let mut stream = std::net::TcpStream::connect(address)?;
+        let path = "/api/v1/trace?release=regions@1&file=out/regions.csv&key=TR-34";
+        write!(
+            stream,
+            "GET {path} HTTP/1.0\r\nHost: {address}\r\n{header}\r\n"
+        )?;
+        std::io::read_to_string(stream)
+    };
+    let answers = [
+        get(""),
+        get(&format!("Authorization: Bearer {}\r\n", token.trim())),
+    ];
+    server.kill().unwrap();
+    server.wait().unwrap();
+
+    let ask = ["--json", "trace", "out/regions.csv", "--key", "TR-34"];
+    let asked = founder.menba(&[&ask[..], &["--release", "regions@1"]].concat());
+    let sources = &asked.expect(0).json()["records"][0]["sources"];
+    for answer in answers.map(Result::unwrap) {
+        let body: Value = serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap();
+        assert_eq!(&body["records"][0]["sources"], sources, "{answer}");
+    }
+}
