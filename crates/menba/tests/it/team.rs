@@ -481,7 +481,7 @@ fn a_curation_round_gives_the_same_answers_on_both_back_ends() {
 #[cfg(feature = "server")]
 #[test]
 fn the_server_answers_from_a_team_ledger_as_the_commands_do() {
-    use std::io::{BufRead, BufReader, Write};
+    use std::io::{BufRead, BufReader};
 
     let team = Team::new();
     let founder = team.found(Workspace::small());
@@ -495,19 +495,12 @@ fn the_server_answers_from_a_team_ledger_as_the_commands_do() {
     let mut printed = BufReader::new(server.stdout.take().unwrap()).lines();
     let line = printed.next().unwrap().unwrap();
     let address = line.rsplit("http://").next().unwrap().trim_end_matches('/');
-    let get = |header: &str| {
-        let mut stream = std::net::TcpStream::connect(address)?;
-        let path = "/api/v1/trace?release=regions@1&file=out/regions.csv&key=TR-34";
-        write!(
-            stream,
-            "GET {path} HTTP/1.0\r\nHost: {address}\r\n{header}\r\n"
-        )?;
-        std::io::read_to_string(stream)
-    };
-    let answers = [
-        get(""),
-        get(&format!("Authorization: Bearer {}\r\n", token.trim())),
-    ];
+    let url =
+        format!("http://{address}/api/v1/trace?release=regions@1&file=out/regions.csv&key=TR-34");
+    let request = || ureq::get(&url).config().proxy(None).build();
+    let bearer = format!("Bearer {}", token.trim());
+    let answers = [request(), request().header("authorization", bearer)]
+        .map(|request| request.call()?.body_mut().read_to_string());
     server.kill().unwrap();
     server.wait().unwrap();
 
@@ -515,7 +508,7 @@ fn the_server_answers_from_a_team_ledger_as_the_commands_do() {
     let asked = founder.menba(&[&ask[..], &["--release", "regions@1"]].concat());
     let sources = &asked.expect(0).json()["records"][0]["sources"];
     for answer in answers.map(Result::unwrap) {
-        let body: Value = serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap();
+        let body: Value = serde_json::from_str(&answer).unwrap();
         assert_eq!(&body["records"][0]["sources"], sources, "{answer}");
     }
 }
