@@ -1,6 +1,7 @@
 //! Tests of the `menba` binary, run as a user would run it.
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
+mod altered_graph;
 mod arch;
 mod authority;
 mod check;
