@@ -173,11 +173,27 @@ impl<'a> Context<'a> {
         Ok(path)
     }
 
-    /// Reads a file on behalf of the current input.
-    pub fn include(&mut self, path: &Path) -> Result<(SourceId, String)> {
-        let (source, bytes) = self.sources.read(path)?;
+    /// Reads the file that `place` asks for, on behalf of the current input.
+    pub fn include(&mut self, place: Place, path: &Path) -> Result<(SourceId, String)> {
+        let read = self.sources.read(path);
+        let (source, bytes) = read.map_err(|error| self.located(place, error))?;
         self.input().sources.insert(source);
         Ok((source, sources::decode(&bytes, None, path)?))
+    }
+
+    /// The files that `place` asks for by naming a file or a folder.
+    pub fn included_files(
+        &self,
+        place: Place,
+        path: &Path,
+        extensions: &[&str],
+    ) -> Result<Vec<PathBuf>> {
+        sources::expand(path, extensions).map_err(|error| self.located(place, error))
+    }
+
+    fn located(&self, place: Place, error: Error) -> Error {
+        let file = self.path(place.source).display();
+        error.at(format_args!("{file}:{}", place.line))
     }
 
     pub fn element_iri(&self, id: &str) -> String {

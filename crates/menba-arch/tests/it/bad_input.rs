@@ -216,3 +216,19 @@ fn includes_neither_loop_nor_leave_the_root() {
     case.write("base.dsl", "workspace {\n}");
     case.is_refused(&["w.dsl:1", "outside the include root"]);
 }
+
+#[test]
+fn an_include_that_cannot_be_read_names_the_line_that_asks_for_it() {
+    let extends = |base: &str| format!("\nworkspace extends {base} {{\n}}");
+    for (notation, name, text) in [
+        (PlantUml, "a.puml", diagram("!include")),
+        (PlantUml, "a.puml", diagram("!include .")),
+        (PlantUml, "a.puml", diagram("!includesub parts.json!A")),
+        (Structurizr, "a.dsl", extends(".")),
+        (Structurizr, "a.dsl", extends("parts.json")),
+    ] {
+        let case = Case::of(notation, name, text);
+        case.write("parts.json/part.txt", "");
+        case.is_refused(&[&format!("{name}:2: "), "not a regular file"]);
+    }
+}

@@ -55,7 +55,7 @@ impl Preprocessor<'_, '_> {
         {
             return Ok(());
         }
-        let (source, text) = self.cx.include(&path)?;
+        let (source, text) = self.cx.include(self.place, &path)?;
         self.charge(text.len())?;
         let lines = logical_lines(self.cx, source, &text)?;
         let lines = match directive {

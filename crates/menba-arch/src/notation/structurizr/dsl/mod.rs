@@ -140,7 +140,7 @@ impl Builder<'_, '_> {
             return Err(self.cx.error(statement.place, "a file holds one workspace"));
         }
         let path = syntax::resolve_base(self.cx, statement.place, statement.word(2))?;
-        let (source, text) = self.cx.include(&path)?;
+        let (source, text) = self.cx.include(statement.place, &path)?;
         self.workspace = super::json::read(self.cx, source, &text)?;
         let mut remember = |id: &str, details: &Details, named| {
             self.last_id = self
@@ -201,7 +201,8 @@ impl Builder<'_, '_> {
         }
         let root = self.cx.include_root()?;
         self.cx.resolve_include(place, target, &root)?;
-        for file in sources::expand(&folder, &["md", "markdown", "adoc", "asciidoc"])? {
+        let extensions = ["md", "markdown", "adoc", "asciidoc"];
+        for file in self.cx.included_files(place, &folder, &extensions)? {
             let name = file
                 .file_name()
                 .unwrap_or_default()
@@ -214,7 +215,7 @@ impl Builder<'_, '_> {
                 self.cx
                     .resolve_include(place, &format!("{target}/{name}"), &root)?;
             }
-            let (_, text) = self.cx.include(&file)?;
+            let (_, text) = self.cx.include(place, &file)?;
             let is_asciidoc = sources::has_extension(&file, &["adoc", "asciidoc"]);
             self.workspace.sections.push(Section {
                 about,

@@ -209,7 +209,7 @@ impl Parser<'_, '_> {
         } else if statement.keyword() == "!include" {
             let root = self.cx.include_root()?;
             let path = self.cx.resolve_include(place, target, &root)?;
-            for file in sources::expand(&path, &["dsl"])? {
+            for file in self.cx.included_files(place, &path, &["dsl"])? {
                 // A folder may hold a link that leaves the root.
                 let inside = Path::new(target).join(file.strip_prefix(&path).unwrap_or(&file));
                 if file != path {
@@ -236,7 +236,7 @@ impl Parser<'_, '_> {
     }
 
     fn include(&mut self, path: &Path, place: Place) -> Result<()> {
-        let (source, text) = self.cx.include(path)?;
+        let (source, text) = self.cx.include(place, path)?;
         if self.including.contains(&source) {
             let error = self.cx.error(
                 place,
