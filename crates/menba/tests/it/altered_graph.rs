@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use crate::gate_support::{assert_mentions, assert_publishable, blocked_only_by};
 use crate::support::Workspace;
-use crate::upkeep::blob_name;
 
 /// Stores the changed graph under its right digest, so that only the validator can object.
 fn check_after(change: impl FnOnce(&mut Graph)) -> Value {
@@ -18,18 +17,21 @@ fn check_after(change: impl FnOnce(&mut Graph)) -> Value {
             row.get(0)
         })
         .unwrap();
-    let stored = workspace.read(&format!(".menba/blobs/{}/{}", &digest[..2], &digest[2..]));
-    let mut stored: Value = serde_json::from_str(&stored).unwrap();
+    let stored = std::fs::read(workspace.blob(digest.parse().unwrap())).unwrap();
+    let mut stored: Value = serde_json::from_slice(&stored).unwrap();
 
     let mut graph = serde_json::from_value(stored["graph"].take()).unwrap();
     change(&mut graph);
     stored["graph"] = json!(graph);
 
     let stored = canonical::to_string(&stored);
-    workspace.write(format!(".menba/blobs/{}", blob_name(&stored)), &stored);
-    let digest = Digest::of(stored.as_bytes()).to_string();
+    let digest = Digest::of(stored.as_bytes());
+    workspace.write(workspace.blob(digest), &stored);
     ledger
-        .execute("UPDATE workspace_selection SET graph = ?1", [digest])
+        .execute(
+            "UPDATE workspace_selection SET graph = ?1",
+            [digest.to_string()],
+        )
         .unwrap();
     workspace.check_json()
 }

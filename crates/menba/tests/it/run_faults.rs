@@ -230,8 +230,7 @@ fn a_database_with_an_open_log_is_refused() {
 /// Changes the ledger's copy of a file, and not its size.
 fn damage_blob_of(workspace: &Workspace, file: &str, from: &str, to: &str) {
     let text = workspace.read(file);
-    let name = menba_model::Digest::of(text.as_bytes()).to_string();
-    let blob = workspace.path(format!(".menba/blobs/{}/{}", &name[..2], &name[2..]));
+    let blob = workspace.blob(menba_model::Digest::of(text.as_bytes()));
     std::fs::remove_file(&blob).unwrap();
     std::fs::write(&blob, text.replacen(from, to, 1)).unwrap();
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use menba_model::Digest;
 use regex::Regex;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -104,6 +105,10 @@ impl Workspace {
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
         self.root().join(relative)
+    }
+
+    pub fn blob(&self, digest: Digest) -> PathBuf {
+        self.path(".menba/blobs").join(blob_name(digest))
     }
 
     pub fn write(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) {
@@ -209,4 +214,10 @@ impl Outcome {
             pattern.replace_all(&text, *mask).into()
         })
     }
+}
+
+/// Where a blob is, under a blob store.
+pub fn blob_name(digest: Digest) -> String {
+    let digest = digest.to_string();
+    format!("{}/{}", &digest[..2], &digest[2..])
 }

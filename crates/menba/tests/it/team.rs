@@ -9,7 +9,7 @@ use std::process::Stdio;
 use menba_model::Id;
 use serde_json::Value;
 
-use crate::support::{Outcome, SMALL_REGIONS, Workspace};
+use crate::support::{Outcome, SMALL_REGIONS, Workspace, blob_name};
 use crate::upkeep::{self, publish, traced};
 use services::{PASSWORD, PostgresServer, Proxy, S3Server, SECRET_KEY};
 
@@ -344,7 +344,8 @@ fn fsck_looks_past_the_cache() {
     let workspace = team.found(Workspace::small());
     workspace.menba(&["run"]).expect(0);
     workspace.menba(&["backup", "backup"]).expect(0);
-    let key = format!("{}/{}", team.prefix, upkeep::blob_name(SMALL_REGIONS));
+    let source = blob_name(menba_model::Digest::of(SMALL_REGIONS.as_bytes()));
+    let key = format!("{}/{source}", team.prefix);
     assert!(S3Server::shared().put(&key, b"spoiled"));
     workspace.menba(&["fsck"]).expect(3).says("raw/regions.csv");
     workspace.menba(&["restore", "backup"]).expect(0);

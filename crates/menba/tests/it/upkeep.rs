@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use menba_model::Digest;
 
-use crate::support::{SMALL_REGIONS, Workspace};
+use crate::support::{SMALL_REGIONS, Workspace, blob_name};
 
 pub fn publish(workspace: &Workspace, release: &str) {
     workspace.menba(&["run"]).expect(0);
@@ -27,16 +27,6 @@ pub fn traced(workspace: &Workspace, scope: &[&str]) -> serde_json::Value {
     ]
     .concat();
     workspace.menba(&arguments).expect(0).json()
-}
-
-/// Where a blob is, under a blob store.
-pub fn blob_name(content: &str) -> String {
-    let digest = Digest::of(content.as_bytes()).to_string();
-    format!("{}/{}", &digest[..2], &digest[2..])
-}
-
-fn blob(workspace: &Workspace, content: &str) -> PathBuf {
-    workspace.path(".menba/blobs").join(blob_name(content))
 }
 
 fn spoil(path: &PathBuf) {
@@ -164,7 +154,7 @@ fn gc_leaves_another_ledger_s_blobs_and_stops_at_damage() {
         )
         .unwrap();
     third.menba(&["gc", "--old-sources"]).expect(3);
-    assert!(blob(&third, SMALL_REGIONS).exists());
+    assert!(third.blob(Digest::of(SMALL_REGIONS.as_bytes())).exists());
 }
 
 #[test]
@@ -175,8 +165,8 @@ fn fsck_names_damaged_blobs_and_restore_mends_them() {
     workspace.edit("raw/regions.csv", "Ankara", "Angora");
     let output = workspace.read("out/regions.csv");
     publish(&workspace, "regions@2");
-    spoil(&blob(&workspace, SMALL_REGIONS));
-    fs::remove_file(blob(&workspace, &output)).unwrap();
+    spoil(&workspace.blob(Digest::of(SMALL_REGIONS.as_bytes())));
+    fs::remove_file(workspace.blob(Digest::of(output.as_bytes()))).unwrap();
     let found = workspace
         .menba(&["--json", "fsck"])
         .expect(3)
@@ -260,7 +250,8 @@ fn restore_refuses_another_ledger_and_a_damaged_backup() {
         .menba(&["migrate", "--from"])
         .expect(2)
         .says("MENBA_LEDGER");
-    spoil(&backup.join("blobs").join(blob_name(SMALL_REGIONS)));
+    let source = blob_name(Digest::of(SMALL_REGIONS.as_bytes()));
+    spoil(&backup.join("blobs").join(source));
     empty
         .menba(&["restore", backup.to_str().unwrap()])
         .expect(3)
