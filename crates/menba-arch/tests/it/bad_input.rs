@@ -232,3 +232,20 @@ fn an_include_that_cannot_be_read_names_the_line_that_asks_for_it() {
         case.is_refused(&[&format!("{name}:2: "), "not a regular file"]);
     }
 }
+
+#[test]
+fn a_folder_that_cannot_be_searched_names_the_line_that_asks_for_it() {
+    for statement in ["!include", "!docs"] {
+        let text = format!("workspace {{\n{statement} parts\n}}");
+        let case = Case::of(Structurizr, "a.dsl", text);
+        // A path too long to open stops root too, which permissions do not.
+        let [parts, outer] = ["parts", "outer"].map(|name| case.folder.path().join(name));
+        std::fs::create_dir(&parts).unwrap();
+        for _ in 0..20 {
+            std::fs::create_dir(&outer).unwrap();
+            std::fs::rename(&parts, outer.join("x".repeat(250))).unwrap();
+            std::fs::rename(&outer, &parts).unwrap();
+        }
+        case.is_refused(&["a.dsl:2: ", "cannot search"]);
+    }
+}
