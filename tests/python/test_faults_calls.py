@@ -269,9 +269,10 @@ def test_a_fault_loses_nothing(trials_of, scenario, fault):
     assert struck > 0
 
 
-def test_ctrl_c_during_publish_loses_nothing(trials_of):
-    struck = trials_of(Publish).strike_in_turn("interrupt")
-    print(f"Publish: {struck} interrupts")
+@pytest.mark.parametrize("scenario", [Publish, CurateApply, Gc, Migrate])
+def test_ctrl_c_loses_nothing(trials_of, scenario):
+    struck = trials_of(scenario).strike_in_turn("interrupt")
+    print(f"{scenario.__name__}: {struck} interrupts")
     assert struck > 0
 
 
