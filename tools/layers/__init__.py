@@ -1,0 +1,1 @@
+"""Checks that dependencies between crates, and imports inside each, run one way."""
