@@ -91,6 +91,12 @@ def test_a_parent_may_hand_on_what_a_child_defines_but_not_use_it(tmp_path):
     ]
 
 
+def test_a_glob_does_not_hand_on_private_imports(tmp_path):
+    parent = "mod a; mod b; pub use a::*; pub use b::*; pub struct Both(A, B);"
+    files = {"lib.rs": parent, "a.rs": "use super::B; pub struct A(B);", "b.rs": "pub struct B;"}
+    assert check(tmp_path, files) == (0, "")
+
+
 def test_a_folder_counts_as_one_beside_its_siblings(tmp_path):
     files = {"lib.rs": "mod a; mod b;", "a/mod.rs": "mod low; mod high;", "a/high.rs": ""}
     files |= {"a/low.rs": "pub struct Low;", "b.rs": "use crate::a::low::Low; pub struct B;"}

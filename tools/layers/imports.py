@@ -50,7 +50,9 @@ def resolve(
     return here
 
 
-def look_up(module: Module, name: str, seen: Visited, want_module: bool) -> Found | None:
+def look_up(
+    module: Module, name: str, seen: Visited, want_module: bool, from_inside: bool = True
+) -> Found | None:
     """A module and a function may share a name, so the caller says which it would rather have."""
     named = {"crate": module.lineage()[0], "self": module, "super": module.parent}
     child = named.get(name) or module.children.get(name)
@@ -61,15 +63,17 @@ def look_up(module: Module, name: str, seen: Visited, want_module: bool) -> Foun
     if (module, name) in seen:
         return None
     seen |= {(module, name)}
-    for use in module.uses:
+    visible = [use for use in module.uses if use.exported or from_inside]
+    for use in visible:
         if use.name == name:
             return resolve(module, use.mention.path, seen, want_module)
     if child:
         return Found(child, is_module=True)
-    for use in module.uses:
+    for use in visible:
         if use.name == "*":
             glob = resolve(module, use.mention.path, seen, want_module=True)
             if glob.is_module and glob.module:
-                if found := look_up(glob.module, name, seen, want_module):
+                inside = glob.module in module.lineage()
+                if found := look_up(glob.module, name, seen, want_module, inside):
                     return found
     return None
