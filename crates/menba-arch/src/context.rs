@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use serde::Serialize;
 
 use crate::config::{Index, Mapping};
@@ -39,13 +39,16 @@ impl fmt::Display for Warning {
 }
 
 pub(crate) fn malformed(file: &Path, line: u32, cause: impl fmt::Display) -> Error {
-    Error::input("bad_model", format!("{}:{line}: {cause}", file.display()))
-        .with_hint("mend the file at that line")
+    Error::input(
+        Code::BadModel,
+        format!("{}:{line}: {cause}", file.display()),
+    )
+    .with_hint("mend the file at that line")
 }
 
 pub(crate) fn past_limit(file: &Path, line: u32, cause: impl fmt::Display) -> Error {
     Error::input(
-        "limit_exceeded",
+        Code::LimitExceeded,
         format!("{}:{line}: {cause}", file.display()),
     )
     .with_hint("look for something there that refers to itself, or split the model")

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use serde::Serialize;
 
 use crate::config::{Index, Mapping, status_iri};
@@ -52,7 +52,7 @@ pub fn convert(options: &Options) -> Result<Conversion> {
     {
         if cx.sources.find(path).is_some() {
             let message = format!("`{}` is an input, and would be overwritten", path.display());
-            return Err(Error::input("output_is_input", message).with_hint("name another output"));
+            return Err(Error::input(Code::OutputIsInput, message).with_hint("name another output"));
         }
     }
 
@@ -205,7 +205,7 @@ fn input_files(options: &Options, index: &Index) -> Result<Vec<PathBuf>> {
 }
 
 fn usage(message: impl Into<String>, hint: impl Into<String>) -> Error {
-    Error::input("bad_usage", message).with_hint(hint)
+    Error::input(Code::BadUsage, message).with_hint(hint)
 }
 
 fn strict_refusal(warnings: &[Warning]) -> Error {
@@ -217,5 +217,6 @@ fn strict_refusal(warnings: &[Warning]) -> Error {
     if warnings.len() > WARNINGS_SHOWN {
         lines.push(format!("and {} more", warnings.len() - WARNINGS_SHOWN));
     }
-    Error::input("not_converted", lines.join("\n")).with_hint("without --strict these are warnings")
+    Error::input(Code::NotConverted, lines.join("\n"))
+        .with_hint("without --strict these are warnings")
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use menba_model::{Digest, Error, Result};
+use menba_model::{Code, Digest, Error, Result};
 use oxrdf::NamedNodeRef;
 use percent_encoding::percent_encode_byte;
 
@@ -65,7 +65,7 @@ pub(crate) fn checked(text: &str, what: &str) -> Result<String> {
     match NamedNodeRef::new(text) {
         Ok(_) => Ok(text.to_owned()),
         Err(cause) => Err(Error::input(
-            "bad_iri",
+            Code::BadIri,
             format!("{what} {text:?} is no absolute IRI: {cause}"),
         )
         .with_hint("write it like https://example.org/kg/, with no spaces")),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use oxrdfio::{JsonLdProfileSet, RdfFormat};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -94,7 +94,7 @@ impl std::str::FromStr for Format {
             "rdfxml" | "rdf" | "xml" | "owl" => Self::RdfXml,
             _ => {
                 let message = format!("{name:?} names no RDF format");
-                return Err(Error::input("unknown_format", message).with_hint(
+                return Err(Error::input(Code::UnknownFormat, message).with_hint(
                     "use trig, ttl, nq, nt, jsonld or rdf, as the extension or in --format",
                 ));
             }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
-use menba_model::{Digest, Error, IoContext, Result};
+use menba_model::{Code, Digest, Error, IoContext, Result};
 use walkdir::WalkDir;
 
 pub(crate) type SourceId = usize;
@@ -52,7 +52,7 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
     // A pipe or a device would never end.
     if !path.metadata().cannot("read", path)?.is_file() {
         let message = format!("`{}` is not a regular file", path.display());
-        return Err(Error::input("not_a_file", message).with_hint("name a file"));
+        return Err(Error::input(Code::NotAFile, message).with_hint("name a file"));
     }
     std::fs::read(path).cannot("read", path)
 }
@@ -111,7 +111,7 @@ pub(crate) fn decode(
                 "{}:{line}: the text is not valid {encoding}",
                 path.display()
             );
-            Err(Error::input("bad_encoding", message).with_hint("save the file as UTF-8"))
+            Err(Error::input(Code::BadEncoding, message).with_hint("save the file as UTF-8"))
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use oxrdf::{GraphNameRef, LiteralRef, NamedNodeRef, QuadRef, TermRef, Triple};
 use oxrdfio::{RdfSerializer, WriterQuadSerializer};
 use tempfile::NamedTempFile;
@@ -26,7 +26,7 @@ impl Draft {
                 "cannot write `{}`: it is not a regular file",
                 path.display()
             );
-            return Err(Error::input("not_a_file", message).with_hint("name a file"));
+            return Err(Error::input(Code::NotAFile, message).with_hint("name a file"));
         }
         let folder = folder_of(path);
         std::fs::create_dir_all(folder).cannot("create", folder)?;
@@ -88,7 +88,7 @@ impl<'a> Writer<'a> {
         // JSON-LD is written with full IRIs, and has no use for them.
         for (prefix, namespace) in prefixes.filter(|_| format != Format::JsonLd) {
             serializer = serializer.with_prefix(prefix, namespace).map_err(|cause| {
-                Error::input("bad_iri", format!("the prefix `{prefix}`: {cause}"))
+                Error::input(Code::BadIri, format!("the prefix `{prefix}`: {cause}"))
             })?;
         }
         Ok(Self {
@@ -157,7 +157,7 @@ impl<'a> Writer<'a> {
         if self.format == Format::RdfXml && !fits_xml(predicate, object) {
             let message = format!("RDF/XML cannot hold the <{predicate}> of <{subject}>");
             let hint = "XML has no control characters, and needs a predicate that ends in a name: write TriG or Turtle";
-            self.outcome = Err(Error::input("not_expressible", message)
+            self.outcome = Err(Error::input(Code::NotExpressible, message)
                 .with_hint(hint)
                 .into());
             return;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use ring::rand::{SystemRandom, generate};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use ssh_key::private::Ed25519Keypair;
@@ -36,7 +36,7 @@ impl SigningKey {
 
     /// Reads an `OPENSSH PRIVATE KEY` that has no passphrase.
     pub fn from_openssh(text: &[u8]) -> Result<Self> {
-        let bad = |message: &str| Error::input("bad_key", message).with_hint(MAKE_A_KEY);
+        let bad = |message: &str| Error::input(Code::BadKey, message).with_hint(MAKE_A_KEY);
         let private = ssh_key::PrivateKey::from_openssh(text)
             .map_err(|_| bad("this is not a private key in OpenSSH form"))?;
         let public = PublicKey::from_data(private.public_key().key_data())?;
@@ -95,7 +95,7 @@ impl PublicKey {
     fn from_data(data: &KeyData) -> Result<Self> {
         data.ed25519().copied().map(Self).ok_or_else(|| {
             let message = format!("the key is `{}`, not Ed25519", data.algorithm());
-            Error::input("bad_key", message).with_hint(MAKE_A_KEY)
+            Error::input(Code::BadKey, message).with_hint(MAKE_A_KEY)
         })
     }
 
@@ -132,7 +132,7 @@ impl FromStr for PublicKey {
 }
 
 fn not_a_public_key() -> Error {
-    Error::input("bad_key", "this is not an Ed25519 public key")
+    Error::input(Code::BadKey, "this is not an Ed25519 public key")
         .with_hint("a public key is a line `ssh-ed25519 AAAA...`, as `menba key` prints it")
 }
 
@@ -154,7 +154,7 @@ impl<'de> Deserialize<'de> for PublicKey {
 ///
 /// Anyone can sign anything: the caller decides whether that key is trusted.
 pub fn verify(namespace: &str, message: &[u8], signature: &[u8]) -> Result<PublicKey> {
-    let bad = |message: String| Error::refused("bad_signature", message);
+    let bad = |message: String| Error::refused(Code::BadSignature, message);
     let signature =
         SshSig::from_pem(signature).map_err(|_| bad("this is not an SSH signature".into()))?;
     let signer = PublicKey::from_data(signature.public_key())
@@ -195,7 +195,7 @@ impl Trust {
         }
         if keys.is_empty() {
             return Err(
-                Error::input("bad_key", "no Ed25519 key here may sign for menba")
+                Error::input(Code::BadKey, "no Ed25519 key here may sign for menba")
                     .with_hint("the publisher prints their key with `menba key`"),
             );
         }
@@ -237,7 +237,7 @@ fn signer_on(line: &str) -> Result<Option<PublicKey>> {
         .and_then(|rest| rest.strip_suffix('"'))
         .filter(|list| *list == "*" || !list.contains(['"', '!', '*', '?']))
         .ok_or_else(|| {
-            Error::input("bad_key", "menba cannot enforce this line's options")
+            Error::input(Code::BadKey, "menba cannot enforce this line's options")
                 .with_hint("keep only `namespaces=\"menba\"`, or give the bare key")
         })?;
     let allowed = |namespace: &str| namespace == MANIFEST_NAMESPACE || namespace == "*";

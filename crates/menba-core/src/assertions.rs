@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use menba_closure::graph::Assertion;
 use menba_model::rows::ProvenanceAssertion;
 use menba_model::vocabulary::Channel;
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use menba_store::{Select, Tx};
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +52,7 @@ impl Project {
         ];
         if let Some((part, _)) = parts.iter().find(|(_, text)| text.trim().is_empty()) {
             return Err(Error::input(
-                "empty_assertion",
+                Code::EmptyAssertion,
                 format!("the assertion's {part} is empty"),
             )
             .with_hint("an assertion has a name, a kind, a statement and a reason"));
@@ -79,7 +79,7 @@ impl Project {
                 interactive(&pipeline.project).eq(ProvenanceAssertion::NAME, Some(name.clone()));
             if pipeline.assertions.contains_key(&name) || tx.count(namesakes)? > 0 {
                 return Err(Error::refused(
-                    "assertion_exists",
+                    Code::AssertionExists,
                     format!("there is an assertion `{name}` already"),
                 )
                 .with_hint("a statement never changes: give the new one another name"));

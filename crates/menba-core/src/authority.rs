@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use menba_closure::signature::{self, PublicKey, SigningKey};
 use menba_model::rows::AuthorityEpoch;
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use menba_store::{Select, Tx};
 use serde::{Deserialize, Serialize};
 
@@ -73,7 +73,7 @@ impl Authority {
         holder.ok_or_else(|| {
             let (key, epoch) = (key.fingerprint(), self.epoch);
             let message = format!("the key {key} lacks the role `{role}` in epoch {epoch}");
-            Error::refused("not_authorized", message).with_hint(format!(
+            Error::refused(Code::NotAuthorized, message).with_hint(format!(
                 "an admin grants it with `menba authority add NAME KEYFILE --role {role}`"
             ))
         })
@@ -86,7 +86,7 @@ impl Authority {
             last = Some(epoch.map_err(|error| error.at(format!("authority epoch {}", row.epoch)))?);
         }
         last.ok_or_else(|| {
-            Error::refused("no_authority", "this ledger has no admin yet")
+            Error::refused(Code::NoAuthority, "this ledger has no admin yet")
                 .with_hint("`menba run` makes your key its first")
         })
     }
@@ -154,8 +154,10 @@ impl Project {
     /// Gives roles to a new member, or more roles to a known one. Only an admin may.
     pub fn grant(&self, name: &str, key: PublicKey, roles: &[AuthorityRole]) -> Result<Authority> {
         if name.trim().is_empty() || name.contains(char::is_control) {
-            return Err(Error::input("bad_name", format!("{name:?} is not a name"))
-                .with_hint("give printable text, such as `reviewer-a`"));
+            return Err(
+                Error::input(Code::BadName, format!("{name:?} is not a name"))
+                    .with_hint("give printable text, such as `reviewer-a`"),
+            );
         }
         self.amend(|authority| {
             let members = &mut authority.members;
@@ -169,7 +171,7 @@ impl Project {
                 } else {
                     format!("`{name}` already has another key")
                 };
-                return Err(Error::refused("member_exists", message).with_hint(format!(
+                return Err(Error::refused(Code::MemberExists, message).with_hint(format!(
                     "give each member one name and one key; `menba authority remove {}` frees both",
                     other.name
                 )));
@@ -203,7 +205,7 @@ impl Project {
     pub fn set_quorum(&self, quorum: u32) -> Result<Authority> {
         if quorum == 0 {
             return Err(
-                Error::input("bad_quorum", "a quorum of 0 would need no review")
+                Error::input(Code::BadQuorum, "a quorum of 0 would need no review")
                     .with_hint("give 1 or more"),
             );
         }
@@ -227,7 +229,7 @@ impl Project {
             }
             if next.holders(AuthorityRole::Admin).next().is_none() {
                 return Err(
-                    Error::refused("last_admin", "the ledger would have no admin")
+                    Error::refused(Code::LastAdmin, "the ledger would have no admin")
                         .with_hint("first add another with `--role admin`"),
                 );
             }

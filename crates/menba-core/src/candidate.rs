@@ -8,7 +8,7 @@ use menba_closure::graph::{
 use menba_closure::{Evidence, Finding};
 use menba_model::rows::ProcessRun;
 use menba_model::vocabulary::BlockingSet;
-use menba_model::{Digest, Error, Id, Result};
+use menba_model::{Code, Digest, Error, Id, Result};
 use menba_records::RecordSet;
 use menba_store::Select;
 use rayon::prelude::*;
@@ -257,7 +257,7 @@ fn blobs_of<'a>(
 fn made_file<'a>(graph: &'a Graph, name: &str) -> Result<&'a File> {
     graph.file_named(name).ok_or_else(|| {
         Error::refused(
-            "not_run",
+            Code::NotRun,
             format!("no run has captured or made `{name}` yet"),
         )
         .with_hint("run `menba run` first")

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use backon::{BlockingRetryable, ExponentialBuilder};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use percent_encoding::percent_decode_str;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
@@ -135,7 +135,7 @@ fn proxy(url: &Url, environment: &BTreeMap<String, String>) -> Result<Option<Pro
     });
     configured.map(Some).map_err(|_| {
         Error::input(
-            "invalid_proxy",
+            Code::InvalidProxy,
             format!("`{name}` is not the address of a proxy"),
         )
         .with_hint("write it like `http://HOST:PORT`")
@@ -166,7 +166,10 @@ fn attempt(
         return Err(explain(ureq::Error::StatusCode(response.status().as_u16())));
     }
     let too_large = || {
-        let error = Error::input("too_large", format!("it is over the limit of {most} bytes"));
+        let error = Error::input(
+            Code::TooLarge,
+            format!("it is over the limit of {most} bytes"),
+        );
         Failure::Lasting(error.with_hint("download it yourself, and remove `fetch`"))
     };
     if response.body().content_length() > Some(most) {
@@ -333,7 +336,7 @@ mod tests {
         let endless = fetch(&["HTTP/1.1 200 OK\r\n\r\n012345678901234567890"]);
         assert_eq!(
             [declared.0, endless.0].map(|result| result.unwrap_err().code()),
-            ["too_large"; 2]
+            [Code::TooLarge; 2]
         );
     }
 
@@ -377,7 +380,7 @@ mod tests {
             chosen("https://c.invalid", "not a proxy")
                 .unwrap_err()
                 .code(),
-            "invalid_proxy"
+            Code::InvalidProxy
         );
     }
 }

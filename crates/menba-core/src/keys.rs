@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use menba_closure::signature::SigningKey;
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use tempfile::NamedTempFile;
 
 use crate::Settings;
@@ -19,7 +19,7 @@ pub fn signing_key(settings: &Settings) -> Result<SigningKey> {
         return read(path);
     }
     let home = settings.home.as_deref().ok_or_else(|| {
-        Error::input("no_key", "there is no folder in which to keep your key")
+        Error::input(Code::NoKey, "there is no folder in which to keep your key")
             .with_hint("set MENBA_HOME to a folder, or MENBA_KEY to an OpenSSH Ed25519 key")
     })?;
     let path = home.join(KEY_FILE);

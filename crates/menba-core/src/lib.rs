@@ -111,5 +111,5 @@ pub use withdraw::{Withdraw, WithdrawalEntry, Withdrawn};
 // What the methods above take and give, so that an embedder needs no other crate.
 pub use menba_closure::signature::{PublicKey, SigningKey, Trust};
 pub use menba_closure::{Blocking, Bundle, Item, Verdict, verify, verify_audit};
-pub use menba_model::{Digest, Error, ErrorKind, Id, Result, vocabulary};
+pub use menba_model::{Code, Digest, Error, ErrorKind, Id, Result, vocabulary};
 pub use menba_records::Row;

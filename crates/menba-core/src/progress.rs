@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
@@ -48,7 +48,7 @@ impl Observer for () {}
 impl dyn Observer + '_ {
     pub(crate) fn check_cancelled(&self) -> Result<()> {
         if self.cancelled().load(Ordering::Relaxed) {
-            return Err(Error::refused("interrupted", "interrupted")
+            return Err(Error::refused(Code::Interrupted, "interrupted")
                 .with_hint("repeat the command to go on"));
         }
         Ok(())

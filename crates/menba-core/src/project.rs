@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use menba_closure::graph::Graph;
 use menba_model::rows::WorkspaceSelection;
-use menba_model::{Digest, Error, Id, IoContext, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, IoContext, Result, canonical};
 use menba_store::{Blobs, Ledger, Select};
 use serde::{Deserialize, Serialize};
 
@@ -57,7 +57,7 @@ impl Project {
     pub fn open(root: &Path, settings: Settings) -> Result<Self> {
         let root = root.canonicalize().cannot("open", root)?;
         if settings.ledger_url.is_none() && !root.join(STATE_FOLDER).join(LEDGER_FILE).exists() {
-            return Err(Error::input("no_ledger", "this folder has no ledger").with_hint(
+            return Err(Error::input(Code::NoLedger, "this folder has no ledger").with_hint(
                 "run `menba run` first, name the project with `-C DIR`, or ask a bundle with `--bundle DIR`",
             ));
         }
@@ -156,7 +156,7 @@ impl Project {
 
     pub(crate) fn selection_digest(&self) -> Result<Digest> {
         self.last_selection_digest()?.ok_or_else(|| {
-            Error::input("not_run", "nothing has run in this folder")
+            Error::input(Code::NotRun, "nothing has run in this folder")
                 .with_hint("run `menba run` first, or name a release with `--release NAME@VERSION`")
         })
     }
@@ -214,7 +214,7 @@ impl Project {
                 "the ledger holds a graph of format {}, from a newer menba",
                 stored.version
             );
-            return Err(Error::input("newer_format", message).with_hint("upgrade menba"));
+            return Err(Error::input(Code::NewerFormat, message).with_hint("upgrade menba"));
         }
         serde_json::from_str(stored.graph.get()).map_err(unreadable)
     }

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use jiff::{SignedDuration, Timestamp};
 use menba_model::rows::{AccessToken, AuthorityEpoch};
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use menba_store::Select;
 use serde::{Deserialize, Serialize};
 
@@ -75,7 +75,7 @@ impl Project {
         let now = Timestamp::now();
         let expires = SignedDuration::try_from(lifetime).and_then(|it| now.checked_add(it));
         let expires =
-            expires.map_err(|_| Error::input("bad_lifetime", "no token can last that long"))?;
+            expires.map_err(|_| Error::input(Code::BadLifetime, "no token can last that long"))?;
         // Two random UUIDs hold 244 bits from the operating system.
         let token = format!("menba_{}{}", Id::fresh(), Id::fresh()).replace('-', "");
         let row = self.ledger().write(|tx| {
@@ -84,7 +84,7 @@ impl Project {
             let member = authority.members.iter().find(is_meant).ok_or_else(|| {
                 let who = name.map_or("your key".into(), |name| format!("`{name}`"));
                 Error::refused(
-                    "not_authorized",
+                    Code::NotAuthorized,
                     format!("{who} is not a member of this ledger"),
                 )
                 .with_hint("an admin adds a key with `menba authority add`")
@@ -168,7 +168,8 @@ impl TokenChecker {
     pub fn holder(&self, project: &Project, token: &str) -> Result<Member> {
         let refusal = || {
             let message = "the token is unknown, expired or revoked, or its key has left";
-            Error::refused("bad_token", message).with_hint("get another with `menba token issue`")
+            Error::refused(Code::BadToken, message)
+                .with_hint("get another with `menba token issue`")
         };
         let ledger = project.ledger();
         let info = read(&ledger.first(by_secret(token))?.ok_or_else(refusal)?)?;

@@ -7,7 +7,7 @@ use menba_closure::graph::{File, Graph, Release, Run, Source};
 use menba_closure::{Bundle, Evidence};
 use menba_core::Project;
 use menba_core::query::{Scope, View};
-use menba_model::{Error, Id, Result};
+use menba_model::{Code, Error, Id, Result};
 
 use crate::target::Readers;
 
@@ -43,7 +43,7 @@ impl Export {
     pub fn of_bundle(folder: &Path) -> Result<Self> {
         if let Some(problem) = menba_closure::verify(folder, None)?.problems.first() {
             let message = format!("`{}` is not a valid bundle: {problem}", folder.display());
-            return Err(Error::refused("invalid_bundle", message)
+            return Err(Error::refused(Code::InvalidBundle, message)
                 .with_hint("`menba verify` lists every problem"));
         }
         Ok(Self {

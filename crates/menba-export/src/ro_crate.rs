@@ -6,7 +6,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use menba_closure::graph::{File, Part, Run, Source};
-use menba_model::{Error, Id, Result};
+use menba_model::{Code, Error, Id, Result};
 use menba_records::{Bytes, copy_and_hash, path_from_text};
 use serde_json::{Value, json};
 
@@ -40,7 +40,7 @@ impl Export {
     pub fn ro_crate(&self, now: Timestamp, out: &Path) -> Result<()> {
         if let Some(cause) = self.withdrawal() {
             let message = format!("a crate would copy withdrawn data: {cause}");
-            return Err(Error::refused("withdrawn", message).with_hint(
+            return Err(Error::refused(Code::Withdrawn, message).with_hint(
                 "run the pipeline again, and export a release that is made without it",
             ));
         }

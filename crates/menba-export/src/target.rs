@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use menba_closure::{MANIFEST, SIGNATURE};
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use tempfile::{Builder, TempDir};
 
 const DRAFT_PREFIX: &str = ".menba-export-";
@@ -58,7 +58,7 @@ impl<'a> Target<'a> {
                 continue;
             };
             let message = format!("`{}` lies inside {holder}", shown.display());
-            return Err(Error::refused("target_protected", message)
+            return Err(Error::refused(Code::TargetProtected, message)
                 .with_hint("give `--out` a path outside it"));
         }
         fs::create_dir_all(&folder).cannot("make the folder of", shown)?;
@@ -163,7 +163,7 @@ fn taken(path: &Path) -> Error {
         "`{}` is already there, and is left as it is",
         path.display()
     );
-    Error::refused("target_exists", message)
+    Error::refused(Code::TargetExists, message)
         .with_hint("give `--out` a new path, or remove that one")
 }
 
@@ -204,7 +204,7 @@ mod tests {
             target.write_file(|_| Ok(())),
             target.write_folder(|_| Ok(())),
         ] {
-            assert_eq!(outcome.unwrap_err().code(), "target_exists");
+            assert_eq!(outcome.unwrap_err().code(), Code::TargetExists);
         }
         assert_eq!(fs::read_to_string(&path).unwrap(), "rival");
         assert_eq!(names_in(&folder), ["export"]);

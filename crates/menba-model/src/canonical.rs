@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::{Digest, Error, MerkleTree, Result};
+use crate::{Code, Digest, Error, MerkleTree, Result};
 
 /// The name of this serialization.
 pub const PROFILE: &str = "munderecat-canonical-json-sha256-v1";
@@ -70,7 +70,7 @@ fn write_scalar(scalar: &impl Serialize, out: &mut Vec<u8>) {
 
 /// Reads JSON that has a canonical form: it refuses floats, repeated keys and nesting past 128.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let bad = |cause: serde_json::Error| Error::input("bad_json", cause.to_string());
+    let bad = |cause: serde_json::Error| Error::input(Code::BadJson, cause.to_string());
     let Strict(value) = serde_json::from_slice(bytes).map_err(bad)?;
     T::deserialize(value).map_err(bad)
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::Error;
+use crate::{Code, Error};
 
 /// A SHA-256 digest. Its text form is 64 lower-case hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -47,10 +47,11 @@ impl FromStr for Digest {
         // One spelling only, or two texts would name one blob.
         let upper_case = text.bytes().any(|byte| byte.is_ascii_uppercase());
         if upper_case || hex::decode_to_slice(text, &mut bytes).is_err() {
-            return Err(
-                Error::input("bad_digest", format!("{text:.80?} is not a SHA-256 digest"))
-                    .with_hint("a digest is 64 lower-case hexadecimal digits"),
-            );
+            return Err(Error::input(
+                Code::BadDigest,
+                format!("{text:.80?} is not a SHA-256 digest"),
+            )
+            .with_hint("a digest is 64 lower-case hexadecimal digits"));
         }
         Ok(Self(bytes))
     }

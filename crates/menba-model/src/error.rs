@@ -2,6 +2,9 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
+
+use crate::Code;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -27,49 +30,58 @@ pub enum ErrorKind {
 #[derive(Debug, Clone)]
 pub struct Error {
     kind: ErrorKind,
-    code: &'static str,
+    code: Code,
     message: String,
     hint: Option<String>,
+    cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
-    fn new(kind: ErrorKind, code: &'static str, message: impl Into<String>) -> Self {
+    fn new(kind: ErrorKind, code: Code, message: impl Into<String>) -> Self {
         Self {
             kind,
             code,
             message: message.into(),
             hint: None,
+            cause: None,
         }
     }
 
-    pub fn refused(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn refused(code: Code, message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Refused, code, message)
     }
 
-    pub fn input(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn input(code: Code, message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Input, code, message)
     }
 
     pub fn not_found(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::NotFound, "not_found", message)
+        Self::new(ErrorKind::NotFound, Code::NotFound, message)
     }
 
     pub fn io(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Io, "io_error", message)
+        Self::new(ErrorKind::Io, Code::IoError, message)
     }
 
     pub fn integrity(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Integrity, "integrity_error", message)
+        Self::new(ErrorKind::Integrity, Code::IntegrityError, message)
     }
 
     pub fn unavailable(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Unavailable, "evidence_unavailable", message)
+        Self::new(ErrorKind::Unavailable, Code::EvidenceUnavailable, message)
     }
 
     /// Says what the user can do about it.
     #[must_use]
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
+        self
+    }
+
+    /// Keeps the error that led to this one, for [`source`](std::error::Error::source).
+    #[must_use]
+    pub fn caused_by(mut self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.cause = Some(Arc::new(cause));
         self
     }
 
@@ -84,7 +96,7 @@ impl Error {
         self.kind
     }
 
-    pub fn code(&self) -> &'static str {
+    pub fn code(&self) -> Code {
         self.code
     }
 
@@ -103,14 +115,18 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.cause.as_deref().map(|cause| cause as _)
+    }
+}
 
 /// The `error` member of a JSON answer.
 impl serde::Serialize for Error {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         use serde::ser::SerializeStruct;
         let mut error = serializer.serialize_struct("Error", 3)?;
-        error.serialize_field("code", self.code)?;
+        error.serialize_field("code", self.code.as_str())?;
         error.serialize_field("message", &self.message)?;
         error.serialize_field("hint", &self.hint)?;
         error.end()
@@ -136,7 +152,9 @@ impl<T> IoContext<T> for std::io::Result<T> {
             Ok(error) => error,
             Err(cause) => {
                 let path = path.as_ref().display();
-                Error::io(format!("cannot {action} `{path}`: {cause}")).with_hint(cure(&cause))
+                Error::io(format!("cannot {action} `{path}`: {cause}"))
+                    .with_hint(cure(&cause))
+                    .caused_by(cause)
             }
         })
     }
@@ -149,5 +167,24 @@ fn cure(cause: &std::io::Error) -> &'static str {
         PermissionDenied => "check the permissions of the file and its folder",
         StorageFull | QuotaExceeded => "free some disk space and repeat the command",
         _ => "mend the cause and repeat the command",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::error::Error as _;
+    use std::io;
+
+    use super::*;
+
+    #[test]
+    fn the_cause_outlives_a_place_and_a_trip_through_io() {
+        let failed: io::Result<()> = Err(io::ErrorKind::StorageFull.into());
+        let error = failed.cannot("write", "a.csv").unwrap_err().at("step `a`");
+        let again = Err::<(), _>(io::Error::from(error)).cannot("copy", "b.csv");
+        let error = again.unwrap_err();
+        let cause = error.source().unwrap().downcast_ref::<io::Error>();
+        assert_eq!(cause.unwrap().kind(), io::ErrorKind::StorageFull);
+        assert!(Error::not_found("no such row").source().is_none());
     }
 }

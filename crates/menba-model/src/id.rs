@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Error, canonical};
+use crate::{Code, Error, canonical};
 
 /// The UUIDv5 namespace of every id that content defines.
 const NAMESPACE: Uuid = uuid::uuid!("0b0f4f6e-5d0c-4c57-9a55-6d656e626131");
@@ -69,7 +69,7 @@ impl FromStr for Id {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         text.parse().map(Self).map_err(|_| {
-            Error::input("bad_id", format!("{text:?} is not an id"))
+            Error::input(Code::BadId, format!("{text:?} is not an id"))
                 .with_hint("an id is a UUID, as `--json` answers give it")
         })
     }

@@ -31,7 +31,7 @@ macro_rules! vocabulary {
 
             fn from_str(word: &str) -> std::result::Result<Self, $crate::Error> {
                 Self::ALL.iter().copied().find(|known| known.as_str() == word).ok_or_else(|| {
-                    $crate::Error::input("unknown_word", format!("`{word}` is not known here"))
+                    $crate::Error::input($crate::Code::UnknownWord, format!("`{word}` is not known here"))
                         .with_hint(format!("use one of: {}", [$($word),+].join(", ")))
                 })
             }

@@ -1,6 +1,6 @@
 //! The errors and limits that every format shares.
 
-use menba_model::Error;
+use menba_model::{Code, Error};
 
 /// The most logical bytes that one record may have.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
@@ -11,11 +11,11 @@ pub(crate) const MAX_DEPTH: usize = 128;
 pub(crate) const MAX_FIELDS: usize = 4_000_000;
 
 pub(crate) fn bad_record(cause: impl Into<String>, cure: impl Into<String>) -> Error {
-    Error::input("bad_record", cause).with_hint(cure)
+    Error::input(Code::BadRecord, cause).with_hint(cure)
 }
 
 pub(crate) fn bad_profile(cause: impl Into<String>, cure: impl Into<String>) -> Error {
-    Error::input("bad_profile", cause).with_hint(cure)
+    Error::input(Code::BadProfile, cause).with_hint(cure)
 }
 
 pub(crate) fn on_line(error: Error, line: u64) -> Error {
@@ -24,20 +24,23 @@ pub(crate) fn on_line(error: Error, line: u64) -> Error {
 
 pub(crate) fn too_large() -> Error {
     Error::input(
-        "limit_exceeded",
+        Code::LimitExceeded,
         "a record is larger than the limit of 64 MiB",
     )
     .with_hint("split the record, or take the file as one record with `format: opaque`")
 }
 
 pub(crate) fn too_deep() -> Error {
-    Error::input("limit_exceeded", "nesting is deeper than the limit of 128")
-        .with_hint("flatten the record, or take the file as one record with `format: opaque`")
+    Error::input(
+        Code::LimitExceeded,
+        "nesting is deeper than the limit of 128",
+    )
+    .with_hint("flatten the record, or take the file as one record with `format: opaque`")
 }
 
 pub(crate) fn too_wide() -> Error {
     Error::input(
-        "limit_exceeded",
+        Code::LimitExceeded,
         "a row has more than the limit of 4,000,000 fields",
     )
     .with_hint("check its line endings, or read the file with `format: lines`")
@@ -45,7 +48,7 @@ pub(crate) fn too_wide() -> Error {
 
 pub(crate) fn too_many() -> Error {
     Error::input(
-        "limit_exceeded",
+        Code::LimitExceeded,
         "the file has more than 4,294,967,294 records",
     )
     .with_hint("declare it as several files")
@@ -72,7 +75,7 @@ pub(crate) fn unknown_field(wanted: &str, names: &[impl AsRef<str>]) -> Error {
         Some(name) => format!("the nearest is {name:.80?}; the fields are {}", list(names)),
         None => "this file has no fields".to_owned(),
     };
-    Error::input("unknown_field", format!("there is no field {wanted:?}")).with_hint(cure)
+    Error::input(Code::UnknownField, format!("there is no field {wanted:?}")).with_hint(cure)
 }
 
 /// The position of each wanted field among the columns.

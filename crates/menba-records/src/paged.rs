@@ -8,7 +8,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use crate::Bytes;
 
@@ -86,7 +86,7 @@ impl Paged {
         let version = little_endian(&header[4..8]);
         if version > u64::from(kind.version) {
             let message = format!("a stored {} has the newer version {version}", kind.name);
-            return Err(Error::input("newer_format", message).with_hint("upgrade menba"));
+            return Err(Error::input(Code::NewerFormat, message).with_hint("upgrade menba"));
         }
         paged.size = little_endian(&header[8..]);
         if version == 0 || stored_size(paged.size) != paged.bytes.size() {
@@ -250,6 +250,6 @@ mod tests {
         let other = failure(seal(Kind { tag, ..KIND }, b""));
         assert!(other.message().contains("another kind"));
         let newer = failure(seal(Kind { version, ..KIND }, b""));
-        assert_eq!(newer.code(), "newer_format");
+        assert_eq!(newer.code(), Code::NewerFormat);
     }
 }

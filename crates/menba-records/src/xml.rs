@@ -7,7 +7,7 @@ use std::io::Read;
 use std::ops::Range;
 
 use encoding_rs::Encoding;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
@@ -88,7 +88,7 @@ impl XmlCursor {
         while window.more()? {
             if text.len() + window.rest().len() > MAX_TEXT {
                 let error = Error::input(
-                    "limit_exceeded",
+                    Code::LimitExceeded,
                     "the XML is larger than the limit of 1 GiB",
                 );
                 return Err(error.with_hint("split it into shards, or use `format: opaque`"));

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use menba_core::query::{Scope, View};
 use menba_core::{Member, Project, TokenChecker};
-use menba_model::{Error, ErrorKind, Result};
+use menba_model::{Code, Error, ErrorKind, Result};
 use tokio::sync::Semaphore;
 
 use crate::Options;
@@ -73,7 +73,7 @@ impl Backend {
             ),
             (Some(_), Served::Bundle(_)) => {
                 return Err(
-                    Error::refused("bad_token", "a bundle's server takes no tokens")
+                    Error::refused(Code::BadToken, "a bundle's server takes no tokens")
                         .with_hint("leave out the Authorization header"),
                 );
             }
@@ -147,8 +147,13 @@ impl Caller<'_> {
     pub fn signed_in(&self) -> Result<(&Project, &Member, &str)> {
         match (self.served(), &self.signed_in) {
             (Served::Project(project), Some((token, member))) => Ok((project, member, token)),
-            _ => Err(Error::refused("token_required", "only published releases are open to all")
-                .with_hint("open the sign-in link of `menba serve`, or send a token from `menba token issue`")),
+            _ => Err(Error::refused(
+                Code::TokenRequired,
+                "only published releases are open to all",
+            )
+            .with_hint(
+                "open the sign-in link of `menba serve`, or send a token from `menba token issue`",
+            )),
         }
     }
 

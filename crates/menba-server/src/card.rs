@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use menba_core::query::{FileSummary, Page, StepSummary, Summary, View};
 use menba_model::vocabulary::Limitation;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use crate::Diagram;
 use crate::markup::{Text, cut, number};
@@ -21,7 +21,7 @@ const STYLE: &str = concat!(include_str!("../pages/base.css"), include_str!("car
 pub fn data_card(view: &View) -> Result<String> {
     if view.graph().disclosure.is_none() {
         return Err(Error::refused(
-            "not_public",
+            Code::NotPublic,
             "a data card needs the public projection",
         ));
     }

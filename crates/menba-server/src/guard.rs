@@ -13,7 +13,7 @@ use axum::http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use axum::http::uri::Authority;
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
-use menba_model::Error;
+use menba_model::{Code, Error};
 
 use crate::backend::Backend;
 use crate::reply::Refusal;
@@ -36,7 +36,7 @@ pub(crate) fn around(routes: Router<Arc<Backend>>, backend: Arc<Backend>) -> Rou
         Refusal::from(error.with_hint("/api/v1/openapi.json lists them"))
     };
     let wrong_method = async || {
-        let error = Error::input("bad_method", "this route does not take that method");
+        let error = Error::input(Code::BadMethod, "this route does not take that method");
         Refusal::new(StatusCode::METHOD_NOT_ALLOWED, error)
     };
     routes
@@ -68,10 +68,11 @@ fn admit(headers: &HeaderMap, is_api: bool, hosts: &[String]) -> Result<(), Erro
     };
     let host = text("host").unwrap_or_default();
     if !is_ours(host, hosts) {
-        return Err(
-            Error::refused("foreign_host", "this server does not answer to that name")
-                .with_hint("start it with `--host NAME` to serve it under a name"),
-        );
+        return Err(Error::refused(
+            Code::ForeignHost,
+            "this server does not answer to that name",
+        )
+        .with_hint("start it with `--host NAME` to serve it under a name"));
     }
     let foreign_origin = text("origin").is_some_and(|origin| {
         let authority = origin.split_once("://").map(|(_, authority)| authority);
@@ -82,7 +83,7 @@ fn admit(headers: &HeaderMap, is_api: bool, hosts: &[String]) -> Result<(), Erro
     // A link from another site may open a page, which holds no data of its own.
     if foreign_origin || (is_api && foreign_site) {
         return Err(
-            Error::refused("cross_site", "this request comes from another site")
+            Error::refused(Code::CrossSite, "this request comes from another site")
                 .with_hint("open the server's own pages, or call the API from a program"),
         );
     }

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use menba_core::query::{Page, Scope, Selection};
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 pub(crate) const LARGEST_PAGE: usize = 1000;
 
@@ -12,7 +12,7 @@ pub(crate) const LARGEST_PAGE: usize = 1000;
 pub(crate) struct Params(Vec<(String, String)>);
 
 fn bad(message: String) -> Error {
-    Error::input("bad_parameter", message).with_hint("/api/v1/openapi.json describes each route")
+    Error::input(Code::BadParameter, message).with_hint("/api/v1/openapi.json describes each route")
 }
 
 impl Params {
@@ -62,7 +62,7 @@ impl Params {
         match (scopes.next(), scopes.next()) {
             (Some(scope), None) => Ok(scope),
             _ => Err(
-                Error::input("no_scope", "a query needs exactly one scope").with_hint(
+                Error::input(Code::NoScope, "a query needs exactly one scope").with_hint(
                     "give release=NAME@VERSION, candidate=ID or selection=DIGEST; \
                  /api/v1/releases lists them",
                 ),
@@ -74,7 +74,7 @@ impl Params {
         match self.optional("limit")?.unwrap_or(Page::DEFAULT_LIMIT) {
             limit @ 1..=LARGEST_PAGE => Ok(limit),
             _ => Err(Error::input(
-                "past_limit",
+                Code::PastLimit,
                 format!("`limit` runs from 1 to {LARGEST_PAGE}"),
             )
             .with_hint("read a longer list page by page, with `offset`")),

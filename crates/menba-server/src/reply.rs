@@ -3,7 +3,7 @@
 use axum::http::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use menba_model::{Error, ErrorKind};
+use menba_model::{Code, Error, ErrorKind};
 use serde::Serialize;
 
 pub(crate) type Reply = Result<Response, Refusal>;
@@ -22,8 +22,8 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let status = match (error.kind(), error.code()) {
-            (_, "bad_token" | "token_required") => StatusCode::UNAUTHORIZED,
-            (_, "not_authorized") => StatusCode::FORBIDDEN,
+            (_, Code::BadToken | Code::TokenRequired) => StatusCode::UNAUTHORIZED,
+            (_, Code::NotAuthorized) => StatusCode::FORBIDDEN,
             (ErrorKind::Input, _) => StatusCode::BAD_REQUEST,
             (ErrorKind::NotFound, _) => StatusCode::NOT_FOUND,
             (ErrorKind::Refused, _) => StatusCode::CONFLICT,

@@ -7,12 +7,12 @@ mod blobs;
 mod ledger;
 
 pub use blobs::{Batch, Blobs, Listing, Stored};
-pub use ledger::{CONFLICT, Collection, Ledger, Migrated, Pin, Select, Tx};
+pub use ledger::{Collection, Ledger, Migrated, Pin, Select, Tx};
 
 #[cfg(not(all(feature = "postgres", feature = "s3")))]
 fn not_built(service: &str) -> menba_model::Error {
     menba_model::Error::input(
-        "unsupported",
+        menba_model::Code::Unsupported,
         format!("this build of menba cannot use {service}"),
     )
     .with_hint("build it with `--features team`")

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use jiff::Timestamp;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use url::Url;
 
 use crate::{Options, iri};
@@ -208,7 +208,7 @@ fn web_url(text: &str) -> Result<Url> {
     // The text may hold a password, so it is not repeated.
     let mut url = url.ok_or_else(|| {
         Error::input(
-            "bad_url",
+            Code::BadUrl,
             "the URL of a repository or an API is not an http, https or ssh URL",
         )
         .with_hint("write it like https://example.org/group/project")
@@ -253,14 +253,17 @@ pub(crate) fn commit_id(text: &str) -> Result<String> {
         return Ok(text.to_ascii_lowercase());
     }
     Err(
-        Error::input("bad_commit", format!("{text:?} is not a commit id"))
+        Error::input(Code::BadCommit, format!("{text:?} is not a commit id"))
             .with_hint("give the hexadecimal id, as `git rev-parse HEAD` prints it"),
     )
 }
 
 pub(crate) fn timestamp(text: &str) -> Result<Timestamp> {
     text.trim().parse().map_err(|_| {
-        Error::input("bad_time", format!("{text:?} is not a time with an offset"))
-            .with_hint("write it like 2026-07-30T12:01:02Z")
+        Error::input(
+            Code::BadTime,
+            format!("{text:?} is not a time with an offset"),
+        )
+        .with_hint("write it like 2026-07-30T12:01:02Z")
     })
 }

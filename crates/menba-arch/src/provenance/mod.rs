@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use jiff::{Timestamp, Unit};
 use menba_model::prov::{self, dct, schema};
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::git::Revision;
@@ -72,7 +72,7 @@ impl Run {
                     .filter_map(|source| source.origin.revision.time)
                     .max();
                 Some(checkout.revision.time.or(pulled).ok_or_else(|| {
-                    Error::input("no_commit_time", "--run-timestamp commit needs the time of a commit")
+                    Error::input(Code::NoCommitTime, "--run-timestamp commit needs the time of a commit")
                         .with_hint("add --git-provenance auto or --source-commit-time, or use --run-timestamp none")
                 })?)
             }

@@ -8,7 +8,7 @@ use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
-use menba_model::{Error, IoContext, Result, prov};
+use menba_model::{Code, Error, IoContext, Result, prov};
 use oxrdf::{GraphName, Quad, Term};
 use oxrdfio::RdfParser;
 use serde::Serialize;
@@ -123,7 +123,7 @@ pub fn validate(validation: &Validation) -> Result<ValidationReport> {
     }
     if let Some(name) = unmatched.first() {
         return Err(
-            Error::input("bad_usage", format!("no shape is called `{name}`"))
+            Error::input(Code::BadUsage, format!("no shape is called `{name}`"))
                 .with_hint("`menba arch shapes` prints them"),
         );
     }
@@ -155,7 +155,7 @@ fn parse(
 ) -> Result<()> {
     for quad in RdfParser::from_format(format.syntax()).for_reader(reader) {
         visit(quad.map_err(|cause| {
-            Error::input("bad_rdf", cause.to_string())
+            Error::input(Code::BadRdf, cause.to_string())
                 .at(path.display())
                 .with_hint("check the file, and that its extension names its format")
         })?);

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use oxrdf::Term;
 use regex::Regex;
 
@@ -48,7 +48,7 @@ struct Failure {
 
 fn unsupported(what: impl std::fmt::Display) -> Error {
     Error::input(
-        "unsupported_shape",
+        Code::UnsupportedShape,
         format!("the shapes use {what}, which menba does not check"),
     )
     .with_hint("check these shapes with a full SHACL engine, such as pySHACL")

@@ -1,4 +1,5 @@
 use menba_arch::{Notation, Validation, validate};
+use menba_model::Code;
 
 use crate::provenance::in_gitlab;
 use crate::support::Case;
@@ -144,7 +145,7 @@ fn own_shapes_are_checked_reported_and_can_be_left_out() {
     validation.without_shapes = vec!["Owned".to_owned()];
     assert!(validate(&validation).unwrap().conforms);
     validation.without_shapes = vec!["Onwed".to_owned()];
-    assert_eq!(validate(&validation).unwrap_err().code(), "bad_usage");
+    assert_eq!(validate(&validation).unwrap_err().code(), Code::BadUsage);
 }
 
 #[test]
@@ -164,7 +165,7 @@ fn shapes_that_cannot_be_checked_and_files_that_cannot_be_read_are_errors() {
         ));
         assert_eq!(
             validate(&validation).unwrap_err().code(),
-            "unsupported_shape"
+            Code::UnsupportedShape
         );
     }
     let error = validate(&Validation::new(

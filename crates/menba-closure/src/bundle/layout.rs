@@ -1,6 +1,6 @@
 //! The files of a bundle, and the manifest that lists them.
 
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -96,7 +96,7 @@ pub(crate) fn parse_document<T: DeserializeOwned>(
     match value["format"].as_str() {
         Some(found) if found == format => T::deserialize(value).map_err(|cause| damaged(&cause)),
         Some(found) => Err(Error::input(
-            "unknown_format",
+            Code::UnknownFormat,
             format!("`{name}` has the format `{found:.80}`, and this menba reads `{format}`"),
         )
         .with_hint("use a newer menba")),

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use menba_model::{Digest, Error, Id, Result};
+use menba_model::{Code, Digest, Error, Id, Result};
 use menba_records::{Bytes, Dataset, LineageTable, Record, RecordSet, Row, Shard};
 
 use self::excerpt::ExcerptReader;
@@ -53,7 +53,7 @@ pub(crate) fn require_folder(folder: &Path) -> Result<()> {
         return Ok(());
     }
     Err(Error::input(
-        "not_a_folder",
+        Code::NotAFolder,
         format!("`{}` is not a folder", folder.display()),
     )
     .with_hint("name the folder that menba wrote"))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use menba_records::{LineageTable, RecordSet, Row};
 
 use crate::Evidence;
@@ -125,6 +125,6 @@ pub(super) fn too_intricate(file: &File, needs: impl std::fmt::Display) -> Error
         "`{}` derives from restricted evidence, and hiding it takes {needs}",
         file.name
     );
-    Error::refused("projection_too_large", message)
+    Error::refused(Code::ProjectionTooLarge, message)
         .with_hint("release the file too, or cite it as `whole`")
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use spdx::expression::{ExprNode, Operator};
 use spdx::{AdditionItem, Expression, LicenseItem, LicenseReq, ParseMode};
 
@@ -101,7 +101,7 @@ impl License {
 }
 
 fn bad_license(cause: impl Into<String>) -> Error {
-    Error::input("bad_license", cause)
+    Error::input(Code::BadLicense, cause)
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

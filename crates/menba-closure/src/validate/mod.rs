@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use menba_model::vocabulary::{BlockingSet, Limitation};
-use menba_model::{Error, Id, Result};
+use menba_model::{Code, Error, Id, Result};
 use menba_records::RecordSet;
 
 pub(crate) use self::bundle::validate_bundle;
@@ -79,8 +79,12 @@ pub(crate) fn validate_graph(graph: &Graph, evidence: &dyn Evidence) -> Result<V
 
 pub(crate) fn release_of(graph: &Graph) -> Result<&Release> {
     let release = graph.release.as_ref();
-    release
-        .ok_or_else(|| Error::input("no_release", "this graph is not the candidate of a release"))
+    release.ok_or_else(|| {
+        Error::input(
+            Code::NoRelease,
+            "this graph is not the candidate of a release",
+        )
+    })
 }
 
 struct Validator<'a> {

@@ -4,7 +4,7 @@ use std::fs;
 
 use menba_closure::signature::{SigningKey, Trust};
 use menba_closure::{Bundle, Evidence, MANIFEST, SIGNATURE, verify};
-use menba_model::{ErrorKind, Id};
+use menba_model::{Code, ErrorKind, Id};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -155,7 +155,7 @@ fn a_newer_format_is_refused_by_name() {
     published.assert_invalid("`menba-bundle-v2`");
     assert_eq!(
         Bundle::open(published.root()).unwrap_err().code(),
-        "unknown_format"
+        Code::UnknownFormat
     );
 }
 

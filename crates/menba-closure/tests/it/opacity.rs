@@ -2,6 +2,7 @@
 
 use menba_closure::Cited;
 use menba_closure::graph::*;
+use menba_model::Code;
 use menba_model::vocabulary::EvidenceClass::{Bundled, Restricted};
 use menba_model::vocabulary::{ExclusionReason, Limitation, RunKind};
 use menba_records::Row;
@@ -218,7 +219,7 @@ fn a_join_that_would_grow_quadratically_is_refused() {
     world.release_file("out/c.csv");
     assert_eq!(
         world.try_check(&[], 0).unwrap_err().code(),
-        "projection_too_large"
+        Code::ProjectionTooLarge
     );
 
     // The cure that the error gives.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use menba_closure::graph::{File, Graph, Origin, Part};
-use menba_model::{Digest, Error, Id, Result};
+use menba_model::{Code, Digest, Error, Id, Result};
 use menba_records::{Dataset, Format, Row};
 use menba_store::{Batch, Stored};
 use rayon::prelude::*;
@@ -142,7 +142,7 @@ pub(crate) fn index(
         .try_fold(0, |sum: Row, part| sum.checked_add(part.records));
     file.records = records.ok_or_else(|| {
         Error::input(
-            "too_many_records",
+            Code::TooManyRecords,
             format!("`{}` has more than {} records", file.name, Row::MAX),
         )
         .with_hint("declare its shards as several files")

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use menba_model::{Digest, Error, IoContext, Result};
+use menba_model::{Code, Digest, Error, IoContext, Result};
 use menba_records::{hash_stream, path_from_text};
 use serde::{Deserialize, Serialize};
 
@@ -92,7 +92,7 @@ impl Digests {
         let stamp = Stamp::of(&file.metadata);
         if stamp != Stamp::of(&path.metadata().cannot("read", &file.path)?) {
             let message = format!("`{}` changed while menba was reading it", file.path);
-            return Err(Error::refused("file_changed", message)
+            return Err(Error::refused(Code::FileChanged, message)
                 .with_hint("wait until nothing writes to it, and repeat the command"));
         }
         if settled {

@@ -9,7 +9,7 @@ use menba_closure::graph::{self, File, Import};
 use menba_closure::signature::Trust;
 use menba_model::rows::CacheEntry;
 use menba_model::vocabulary::{RunKind, TerminalStatus};
-use menba_model::{Digest, Error, IoContext, Result, canonical};
+use menba_model::{Code, Digest, Error, IoContext, Result, canonical};
 use menba_records::path_from_text;
 use menba_store::Select;
 use serde_json::json;
@@ -52,7 +52,7 @@ fn refusal(spec: &BundleSource, cause: Error) -> Error {
     let hint = cause
         .hint()
         .unwrap_or("get a whole copy of the release, and the public key of its signer");
-    Error::refused("invalid_bundle", message).with_hint(hint)
+    Error::refused(Code::InvalidBundle, message).with_hint(hint)
 }
 
 fn describe(root: &Path, spec: &BundleSource, source: &mut Source) -> Result<()> {
@@ -172,8 +172,8 @@ pub(super) fn capture(
             &json!({ "error": problems }),
         ),
     })?;
-    let release =
-        verified.map_err(|problems| refusal(spec, Error::refused("invalid_bundle", problems)))?;
+    let release = verified
+        .map_err(|problems| refusal(spec, Error::refused(Code::InvalidBundle, problems)))?;
     Ok(Some(import(release, Some(run.id))))
 }
 
@@ -210,7 +210,7 @@ pub(super) fn check_captured(import: Option<&Import>, source: &Source, file: &Fi
         Some(part) => Err(refusal(
             spec,
             Error::refused(
-                "file_changed",
+                Code::FileChanged,
                 format!("`{}` changed during the import", part.path),
             ),
         )),

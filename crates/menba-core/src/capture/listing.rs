@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use glob::{MatchOptions, Pattern};
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use menba_records::{path_from_text, path_to_text};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
@@ -131,5 +131,5 @@ fn walk(
 }
 
 fn unfit(path: &str, why: &str) -> Error {
-    Error::input("unfit_file", format!("`{path}` {why}"))
+    Error::input(Code::UnfitFile, format!("`{path}` {why}"))
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use menba_closure::graph::{self, File, Origin, Retention, SourceOrigin};
 use menba_model::rows::{self, SourceArtifact, SourceSystem};
 use menba_model::vocabulary::{EndpointKind, EvidenceClass, Role};
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use menba_records::{Format, path_from_text};
 use menba_store::Tx;
 use rayon::prelude::*;
@@ -51,7 +51,7 @@ impl<'a> Readers<'a> {
         let shape = Shape::of(&files[0].file);
         let listed = listing::list(root, path, shape)?.ok_or_else(|| {
             let message = format!("menba.yaml, line {line}: the source file `{path}` is not there");
-            Error::input("missing_file", message)
+            Error::input(Code::MissingFile, message)
                 .with_hint("put it there, mend its path, or give it a URL under `fetch`")
         })?;
         if profile.format == Format::Sqlite {
@@ -119,7 +119,7 @@ pub(crate) fn refuse_open_database(root: &Path, path: &str) -> Result<()> {
         .is_ok_and(|log| log.len() > 0)
     {
         return Err(Error::input(
-            "unfit_file",
+            Code::UnfitFile,
             format!("`{path}` has changes that are still in `{path}-wal`"),
         )
         .with_hint(

@@ -4,7 +4,7 @@ use menba_closure::Evidence;
 use menba_closure::signature::PublicKey;
 use menba_model::rows::{CurationDecision, CurationTransaction, CurationTransactionAction};
 use menba_model::vocabulary::{DecisionOutcome, TransactionStatus};
-use menba_model::{Digest, Error, ErrorKind, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, ErrorKind, Id, Result, canonical};
 use menba_store::Tx;
 use serde::Serialize;
 use serde_json::json;
@@ -101,7 +101,7 @@ impl Curation<'_> {
             let message = format!(
                 "{revision} was accepted in authority epoch {then}, and this is epoch {now}"
             );
-            return Err(Error::refused("stale_epoch", message)
+            return Err(Error::refused(Code::StaleEpoch, message)
                 .with_hint("have it reviewed and decided again"));
         }
         if tally(dossier, authority).ok().map(|it| it.decision_root) != Some(decision.decision_root)
@@ -233,7 +233,7 @@ fn stale(revision: &Revision, mut causes: impl Iterator<Item = String>) -> Error
         "{revision} was reviewed on a state that has changed, and nothing is applied: {}",
         named.join("; ")
     );
-    Error::refused("stale_state", message).with_hint(format!(
+    Error::refused(Code::StaleState, message).with_hint(format!(
         "`menba curate revise {}` restates it on the present values, for a new review",
         revision.row.proposal_id
     ))

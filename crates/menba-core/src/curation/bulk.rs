@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use menba_closure::Evidence;
 use menba_closure::graph::File;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use super::draft::{Intent, Pick, Wish};
 use super::state::{Entry, State};
@@ -80,7 +80,8 @@ pub(super) fn keys_of(
             return Ok(());
         }
         let message = format!("`where` picks more than the limit of {LIMIT} records");
-        Err(Error::input("too_large", message).with_hint("make such a change in a step's script"))
+        Err(Error::input(Code::TooLarge, message)
+            .with_hint("make such a change in a step's script"))
     };
     let mut hashing = Hashing::default();
     let in_domain = live.entries().filter(|entry| entry.domain == base.domain);

@@ -7,7 +7,7 @@ use menba_closure::Evidence;
 use menba_closure::graph::{File, Graph};
 use menba_model::rows::{CatalogEntity, EvidenceEdge, SourceRecord};
 use menba_model::vocabulary::{EndpointKind, Role};
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use menba_records::{Dataset, RecordSet, Row};
 use menba_store::Tx;
 use serde::{Deserialize, Serialize};
@@ -80,7 +80,7 @@ impl Citations {
                 if withdrawn.contains(item.row) {
                     let message = format!("{} has been withdrawn", item.describe());
                     return Err(
-                        Error::refused("withdrawn", message).with_hint("cite other evidence")
+                        Error::refused(Code::Withdrawn, message).with_hint("cite other evidence")
                     );
                 }
                 let fields = record.content.iter().flat_map(|content| &content.fields);
@@ -182,7 +182,7 @@ fn rows_of<'p>(
     let row = |pick: &Pick| match pick {
         Pick::Row(row) => Ok(*row),
         Pick::Where(_) => Err(Error::input(
-            "bad_key",
+            Code::BadKey,
             "evidence is named by `key` or `row`",
         )),
         Pick::Key(key) => match upstream.get(key) {
@@ -198,7 +198,7 @@ fn rows_of<'p>(
                     "several records of `{name}` have the key {}",
                     quote_key(key)
                 );
-                Err(Error::input("ambiguous_target", message)
+                Err(Error::input(Code::AmbiguousTarget, message)
                     .with_hint(format!("name one with `row`: {}", rows.join(", "))))
             }
             None => {

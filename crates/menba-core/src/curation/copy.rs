@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use menba_closure::Evidence;
 use menba_model::vocabulary::ExclusionReason;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use menba_records::{Dataset, FileBytes, Format, Profile, Row, Scanned, Shard};
 use serde_json::value::RawValue;
 use xxhash_rust::xxh3::xxh3_128;
@@ -123,7 +123,7 @@ fn open(copy: &EditedCopy, original: &Dataset) -> Result<Dataset> {
         (own, suggested) if own == suggested => own,
         (own, _) => {
             let message = format!("`{}` is not named as a `{own}` file", copy.path.display());
-            return Err(Error::input("bad_copy", message)
+            return Err(Error::input(Code::BadCopy, message)
                 .with_hint(format!("save it as `.{own}`, like `{}`", original.name())));
         }
     };
@@ -154,7 +154,7 @@ fn compared_fields(original: &Dataset, edited: &Dataset) -> Result<Vec<String>> 
                 quote(Some(&column)),
                 original.name()
             );
-            return Err(Error::input("bad_copy", message).with_hint(format!(
+            return Err(Error::input(Code::BadCopy, message).with_hint(format!(
                 "its first line must be the header, with some of: {}",
                 known.join(", ")
             )));
@@ -205,7 +205,7 @@ impl Comparison<'_> {
                     "line {}: the record is not a JSON object",
                     record.line().unwrap_or_default()
                 );
-                Error::input("bad_copy", message).with_hint("write one object on each line")
+                Error::input(Code::BadCopy, message).with_hint("write one object on each line")
             })?;
         Ok(members
             .into_iter()
@@ -258,7 +258,7 @@ impl Comparison<'_> {
                         quote_key(&key)
                     );
                     return Err(
-                        Error::input("ambiguous_target", message).with_hint("keep one of them")
+                        Error::input(Code::AmbiguousTarget, message).with_hint("keep one of them")
                     );
                 }
             }
@@ -315,7 +315,7 @@ impl Comparison<'_> {
         })?;
         for Edited { origin, key, cells } in changed.into_values() {
             let error = if key.len() < self.key_length || key.iter().all(String::is_empty) {
-                Error::input("bad_key", "the record has no key")
+                Error::input(Code::BadKey, "the record has no key")
                     .with_hint("give it one, or delete it")
             } else if let Some(old) = missing.get(&as_sheet_reads(&key)).filter(|_| self.is_table) {
                 let message = format!(
@@ -323,7 +323,7 @@ impl Comparison<'_> {
                     quote_key(old),
                     quote_key(&key)
                 );
-                Error::input("bad_copy", message)
+                Error::input(Code::BadCopy, message)
                     .with_hint("open the file again with its key as a text column")
             } else {
                 wishes.push(self.wish(key, Intent::Add(cells), origin));

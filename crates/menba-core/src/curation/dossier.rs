@@ -9,7 +9,7 @@ use menba_model::rows::{
 use menba_model::vocabulary::{
     ActionKind, AuthorityRole, DecisionOutcome, EventKind, ReviewVerdict, TransactionStatus,
 };
-use menba_model::{Digest, Error, Id, Result, vocabulary};
+use menba_model::{Code, Digest, Error, Id, Result, vocabulary};
 use menba_store::Select;
 use serde::{Deserialize, Serialize};
 
@@ -212,22 +212,22 @@ impl Dossier {
         let id = self.revision.row.proposal_id;
         let (code, hint) = match status {
             ProposalStatus::Open => (
-                "not_accepted",
+                Code::NotAccepted,
                 format!("have it reviewed, and run `menba curate decide {id}`"),
             ),
             ProposalStatus::Accepted => (
-                "already_decided",
+                Code::AlreadyDecided,
                 format!("`menba curate apply {id}` applies it"),
             ),
             ProposalStatus::Rejected => (
-                "rejected",
+                Code::Rejected,
                 format!("`menba curate revise {id} FILE` reopens it"),
             ),
             ProposalStatus::Applied => (
-                "already_applied",
+                Code::AlreadyApplied,
                 "propose a correction that takes it back".into(),
             ),
-            ProposalStatus::Withdrawn => ("proposal_withdrawn", "make a new proposal".into()),
+            ProposalStatus::Withdrawn => (Code::ProposalWithdrawn, "make a new proposal".into()),
         };
         Error::refused(code, format!("{} is {status}", self.revision)).with_hint(hint)
     }
@@ -239,7 +239,7 @@ impl Dossier {
             return Ok(());
         }
         let message = format!("the key {key} neither wrote this proposal nor holds a role");
-        Err(Error::refused("not_authorized", message)
+        Err(Error::refused(Code::NotAuthorized, message)
             .with_hint("an admin grants one with `menba authority add NAME KEYFILE --role ROLE`"))
     }
 

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use menba_model::vocabulary::{ActionKind, ExclusionReason};
-use menba_model::{Error, Id, IoContext, Result};
+use menba_model::{Code, Error, Id, IoContext, Result};
 use menba_records::Row;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -141,7 +141,7 @@ impl Draft {
             })
         };
         read().map_err(|error| {
-            let error = yaml::in_document(&error, name, "invalid_proposal");
+            let error = yaml::in_document(&error, name, Code::InvalidProposal);
             match text.len() > yaml::SIZE_LIMIT {
                 true => error.with_hint("split it, or propose an edited copy or candidates"),
                 false => error,

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use menba_closure::Evidence;
 use menba_closure::graph::Graph;
 use menba_model::vocabulary::{ActionKind, ExclusionReason};
-use menba_model::{Error, Id, Result};
+use menba_model::{Code, Error, Id, Result};
 use menba_records::Format;
 use rayon::prelude::*;
 
@@ -77,7 +77,7 @@ impl Freezer<'_> {
                 vanished += usize::from(is_removal && matches!(wish.intent, Intent::Set { .. }));
                 if !touched.insert((target, field)) && !self.draft.restates {
                     let cause = "an earlier action makes a change of this kind to it too";
-                    let error = Error::input("ambiguous_target", cause);
+                    let error = Error::input(Code::AmbiguousTarget, cause);
                     return Err(locate(error.with_hint("keep one of the two")));
                 }
                 let action = Action {
@@ -192,7 +192,7 @@ fn whole_key(wish: &Wish, mut key: Vec<String>, base: &Base<'_>) -> Result<Vec<S
             key = stated.into_iter().flatten().collect();
         } else if (stated.iter().zip(&key)).any(|(a, b)| a.as_ref().is_some_and(|a| a != b)) {
             return Err(
-                Error::input("bad_key", "`key` and `values` give two different keys")
+                Error::input(Code::BadKey, "`key` and `values` give two different keys")
                     .with_hint("remove `key`"),
             );
         }
@@ -201,7 +201,7 @@ fn whole_key(wish: &Wish, mut key: Vec<String>, base: &Base<'_>) -> Result<Vec<S
         return Ok(key);
     }
     let message = format!("the key of `{}` is `{}`", wish.file, fields.join("`, `"));
-    Err(Error::input("bad_key", message).with_hint("give one value for each of these fields"))
+    Err(Error::input(Code::BadKey, message).with_hint("give one value for each of these fields"))
 }
 
 /// One record, as upstream and the state have it.
@@ -224,7 +224,7 @@ impl Record<'_> {
     fn find(&self, key: &[String]) -> Result<Option<Found<'_>>> {
         match self.upstream.get(key) {
             Some(found) if found.repeated => Err(Error::input(
-                "ambiguous_target",
+                Code::AmbiguousTarget,
                 format!("several records have the key {}", quote_key(key)),
             )
             .with_hint("give the file a `key` that no two records share")),

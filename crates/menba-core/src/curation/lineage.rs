@@ -10,7 +10,7 @@ use menba_closure::graph::{
     Account, Editorial, Exclusion, Fault, File, Link, Partition, Representatives, Support,
 };
 use menba_model::vocabulary::{Basis, BlockingSet, ExclusionReason, Role};
-use menba_model::{Error, Id, Result, canonical};
+use menba_model::{Code, Error, Id, Result, canonical};
 use menba_records::{LineageTable, RecordSet, Row};
 use serde::{Deserialize, Serialize};
 
@@ -280,7 +280,7 @@ pub(crate) fn account(job: &Job<'_>) -> Result<Evaluation> {
             "`{}` is read as {} records, and {} were written",
             output.name, output.records, report.records
         );
-        return Err(Error::input("not_curable", message).with_hint(format!(
+        return Err(Error::input(Code::NotCurable, message).with_hint(format!(
             "give it the `columns`, `delimiter`, `encoding` and `skip` of `{}`",
             input.file.name
         )));

@@ -2,7 +2,7 @@
 
 use menba_closure::graph::{File, Graph};
 use menba_closure::signature::PublicKey;
-use menba_model::{Error, Id, Result};
+use menba_model::{Code, Error, Id, Result};
 use menba_records::RecordSet;
 
 use super::cite::{Citations, Cited, Relocation, Whereabouts};
@@ -69,12 +69,12 @@ impl Curation<'_> {
         author: &PublicKey,
     ) -> Result<Proposal> {
         if draft.reason.trim().is_empty() {
-            return Err(Error::input("empty_reason", "the reason is empty")
+            return Err(Error::input(Code::EmptyReason, "the reason is empty")
                 .with_hint("say why the records are wrong"));
         }
         if draft.reason.len() > REASON_LIMIT {
             return Err(
-                Error::input("too_large", "the reason is over the limit of 8 KiB").with_hint(
+                Error::input(Code::TooLarge, "the reason is over the limit of 8 KiB").with_hint(
                     "shorten it; a long account can be a source that the proposal cites",
                 ),
             );
@@ -248,7 +248,7 @@ fn require_revisable(
     if earlier.revision.row.revision + 1 != next {
         let message = format!("someone has just made {}", earlier.revision);
         return Err(
-            Error::refused("stale_revision", message).with_hint("read it, and revise again")
+            Error::refused(Code::StaleRevision, message).with_hint("read it, and revise again")
         );
     }
     Ok(())
@@ -262,7 +262,7 @@ fn require_sound(frozen: &Frozen, citations: &Citations, pipeline: &Pipeline) ->
             .map(|note| format!("; {note}"))
             .collect();
         return Err(Error::input(
-            "empty_proposal",
+            Code::EmptyProposal,
             format!("the proposal changes nothing{notes}"),
         )
         .with_hint("give it an action that changes a record"));
@@ -273,7 +273,7 @@ fn require_sound(frozen: &Frozen, citations: &Citations, pipeline: &Pipeline) ->
             "its actions and their shared evidence make {links} links, past the limit of {LINK_LIMIT}"
         );
         return Err(
-            Error::input("too_large", message).with_hint("give each action its own `evidence`")
+            Error::input(Code::TooLarge, message).with_hint("give each action its own `evidence`")
         );
     }
     // The `curate` step reads the evidence, so that must be made before it runs.
@@ -284,7 +284,7 @@ fn require_sound(frozen: &Frozen, citations: &Citations, pipeline: &Pipeline) ->
                     "the evidence `{}` is not a source, nor made on the way to `{}`",
                     cited.name, file.name
                 );
-                return Err(Error::input("bad_evidence", message)
+                return Err(Error::input(Code::BadEvidence, message)
                     .with_hint("cite the source records that `menba trace` names for it"));
             }
         }

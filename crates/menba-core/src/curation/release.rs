@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use menba_closure::signature::PublicKey;
 use menba_model::rows::{CurationRelease, CurationReleaseTransaction, PublicationAuthorization};
 use menba_model::vocabulary::{AuthorityRole, EventKind};
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use menba_store::{Select, Tx};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -123,7 +123,7 @@ impl Curation<'_> {
             }
             Some(_) => {
                 let message = format!("the curation release `{name}` exists, with another state");
-                return Err(Error::refused("version_taken", message)
+                return Err(Error::refused(Code::VersionTaken, message)
                     .with_hint("a release never changes: choose a new version"));
             }
             None if delta.is_empty() => {
@@ -131,7 +131,7 @@ impl Curation<'_> {
                     "no applied proposal waits for a release of `{}`",
                     name.name()
                 );
-                return Err(Error::refused("nothing_to_release", message)
+                return Err(Error::refused(Code::NothingToRelease, message)
                     .with_hint("`menba curate apply ID` applies an accepted one"));
             }
             None => {}
@@ -214,7 +214,7 @@ impl Curation<'_> {
         let name = planned.name;
         if self.latest(tx, name.name())?.map(|latest| latest.id) != planned.parent {
             let message = format!("someone has just released a version of `{}`", name.name());
-            return Err(Error::refused("stale_state", message).with_hint("repeat the command"));
+            return Err(Error::refused(Code::StaleState, message).with_hint("repeat the command"));
         }
         let row = CurationRelease {
             id: planned.id,

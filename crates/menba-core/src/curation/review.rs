@@ -4,7 +4,7 @@ use menba_closure::graph::{self, Assertion};
 use menba_closure::signature::{self, PublicKey};
 use menba_model::rows::{CurationDecision, CurationReview, ProvenanceAssertion};
 use menba_model::vocabulary::{AuthorityRole, Channel, DecisionOutcome, ReviewVerdict};
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use serde_json::json;
 
 use super::dossier::{DecisionDetails, Dossier, ReviewDetails};
@@ -60,7 +60,7 @@ fn unsigned(
             "the review is of revision {read}, and the latest is {}",
             dossier.revision
         );
-        return Err(Error::refused("stale_revision", message)
+        return Err(Error::refused(Code::StaleRevision, message)
             .with_hint(format!("`menba curate show {}` prints it", ballot.proposal)));
     }
     let mut row = CurationReview {
@@ -106,9 +106,11 @@ impl Curation<'_> {
                     "the signature is not that of {} on this verdict, {} and epoch {}",
                     row.reviewer, dossier.revision, authority.epoch
                 );
-                return Err(Error::refused("bad_signature", message).with_hint(format!(
-                    "sign the current text, in the namespace `{REVIEW_NAMESPACE}`"
-                )));
+                return Err(
+                    Error::refused(Code::BadSignature, message).with_hint(format!(
+                        "sign the current text, in the namespace `{REVIEW_NAMESPACE}`"
+                    )),
+                );
             }
             let given = |verdict| {
                 let this = (&row.reviewer, row.authority_epoch, verdict);
@@ -118,7 +120,7 @@ impl Curation<'_> {
             if row.verdict == ReviewVerdict::Approved && given(ReviewVerdict::Rejected).is_some() {
                 let message = format!("this key has rejected {}", dossier.revision);
                 return Err(
-                    Error::refused("already_reviewed", message).with_hint(format!(
+                    Error::refused(Code::AlreadyReviewed, message).with_hint(format!(
                         "`menba curate revise {}` starts a new round",
                         ballot.proposal
                     )),
@@ -225,7 +227,7 @@ pub(super) fn tally(dossier: &Dossier, authority: &Authority) -> Result<Curation
             rejecters.len(),
             dossier.reviews.len() - counted.len(),
         );
-        return Err(Error::refused("no_quorum", message).with_hint(format!(
+        return Err(Error::refused(Code::NoQuorum, message).with_hint(format!(
             "a reviewer runs `menba curate review {} --approve`; a new revision or epoch voids \
              reviews, and an author's does not count in a quorum above 1",
             proposal.proposal_id

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use menba_model::vocabulary::{ActionKind, ExclusionReason};
-use menba_model::{Digest, Error, Id, MerkleTree, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, MerkleTree, Result, canonical};
 use menba_records::Fields;
 use serde::{Deserialize, Serialize};
 
@@ -260,7 +260,7 @@ pub(super) fn holds(outer: &str, inner: &str) -> bool {
 }
 
 pub(super) fn impossible(cause: impl Into<String>) -> Error {
-    Error::input("impossible_action", cause)
+    Error::input(Code::ImpossibleAction, cause)
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]

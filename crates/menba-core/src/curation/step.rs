@@ -6,7 +6,7 @@ use std::path::Path;
 use menba_closure::Evidence;
 use menba_closure::graph::File;
 use menba_model::rows::CurationRelease;
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use menba_records::{Compression, Edits, RecordSet};
 use menba_store::Select;
 use serde::{Deserialize, Serialize};
@@ -97,7 +97,7 @@ pub(crate) fn binding_of<'a>(
             "`{}` is a copy of `{name}`, so it is one file of `{format}`",
             output.name
         );
-        return Err(Error::input("not_curable", message)
+        return Err(Error::input(Code::NotCurable, message)
             .with_hint(format!("give it a plain path and `format: {format}`")));
     }
     match &step.action {
@@ -108,7 +108,7 @@ pub(crate) fn binding_of<'a>(
         Action::Curate { release, .. } => {
             Curation::of(project, name).release_named(&release.parse()?)?;
             Err(Error::refused(
-                "stale_state",
+                Code::StaleState,
                 format!("`{release}` was released during this run"),
             )
             .with_hint("repeat the command"))
@@ -248,7 +248,7 @@ fn elsewhere(release: &CurationRelease, file: &File) -> Error {
         corrected.unwrap_or_default().join("`, `"),
         file.name
     );
-    Error::input("wrong_release", message)
+    Error::input(Code::WrongRelease, message)
         .with_hint("if the file was renamed, give it or the step's output its old name as `entity`")
 }
 
@@ -281,7 +281,7 @@ impl Curation<'_> {
              apply and release it, and name the new version in the step"
         );
         Ok(Outcome::Conflicts(
-            Error::refused("curation_conflict", message).with_hint(hint),
+            Error::refused(Code::CurationConflict, message).with_hint(hint),
             lines,
         ))
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use menba_model::rows::CurationCandidate;
 use menba_model::vocabulary::{ActionKind, ExclusionReason};
-use menba_model::{Error, Id, Result, canonical};
+use menba_model::{Code, Error, Id, Result, canonical};
 use menba_records::{Format, Profile, Scanned};
 use menba_store::Select;
 use serde::{Deserialize, Serialize};
@@ -204,7 +204,7 @@ impl Curation<'_> {
 }
 
 fn bad(message: impl Into<String>) -> Error {
-    Error::input("bad_candidate", message).with_hint(format!(
+    Error::input(Code::BadCandidate, message).with_hint(format!(
         "a candidate has these fields: {}",
         FIELDS.join(", ")
     ))
@@ -286,7 +286,7 @@ fn read(record: &Scanned<'_>, is_table: bool) -> Result<Option<(Wish, Option<Str
     let score = text("score");
     if let Some(score) = score.filter(|score| !score.parse().is_ok_and(f64::is_finite)) {
         return Err(Error::input(
-            "bad_candidate",
+            Code::BadCandidate,
             format!("the score `{score}` is not a number"),
         )
         .with_hint("write it like `0.93`"));

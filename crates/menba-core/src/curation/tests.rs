@@ -5,7 +5,7 @@ use std::fs;
 
 use menba_closure::signature::SigningKey;
 use menba_model::vocabulary::ReviewVerdict;
-use menba_model::{ErrorKind, Id};
+use menba_model::{Code, ErrorKind, Id};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use tempfile::TempDir;
@@ -67,7 +67,7 @@ fn a_signature_holds_for_one_key_verdict_revision_and_epoch() {
     let text = || curation.text_to_sign(&ballot).unwrap();
     let refuses = |ballot: &Ballot, signature: &str| {
         let error = curation.review(ballot, signature.as_bytes()).unwrap_err();
-        assert_eq!(error.code(), "bad_signature");
+        assert_eq!(error.code(), Code::BadSignature);
     };
     refuses(&ballot, "no signature");
     refuses(&ballot, &key.sign("menba", &text()));
@@ -209,7 +209,7 @@ fn state_rebuilt_from_the_releases_equals_the_live_state() {
                     if let Err(error) = curation.apply(id, &me) {
                         assert_eq!(
                             (error.code(), live()),
-                            ("stale_state", state),
+                            (Code::StaleState, state),
                             "seed {seed}"
                         );
                         failed += 1;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexSet;
 use menba_closure::graph::{File, Graph};
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use menba_records::{Dataset, Fields, Format, RecordSet, Row};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -61,7 +61,7 @@ pub(super) fn domain_in<'a>(state: &State, known: &'a [String]) -> Result<Option
         [] => Ok(None),
         [domain] => Ok(Some(domain)),
         _ => Err(Error::input(
-            "ambiguous_target",
+            Code::AmbiguousTarget,
             format!("both `{}` have corrections", known.join("` and `")),
         )
         .with_hint("give the step's output an `entity` that has none")),
@@ -102,7 +102,7 @@ pub(super) fn require_curable(file: &File) -> Result<()> {
         return Ok(());
     };
     let message = format!("`{}` cannot be curated: {cause}", file.name);
-    Err(Error::input("not_curable", message).with_hint(cure))
+    Err(Error::input(Code::NotCurable, message).with_hint(cure))
 }
 
 /// Hashes lists of values. At 128 bits, two do not share a hash by chance.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -30,7 +30,7 @@ pub(super) fn draft(root: &Path) -> Result<Draft> {
     let text = std::fs::read_to_string(root.join(FILE_NAME)).cannot("read", FILE_NAME)?;
     let file: DvcFile = serde_saphyr::from_str(&text).map_err(|cause| {
         Error::input(
-            "invalid_dvc_file",
+            Code::InvalidDvcFile,
             format!("{FILE_NAME}: {}", cause.without_snippet()),
         )
         .with_hint("mend it, or move it away for a draft from the folder's files")

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use menba_records::{Dataset, FileBytes, Format, Profile, Row, Scanned, Shard};
 
 const SAMPLE: Row = 50_000;
 const MOST_FIELDS: usize = 32;
-const ENOUGH: &str = "sampled_enough";
+const ENOUGH: Code = Code::Interrupted;
 const KEY_WORDS: &[&str] = &["id", "key", "code", "uuid", "iri"];
 
 #[derive(Default)]

@@ -11,7 +11,7 @@ use std::io::Write;
 use std::path::Path;
 
 use indexmap::IndexSet;
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use serde::Serialize;
 
 use crate::pipeline::{FILE_NAME, Pipeline};
@@ -49,10 +49,11 @@ struct DraftStep {
 pub fn init(root: &Path) -> Result<Drafted> {
     let path = root.join(FILE_NAME);
     if path.symlink_metadata().is_ok() {
-        return Err(
-            Error::refused("already_exists", format!("`{FILE_NAME}` is there already"))
-                .with_hint("edit it, or move it away for a new draft"),
-        );
+        return Err(Error::refused(
+            Code::AlreadyExists,
+            format!("`{FILE_NAME}` is there already"),
+        )
+        .with_hint("edit it, or move it away for a new draft"));
     }
     let root = root.canonicalize().cannot("open", root)?;
     let mut draft = if root.join(dvc::FILE_NAME).exists() {

@@ -1,5 +1,6 @@
 use std::fs;
 
+use menba_model::Code;
 use menba_records::Format;
 
 use super::*;
@@ -46,7 +47,7 @@ fn an_empty_folder_gets_an_example_that_is_valid_once_uncommented() {
 fn never_overwrites() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(FILE_NAME), "mine").unwrap();
-    assert_eq!(init(folder.path()).unwrap_err().code(), "already_exists");
+    assert_eq!(init(folder.path()).unwrap_err().code(), Code::AlreadyExists);
     assert_eq!(
         fs::read_to_string(folder.path().join(FILE_NAME)).unwrap(),
         "mine"

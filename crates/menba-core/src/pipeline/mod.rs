@@ -20,7 +20,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use menba_model::{Error, Id, IoContext, Result};
+use menba_model::{Code, Error, Id, IoContext, Result};
 
 pub(crate) use file::FileSpec;
 pub(crate) use locator::FetchUrl;
@@ -68,7 +68,7 @@ impl Pipeline {
         let file = match std::fs::File::open(path) {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
                 let message = format!("there is no `{}`", path.display());
-                return Err(Error::input("no_pipeline", message).with_hint(
+                return Err(Error::input(Code::NoPipeline, message).with_hint(
                     "run `menba init` to draft one, or name the project with `-C DIR`",
                 ));
             }

@@ -1,7 +1,7 @@
 //! Naming records in a question, and describing them in an answer.
 
 use menba_closure::graph::File;
-use menba_model::{Digest, Error, ErrorKind, Id, Result};
+use menba_model::{Code, Digest, Error, ErrorKind, Id, Result};
 use menba_records::{Record, RecordSet, Row};
 use serde::Serialize;
 
@@ -103,12 +103,12 @@ impl View {
     pub(super) fn find(&self, file: &File, key: &[String]) -> Result<Vec<Row>> {
         let (name, fields) = (&file.name, &file.profile.key);
         if fields.is_empty() {
-            return Err(Error::input("no_key", format!("`{name}` has no key"))
+            return Err(Error::input(Code::NoKey, format!("`{name}` has no key"))
                 .with_hint("name the record by its row, or give the file a `key` in menba.yaml"));
         }
         if fields.len() != key.len() {
             let message = format!("the key of `{name}` is ({})", fields.join(", "));
-            return Err(Error::input("bad_key", message)
+            return Err(Error::input(Code::BadKey, message)
                 .with_hint("give one key value for each of its fields, in that order"));
         }
         self.evidence().find(file, key)

@@ -7,7 +7,7 @@ use std::path::Path;
 use menba_closure::Bundle;
 use menba_closure::graph::{Graph, Run};
 use menba_model::vocabulary::RunKind;
-use menba_model::{Digest, Id, Result};
+use menba_model::{Code, Digest, Id, Result};
 use serde::Serialize;
 
 use super::View;
@@ -155,7 +155,7 @@ impl Project {
             Scope::Release(name) => self.published(name)?.bundle(self),
             Scope::Candidate(candidate) => self.frozen(*candidate)?.bundle(self),
             Scope::Workspace | Scope::Selection(_) => Err(menba_model::Error::input(
-                "no_scope",
+                Code::NoScope,
                 "a workspace has no public projection",
             )
             .with_hint("name a release or a candidate")),

@@ -2,7 +2,7 @@
 
 use menba_closure::graph::Graph;
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{Digest, Error, Id, Result};
+use menba_model::{Code, Digest, Error, Id, Result};
 use serde::Serialize;
 
 use super::ReleaseName;
@@ -38,7 +38,7 @@ impl Project {
         if (frozen.name(), &frozen.graph().project) != (release.name(), &project) {
             let (name, of) = (frozen.name(), &frozen.graph().project);
             let message = format!("{candidate} is a candidate of `{name}` in the project `{of}`");
-            return Err(Error::refused("wrong_release", message)
+            return Err(Error::refused(Code::WrongRelease, message)
                 .with_hint(format!("`menba check {}` prints the id", release.name())));
         }
         frozen.sealed()?;
@@ -73,13 +73,13 @@ impl Project {
     /// Inside a transaction the answer cannot change, since a withdrawal is a write.
     pub(super) fn require_not_withdrawn(&self, graph: &Graph) -> Result<()> {
         match self.withdrawal_findings(graph)?.into_iter().next() {
-            Some(finding) => Err(refusal("withdrawn", "it reads withdrawn data", finding)),
+            Some(finding) => Err(refusal(Code::Withdrawn, "it reads withdrawn data", finding)),
             None => Ok(()),
         }
     }
 }
 
-pub(super) fn refusal(code: &'static str, what: &str, finding: menba_closure::Finding) -> Error {
+pub(super) fn refusal(code: Code, what: &str, finding: menba_closure::Finding) -> Error {
     let file = finding.file.map(|name| format!("`{name}`: "));
     let message = format!("{what}: {}{}", file.unwrap_or_default(), finding.cause);
     Error::refused(code, message).with_hint(finding.cure)
@@ -94,6 +94,6 @@ pub(super) fn require_same_runs(
         return Ok(());
     }
     let message = format!("`{release}` is already published, with other content");
-    Err(Error::refused("version_taken", message)
+    Err(Error::refused(Code::VersionTaken, message)
         .with_hint("a published version never changes: choose a new one"))
 }

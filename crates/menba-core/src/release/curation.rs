@@ -3,7 +3,7 @@
 use menba_closure::Finding;
 use menba_closure::graph::Graph;
 use menba_model::rows::PublicationAuthorization;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use menba_store::Tx;
 
 use super::check::STORED_ITEMS;
@@ -58,5 +58,5 @@ fn blocked(release: &ReleaseName, checked: &Checked) -> Error {
         }
     }
     cures.dedup();
-    Error::refused("blocked", message).with_hint(cures.join("\n"))
+    Error::refused(Code::Blocked, message).with_hint(cures.join("\n"))
 }

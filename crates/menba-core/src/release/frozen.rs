@@ -6,7 +6,7 @@ use std::path::Path;
 use menba_closure::graph::Graph;
 use menba_closure::{Bundle, MANIFEST, Report, SIGNATURE, Sealed, Sink};
 use menba_model::rows::{PublishedRelease, ReleaseCandidate};
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use menba_records::{ByteSource, Bytes};
 use menba_store::{Batch, Blobs, Select};
 use serde::de::DeserializeOwned;
@@ -84,7 +84,7 @@ impl Frozen {
                 self.id,
                 sets.join(", ")
             );
-            Error::refused("blocked", message)
+            Error::refused(Code::Blocked, message)
                 .with_hint(format!("`menba check {}` says what to change", self.name()))
         })
     }

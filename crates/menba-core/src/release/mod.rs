@@ -22,7 +22,7 @@ mod stored;
 #[cfg(test)]
 mod tests;
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 pub use approve::Approval;
 pub use check::Checked;
@@ -40,7 +40,7 @@ pub(crate) fn require_format(found: &str, known: &str) -> Result<()> {
         return Ok(());
     }
     let message = format!("the ledger holds `{found}`, and this menba reads `{known}`");
-    Err(Error::input("unknown_format", message).with_hint("upgrade menba"))
+    Err(Error::input(Code::UnknownFormat, message).with_hint("upgrade menba"))
 }
 
 impl Project {
@@ -49,7 +49,7 @@ impl Project {
         let ours = self.ledger().id();
         match self.pipeline()?.ledger {
             Some(pinned) if pinned != ours => Err(Error::refused(
-                "wrong_ledger",
+                Code::WrongLedger,
                 format!("`menba.yaml` pins the ledger {pinned}, and this is the ledger {ours}"),
             )
             .with_hint("point MENBA_LEDGER at the pinned ledger, or restore it into `.menba/`")),

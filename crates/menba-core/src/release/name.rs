@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
 const LONGEST_VERSION: usize = 128;
@@ -31,7 +31,7 @@ impl FromStr for ReleaseName {
 
     fn from_str(text: &str) -> Result<Self> {
         let bad = |cause: &str| {
-            Error::input("bad_release_name", format!("{text:?} {cause}"))
+            Error::input(Code::BadReleaseName, format!("{text:?} {cause}"))
                 .with_hint("write NAME@VERSION, such as `regions@1.0` or `regions@2026-08-01`")
         };
         let (name, version) = text

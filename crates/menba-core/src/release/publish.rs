@@ -5,7 +5,7 @@ use std::path::Path;
 use menba_closure::graph::Graph;
 use menba_closure::{Finding, MANIFEST, SIGNATURE};
 use menba_model::rows::{PublicationAuthorization, PublishedRelease, RegistryEntry};
-use menba_model::{Digest, Error, Id, Result};
+use menba_model::{Code, Digest, Error, Id, Result};
 use menba_store::Select;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -132,7 +132,7 @@ impl Project {
         );
         if rows.is_empty() {
             let message = format!("`{release}` is not approved");
-            return Err(Error::refused("not_approved", message).with_hint(cure));
+            return Err(Error::refused(Code::NotApproved, message).with_hint(cure));
         }
         self.require_no_findings(graph, findings)?;
         let authority = self.authority()?;
@@ -153,7 +153,7 @@ impl Project {
         Err(void.unwrap_or_else(|| {
             let message =
                 format!("the runs or the release have changed since `{release}` was approved");
-            Error::refused("drift", message).with_hint(cure)
+            Error::refused(Code::Drift, message).with_hint(cure)
         }))
     }
 
@@ -163,7 +163,7 @@ impl Project {
         };
         self.require_not_withdrawn(graph)?;
         let what = "the project has changed since it was approved";
-        Err(refusal("drift", what, finding.clone()))
+        Err(refusal(Code::Drift, what, finding.clone()))
     }
 
     /// The claim stands whatever became of its approver, but withdrawn data gets no new copy.

@@ -4,7 +4,7 @@ use menba_closure::signature::{self, MANIFEST_NAMESPACE, PublicKey, SigningKey};
 use menba_closure::{Policies, Sink};
 use menba_model::rows::RegistryEntry;
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{Digest, Error, Id, Result, canonical, contract};
+use menba_model::{Code, Digest, Error, Id, Result, canonical, contract};
 use menba_store::Blobs;
 use serde::{Deserialize, Serialize};
 
@@ -135,14 +135,14 @@ impl Entry {
         };
         if (authority.require(&self.approver, AuthorityRole::Approver)).is_err() {
             let key = self.approver.fingerprint();
-            refusal("revoked_key", format!("its key {key} was revoked"))
+            refusal(Code::RevokedKey, format!("its key {key} was revoked"))
         } else if self.authority != authority.root() {
             let (then, now) = (self.epoch, authority.epoch);
             let cause = format!("it was given in authority epoch {then}, and this is epoch {now}");
-            refusal("stale_epoch", cause)
+            refusal(Code::StaleEpoch, cause)
         } else if self.contract != contract::root() {
             refusal(
-                "stale_contract",
+                Code::StaleContract,
                 "it was given under another contract".into(),
             )
         } else {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use menba_model::{Digest, Error, IoContext, Result};
+use menba_model::{Code, Digest, Error, IoContext, Result};
 use menba_records::{Bytes, copy_and_hash, path_from_text};
 use walkdir::WalkDir;
 
@@ -30,7 +30,7 @@ pub(super) fn taken(target: &Path) -> Error {
         "`{}` is already there, and is left as it is",
         target.display()
     );
-    Error::refused("target_exists", message).with_hint("give `--out` a new folder")
+    Error::refused(Code::TargetExists, message).with_hint("give `--out` a new folder")
 }
 
 /// Removes what killed commands left beside `target`.

@@ -5,7 +5,7 @@ use std::fs;
 use menba_closure::signature::{self, SigningKey};
 use menba_model::rows::{AuthorityEpoch, PublishedRelease, RegistryEntry};
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{ErrorKind, Id, Result, canonical};
+use menba_model::{Code, ErrorKind, Id, Result, canonical};
 use menba_store::Select;
 use tempfile::TempDir;
 
@@ -70,12 +70,12 @@ fn claims_after(meanwhile: impl FnOnce(&Project, &ReleaseName)) -> Result<bool> 
 fn the_transaction_checks_again_what_others_can_change() {
     assert!(claims_after(|_, _| {}).unwrap());
     let stale = claims_after(|project, _| drop(project.set_quorum(2)));
-    assert_eq!(stale.unwrap_err().code(), "stale_epoch");
+    assert_eq!(stale.unwrap_err().code(), Code::StaleEpoch);
     let revoked = claims_after(|it, _| drop(it.revoke("founder", &[AuthorityRole::Approver])));
-    assert_eq!(revoked.unwrap_err().code(), "revoked_key");
+    assert_eq!(revoked.unwrap_err().code(), Code::RevokedKey);
     let withdrawn =
         claims_after(|it, _| drop(it.withdraw(&Withdraw::Whole("list".into()), "asked")));
-    assert_eq!(withdrawn.unwrap_err().code(), "withdrawn");
+    assert_eq!(withdrawn.unwrap_err().code(), Code::Withdrawn);
     for rival in ["words@1", "words@2"] {
         let outrun = claims_after(|project, _| {
             let out = project.root().join("dist");
@@ -105,15 +105,15 @@ fn a_registry_row_counts_only_for_what_an_approver_signed() {
         ..genuine.clone()
     };
     let rows = [
-        (copied, "integrity_error"),
-        (altered("3", &|_| {}).sign(&stranger), "integrity_error"),
+        (copied, Code::IntegrityError),
+        (altered("3", &|_| {}).sign(&stranger), Code::IntegrityError),
         (
             altered("4", &|it| it.approver = stranger.public_key()).sign(&stranger),
-            "revoked_key",
+            Code::RevokedKey,
         ),
         (
             altered("5", &|it| it.contract = it.report).sign(&ours),
-            "stale_contract",
+            Code::StaleContract,
         ),
     ];
     for (row, code) in rows {

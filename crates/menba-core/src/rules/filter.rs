@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use regex::Regex;
 
 use super::decimal::Decimal;
@@ -36,7 +36,7 @@ impl<'a> Filter<'a> {
             Test::Empty(empty) => Self::Empty(*empty),
             Test::Regex(pattern) => Self::Regex(
                 Regex::new(pattern)
-                    .map_err(|cause| Error::input("bad_regex", cause.to_string()))?,
+                    .map_err(|cause| Error::input(Code::BadRegex, cause.to_string()))?,
             ),
         })
     }

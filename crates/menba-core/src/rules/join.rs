@@ -1,6 +1,6 @@
 //! The `match` rule: a hash join from an output to an input.
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use menba_records::{RecordSet, Row};
 use rayon::prelude::*;
 
@@ -56,7 +56,7 @@ pub(super) fn join(
     let expanded: u64 = groups.map(|(_, group)| u64::from(group.size)).sum();
     if expanded > MOST_EDGES {
         let message = format!("`many: all` gives {expanded} edges; the limit is {MOST_EDGES}");
-        return Err(Error::input("limit_exceeded", message)
+        return Err(Error::input(Code::LimitExceeded, message)
             .with_hint("match on more fields, or write `whole`"));
     }
     for piece in &mut pieces {
@@ -106,7 +106,7 @@ fn probe(
             let message = format!(
                 "the arrays of row {row} give {combinations} combinations; the limit is {MOST_COMBINATIONS}"
             );
-            return Err(Error::input("limit_exceeded", message)
+            return Err(Error::input(Code::LimitExceeded, message)
                 .with_hint("match on one array only, or use `by: reported`"));
         }
         if combinations == 0 {

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
-use menba_model::{Error, ErrorKind, Result};
+use menba_model::{Code, Error, ErrorKind, Result};
 use menba_records::{Row, Scanned};
 
 use super::file::StepFile;
@@ -79,7 +79,7 @@ fn scan(
     bound: Bound,
     mut visit: impl FnMut(&Scanned<'_>) -> Result<usize>,
 ) -> Result<bool> {
-    const ENOUGH: &str = "enough";
+    const ENOUGH: Code = Code::Interrupted;
     let mut bytes = 0;
     let scanned = file.dataset.scan(fields, |record| {
         if record.row() > bound.records || bytes > bound.bytes {

@@ -8,7 +8,7 @@ use menba_model::rows::{CacheEntry, DerivedArtifact, ProcessRun, ValidationAttes
 use menba_model::vocabulary::{
     ExecutorClass, RunKind, SandboxLevel, TerminalStatus, ValidationResult,
 };
-use menba_model::{Digest, Error, ErrorKind, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, ErrorKind, Id, Result, canonical};
 use menba_records::path_from_text;
 use menba_store::{Batch, Select, Tx};
 use serde::{Deserialize, Serialize};
@@ -179,7 +179,7 @@ impl Runner<'_> {
                 TerminalStatus::Failed,
                 collect(&scratch, plan, &batch, hashed),
             ),
-            status => (status, Err(Error::input("step_failed", outcome.exit))),
+            status => (status, Err(Error::input(Code::StepFailed, outcome.exit))),
         };
         let made = match collected {
             Ok((outputs, details)) => {

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use menba_closure::Evidence;
 use menba_closure::graph::{File, Graph, Run};
 use menba_model::vocabulary::RunKind;
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
 use menba_records::RecordSet;
 use serde::{Deserialize, Serialize};
 
@@ -25,12 +25,12 @@ const PROFILE: &str = "menba-step-v1";
 pub(crate) struct Recipe {
     profile: String,
     pub action: Action,
-    pub code: BTreeMap<String, Code>,
+    pub code: BTreeMap<String, CodeFile>,
     pub outputs: BTreeMap<String, Shape>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Code {
+pub(crate) struct CodeFile {
     pub sha256: Digest,
     pub executable: bool,
 }
@@ -53,14 +53,14 @@ impl Recipe {
                     "menba.yaml, line {}: the code `{path}` is not there",
                     step.line
                 );
-                Error::input("missing_file", message)
+                Error::input(Code::MissingFile, message)
                     .with_hint("put it there, or mend the step's `code`")
             })?;
             for file in files {
                 let executable = file.metadata.permissions().mode() & 0o100 != 0;
                 code.insert(
                     file.path.clone(),
-                    Code {
+                    CodeFile {
                         sha256: digest(&file)?,
                         executable,
                     },

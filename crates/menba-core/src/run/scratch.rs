@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use menba_closure::graph::{File, Part};
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use menba_records::{Dataset, FileBytes, Format, RecordSet, Shard, path_from_text};
 use rayon::prelude::*;
 use tempfile::TempDir;
@@ -145,7 +145,7 @@ impl<'a> Scratch<'a> {
         .cannot("copy", &part.path)?;
         if hash_file(&target)? != part.sha256 {
             return Err(Error::refused(
-                "file_changed",
+                Code::FileChanged,
                 format!("`{}` changed during the run", part.path),
             )
             .with_hint("wait until nothing writes to it, and repeat the command"));
@@ -238,7 +238,7 @@ impl<'a> Scratch<'a> {
         refuse_links(&self.work(), capture::base_of(path, shape))?;
         capture::refuse_open_database(&self.work(), path)?;
         capture::list(&self.work(), path, shape)?.ok_or_else(|| {
-            Error::input("missing_output", format!("it did not write `{path}`"))
+            Error::input(Code::MissingOutput, format!("it did not write `{path}`"))
                 .with_hint("write it at that path, from the folder that the command starts in")
         })
     }
@@ -259,7 +259,7 @@ fn refuse_links(folder: &Path, path: &str) -> Result<()> {
         .any(Path::is_symlink)
     {
         return Err(Error::input(
-            "unfit_file",
+            Code::UnfitFile,
             format!("`{path}` is, or lies behind, a symbolic link"),
         )
         .with_hint("have the command write a copy"));

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
 use menba_model::vocabulary::SandboxLevel;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use super::grants::Grants;
 use super::spawn::{self, Confinement, Namespaces};
@@ -71,7 +71,7 @@ impl Support {
             ),
         };
         let message = format!("the step has `sandbox: required`, and this system {lack}");
-        Err(Error::refused("sandbox_unavailable", message)
+        Err(Error::refused(Code::SandboxUnavailable, message)
             .with_hint(format!("{cure}, or use `sandbox: best`")))
     }
 

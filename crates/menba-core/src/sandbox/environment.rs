@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use menba_model::vocabulary::SandboxLevel;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use super::Job;
 use super::grants::Grants;
@@ -65,7 +65,7 @@ pub(super) fn for_job(
     );
     let path = path.map_err(|_| {
         Error::input(
-            "invalid_path",
+            Code::InvalidPath,
             "the path of the project or of a tool holds `:`, which `PATH` cannot",
         )
         .with_hint("rename that folder")

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use super::Job;
 
@@ -234,10 +234,11 @@ fn locate_tool(tool: &str, root: &Path, home: Option<&Path>) -> Result<PathBuf> 
         _ => root.join(tool),
     };
     if !path.exists() {
-        return Err(
-            Error::input("missing_tool", format!("the tool `{tool}` does not exist"))
-                .with_hint("install it there, or remove it from the step's `tools`"),
-        );
+        return Err(Error::input(
+            Code::MissingTool,
+            format!("the tool `{tool}` does not exist"),
+        )
+        .with_hint("install it there, or remove it from the step's `tools`"));
     }
     Ok(path.components().collect())
 }

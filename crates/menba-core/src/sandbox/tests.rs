@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use super::spawn::{Confinement, Namespaces};
 use super::*;
 use crate::pipeline::Limits;
+use menba_model::Code;
 
 /// A project and a home folder that lie, as under `/usr/src`, inside a folder that steps may read.
 struct Bench {
@@ -261,7 +262,7 @@ fn required_refuses_anything_short_of_full() {
             namespaces: None,
         };
         let refusal = bench.try_run(Command::Shell("true".into())).unwrap_err();
-        assert_eq!(refusal.code(), "sandbox_unavailable");
+        assert_eq!(refusal.code(), Code::SandboxUnavailable);
     }
 }
 
@@ -304,7 +305,7 @@ fn a_tool_in_the_project_keeps_its_path_while_the_command_runs() {
     let mut bench = Bench::new();
     bench.execution.tools = vec!["./vendor/kit/".into()];
     let missing = bench.try_run(Command::Shell("true".into())).unwrap_err();
-    assert_eq!(missing.code(), "missing_tool");
+    assert_eq!(missing.code(), Code::MissingTool);
     bench.write(
         "project/vendor/kit/bin/greet",
         "#!/bin/sh\necho hello",

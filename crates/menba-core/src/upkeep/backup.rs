@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use menba_model::rows::WorkspaceSelection;
-use menba_model::{Digest, Error, ErrorKind, Id, IoContext, Result};
+use menba_model::{Code, Digest, Error, ErrorKind, Id, IoContext, Result};
 use menba_store::{Blobs, Ledger, Select};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -44,7 +44,9 @@ impl Project {
                 .is_ok_and(|mut entries| entries.next().is_none())
         {
             let message = format!("`{}` is there already", to.display());
-            return Err(Error::refused("exists", message).with_hint("name a new or empty folder"));
+            return Err(
+                Error::refused(Code::Exists, message).with_hint("name a new or empty folder")
+            );
         }
         let parent = to.parent().unwrap_or(to);
         staging::sweep(parent);
@@ -122,7 +124,7 @@ impl Project {
             .ok();
         if settings.ledger_url.is_none() && own.as_ref() == Some(&file) {
             return Err(
-                Error::input("same_ledger", "the ledger to copy is the one in use").with_hint(
+                Error::input(Code::SameLedger, "the ledger to copy is the one in use").with_hint(
                     "set MENBA_LEDGER to the PostgreSQL database that is to hold the copy",
                 ),
             );
@@ -139,7 +141,7 @@ impl Project {
             None => Ledger::open(&local),
         };
         let existing = match existing {
-            Err(error) if error.kind() == ErrorKind::NotFound || error.code() == "no_ledger" => {
+            Err(error) if error.kind() == ErrorKind::NotFound || error.code() == Code::NoLedger => {
                 None
             }
             other => Some(other?),
@@ -235,7 +237,7 @@ fn ledger_in(path: &Path) -> Result<PathBuf> {
         .find(|place| place.is_file())
         .ok_or_else(|| {
             Error::input(
-                "no_ledger",
+                Code::NoLedger,
                 format!("there is no ledger in `{}`", path.display()),
             )
             .with_hint(format!(

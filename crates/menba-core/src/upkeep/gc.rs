@@ -8,7 +8,7 @@ use menba_model::rows::{
     CacheEntry, CoverageBinding, DerivedArtifact, IntakeDisposition, ProcessRun, ProcessRunInput,
     Row, SourceArtifact, SourceRelease, Table, WorkspaceSelection,
 };
-use menba_model::{Digest, Error, Id, IoContext, Result};
+use menba_model::{Code, Digest, Error, Id, IoContext, Result};
 use menba_store::{Listing, Select, Tx};
 use serde::Serialize;
 
@@ -61,7 +61,7 @@ impl Project {
             let message = format!(
                 "the ledger {other} keeps its blobs in the same place, so nothing was removed"
             );
-            return Err(Error::refused("shared_blobs", message).with_hint(format!(
+            return Err(Error::refused(Code::SharedBlobs, message).with_hint(format!(
                 "give each ledger its own MENBA_BLOBS; if that ledger is gone, delete `ledgers/{other}` there"
             )));
         }

@@ -6,7 +6,7 @@ use menba_closure::graph::{File, Graph};
 use menba_closure::{Evidence, Finding};
 use menba_model::rows::ProvenanceAssertion;
 use menba_model::vocabulary::Channel;
-use menba_model::{Digest, Error, Id, Result};
+use menba_model::{Code, Digest, Error, Id, Result};
 use menba_records::Row;
 use serde::{Deserialize, Serialize};
 
@@ -71,7 +71,7 @@ impl Project {
     /// Records a withdrawal. The next `run` hands the steps their inputs without those records.
     pub fn withdraw(&self, what: &Withdraw, reason: &str) -> Result<Withdrawn> {
         if reason.trim().is_empty() {
-            return Err(Error::input("empty_reason", "the reason is empty")
+            return Err(Error::input(Code::EmptyReason, "the reason is empty")
                 .with_hint("say why, with `--reason`"));
         }
         let graph = self.selection()?;
@@ -154,7 +154,7 @@ fn resolve(graph: &Graph, evidence: &dyn Evidence, what: &Withdraw) -> Result<Ta
     })?;
     let source = source_name(graph, file).ok_or_else(|| {
         Error::input(
-            "not_a_source",
+            Code::NotASource,
             format!("`{name}` is an output, and only sources can be withdrawn"),
         )
         .with_hint("`menba trace` names the source records behind it")

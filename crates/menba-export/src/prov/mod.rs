@@ -17,7 +17,7 @@ use std::str::FromStr;
 use menba_closure::graph::{File, Source};
 use menba_model::prov::{dct, schema};
 use menba_model::vocabulary::{Basis, Role};
-use menba_model::{Error, Id, Result, vocabulary};
+use menba_model::{Code, Error, Id, Result, vocabulary};
 use menba_records::{RecordSet, Row};
 use oxrdf::NamedNodeRef;
 
@@ -46,8 +46,11 @@ impl FromStr for BaseIri {
         };
         let base = Self(format!("{text}{separator}"));
         NamedNodeRef::new(&base.namespace(Kind::Run)).map_err(|cause| {
-            Error::input("bad_iri", format!("{text:?} is no absolute IRI: {cause}"))
-                .with_hint("write it like https://example.org/kg/, with no spaces")
+            Error::input(
+                Code::BadIri,
+                format!("{text:?} is no absolute IRI: {cause}"),
+            )
+            .with_hint("write it like https://example.org/kg/, with no spaces")
         })?;
         Ok(base)
     }

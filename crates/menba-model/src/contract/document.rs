@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use crate::{Digest, Error, Result, canonical};
+use crate::{Code, Digest, Error, Result, canonical};
 
 pub(super) type Names = Vec<String>;
 
@@ -153,7 +153,7 @@ impl Contract {
 
 pub(super) fn from_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
     serde_saphyr::from_str(text).map_err(|cause| {
-        Error::input("bad_contract", cause.to_string())
+        Error::input(Code::BadContract, cause.to_string())
             .with_hint("compare the file with the output of `menba contract --print`")
     })
 }

@@ -1,4 +1,4 @@
-use menba_model::{Digest, MerkleTree, canonical};
+use menba_model::{Code, Digest, MerkleTree, canonical};
 use serde_json::{Value, json};
 
 use crate::support::standard;
@@ -81,7 +81,11 @@ fn json_with_no_canonical_form_is_refused() {
         &deep,
     ];
     for text in texts {
-        assert_eq!(canonicalize(text).unwrap_err().code(), "bad_json", "{text}");
+        assert_eq!(
+            canonicalize(text).unwrap_err().code(),
+            Code::BadJson,
+            "{text}"
+        );
     }
     let extremes = "[-9223372036854775808,18446744073709551615]";
     assert_eq!(canonicalize(extremes).unwrap(), extremes);

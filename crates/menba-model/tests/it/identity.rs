@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use menba_model::{Digest, Hasher, Id};
+use menba_model::{Code, Digest, Hasher, Id};
 
 const SHA256_OF_ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
 
@@ -19,7 +19,7 @@ fn a_digest_has_one_spelling() {
         &"ş".repeat(32),
         "",
     ] {
-        assert_eq!(text.parse::<Digest>().unwrap_err().code(), "bad_digest");
+        assert_eq!(text.parse::<Digest>().unwrap_err().code(), Code::BadDigest);
         assert!(serde_json::from_value::<Digest>(text.into()).is_err());
     }
 }
@@ -54,5 +54,5 @@ fn a_fresh_id_is_new_and_reads_back() {
     let id = Id::fresh();
     assert_ne!(id, Id::fresh());
     assert_eq!(id.to_string().parse::<Id>().unwrap(), id);
-    assert_eq!("latest".parse::<Id>().unwrap_err().code(), "bad_id");
+    assert_eq!("latest".parse::<Id>().unwrap_err().code(), Code::BadId);
 }

@@ -1,6 +1,6 @@
 //! Records by row and by key.
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use super::Dataset;
 use crate::cursor::{Cursor, Family, in_file};
@@ -116,6 +116,6 @@ impl Dataset {
                 format!("give one for each of {}", list(&self.key)),
             ),
         };
-        Error::input("bad_key", cause).with_hint(cure)
+        Error::input(Code::BadKey, cause).with_hint(cure)
     }
 }

@@ -5,7 +5,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use wide::u8x16;
 
 use super::header::Diagnosis;
@@ -184,7 +184,7 @@ impl Delimited {
                     match window.more() {
                         Ok(true) => continue,
                         Ok(false) => return Err(unclosed(line, "")),
-                        Err(error) if error.code() == "limit_exceeded" => {
+                        Err(error) if error.code() == Code::LimitExceeded => {
                             return Err(unclosed(line, " within the limit of 64 MiB for a record"));
                         }
                         Err(error) => return Err(error),

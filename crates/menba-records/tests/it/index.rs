@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use menba_model::{Error, ErrorKind, Result};
+use menba_model::{Code, Error, ErrorKind, Result};
 use menba_records::{ByteSource, Dataset, Profile, Row, Shard, Unit};
 use rand::prelude::*;
 
@@ -255,9 +255,12 @@ fn rows_come_in_the_order_asked_and_bad_requests_are_refused() {
         &["no key"],
     );
     let stopped = dataset
-        .scan(&[], |_| Err(Error::input("enough", "stop")))
+        .scan(&[], |_| Err(Error::input(Code::Interrupted, "stop")))
         .unwrap_err();
-    assert_eq!((stopped.code(), stopped.message()), ("enough", "stop"));
+    assert_eq!(
+        (stopped.code(), stopped.message()),
+        (Code::Interrupted, "stop")
+    );
 }
 
 struct Counted(Vec<u8>, Arc<AtomicUsize>);

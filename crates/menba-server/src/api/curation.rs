@@ -5,7 +5,7 @@ use menba_closure::signature::PublicKey;
 use menba_core::ReleaseName;
 use menba_core::curation::{Ballot, Curation, Draft, REVIEW_NAMESPACE, Window};
 use menba_model::vocabulary::ReviewVerdict;
-use menba_model::{Error, Id, Result};
+use menba_model::{Code, Error, Id, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -125,7 +125,7 @@ pub(super) fn review(caller: &Caller, call: Call) -> Result<Response> {
     let (curation, actor) = open(caller)?;
     let (ballot, Some(signature)) = ballot(&call, actor)? else {
         return Err(
-            Error::input("no_signature", "a review needs its reviewer's signature")
+            Error::input(Code::NoSignature, "a review needs its reviewer's signature")
                 .with_hint("sign what `curation/text-to-sign` gives, and send it as `signature`"),
         );
     };

@@ -15,7 +15,7 @@ use axum::http::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap}
 use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use axum::routing::{MethodFilter, get, on};
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -37,7 +37,7 @@ impl Call {
         self.params.finish()?;
         serde_json::from_slice(&self.body).map_err(|cause| {
             Error::input(
-                "bad_body",
+                Code::BadBody,
                 format!("the body is not as this route needs it: {cause}"),
             )
             .with_hint("/api/v1/openapi.json describes it")
@@ -102,7 +102,10 @@ async fn answer(backend: Arc<Backend>, request: Request, handler: Handler) -> Re
     let limit = backend.options.timeout;
     let too_slow = |status, what: &str, hint: &str| {
         let message = format!("{what} took longer than {} s", limit.as_secs_f32());
-        Refusal::new(status, Error::refused("too_slow", message).with_hint(hint))
+        Refusal::new(
+            status,
+            Error::refused(Code::TooSlow, message).with_hint(hint),
+        )
     };
     let body = match head.method {
         // No one can make the server hold a body without a token that it knows.
@@ -158,7 +161,7 @@ fn token(headers: &HeaderMap) -> Result<Option<String>> {
             Ok(Some(token.trim().into()))
         }
         _ => Err(Error::refused(
-            "bad_token",
+            Code::BadToken,
             "the Authorization header holds no bearer token",
         )
         .with_hint("send `Authorization: Bearer TOKEN`")),
@@ -169,14 +172,14 @@ async fn read_body(headers: &HeaderMap, body: Body) -> Result<Bytes, Refusal> {
     let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
     let media_type = text(CONTENT_TYPE).and_then(|it| it.split(';').next());
     if !media_type.is_some_and(|it| it.trim().eq_ignore_ascii_case("application/json")) {
-        let error = Error::input("bad_media_type", "the body must be application/json");
+        let error = Error::input(Code::BadMediaType, "the body must be application/json");
         return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, error));
     }
     let too_large = || {
         let message = format!("the body is past the limit of {} MiB", LARGEST_BODY >> 20);
         Refusal::new(
             StatusCode::PAYLOAD_TOO_LARGE,
-            Error::input("past_limit", message),
+            Error::input(Code::PastLimit, message),
         )
     };
     if text(CONTENT_LENGTH)

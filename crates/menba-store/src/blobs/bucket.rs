@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use menba_model::{Digest, Error, Hasher, IoContext, Result};
+use menba_model::{Code, Digest, Error, Hasher, IoContext, Result};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::path::Path as Key;
 use object_store::{ClientOptions, MultipartUpload, ObjectStore, ObjectStoreExt, RetryConfig};
@@ -35,7 +35,7 @@ impl Bucket {
     pub fn new(location: &str, environment: &BTreeMap<String, String>) -> Result<Self> {
         let bad = |cause: &str| {
             Error::input(
-                "bad_blobs_url",
+                Code::BadBlobsUrl,
                 format!("the blob store cannot be used: {cause}"),
             )
             .with_hint(
@@ -131,7 +131,7 @@ impl Bucket {
         };
         match cause {
             PermissionDenied { .. } | Unauthenticated { .. } => {
-                Error::input("bad_credentials", message)
+                Error::input(Code::BadCredentials, message)
                     .with_hint("check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and their rights")
             }
             _ => Error::io(message)

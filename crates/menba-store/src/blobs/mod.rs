@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use menba_model::{Digest, Error, ErrorKind, Id, IoContext, Result};
+use menba_model::{Code, Digest, Error, ErrorKind, Id, IoContext, Result};
 use menba_records::{Bytes, FileBytes, copy_and_hash, hash_stream};
 
 pub use batch::Batch;
@@ -70,7 +70,7 @@ impl Blobs {
                 ..Self::directory(cache)
             }),
             Some(_) => Err(Error::input(
-                "bad_blobs_url",
+                Code::BadBlobsUrl,
                 "the blob store is neither a folder nor in S3",
             )
             .with_hint("give a path, or s3://BUCKET/PREFIX")),

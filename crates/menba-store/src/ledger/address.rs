@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use postgres::Config;
 use postgres::config::{Host, SslMode};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -88,7 +88,7 @@ impl Address {
 
 fn bad(cause: impl std::fmt::Display) -> Error {
     Error::input(
-        "bad_ledger_url",
+        Code::BadLedgerUrl,
         format!("the ledger's URL cannot be used: {cause}"),
     )
     .with_hint(

@@ -1,13 +1,10 @@
 //! What the ledger asks of a database.
 
 use menba_model::rows::{Row, Table, Value};
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use super::select::{Query, Select};
 use super::sql::{Dialect, OnConflict, Statement};
-
-/// The code of the error for a row whose primary or unique key is taken.
-pub const CONFLICT: &str = "conflict";
 
 pub(super) trait Connection: Send {
     fn dialect(&self) -> Dialect;
@@ -83,14 +80,14 @@ impl dyn Connection + '_ {
 
 pub(super) fn conflict(cause: impl std::fmt::Display) -> Error {
     Error::refused(
-        CONFLICT,
+        Code::Conflict,
         format!("the ledger already holds that row: {cause}"),
     )
 }
 
 pub(super) fn broken_rule(cause: impl std::fmt::Display) -> Error {
     Error::refused(
-        "contract_violation",
+        Code::ContractViolation,
         format!("the ledger refuses the change: {cause}"),
     )
 }

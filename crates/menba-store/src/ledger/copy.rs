@@ -6,7 +6,7 @@ use std::path::Path;
 use menba_model::rows::{
     AuthorityEpoch, LedgerIdentity, ProcessRun, ProvenanceEndpoint, Row, TABLES, Table, Value,
 };
-use menba_model::{Digest, Error, Hasher, IoContext, Result};
+use menba_model::{Code, Digest, Error, Hasher, IoContext, Result};
 
 use super::connection::Connection;
 use super::select::Query;
@@ -63,9 +63,8 @@ impl Ledger {
                     theirs.unwrap_or_default(),
                     self.id
                 );
-                return Err(
-                    Error::refused("other_ledger", message).with_hint("copy into an empty place")
-                );
+                return Err(Error::refused(Code::OtherLedger, message)
+                    .with_hint("copy into an empty place"));
             }
         }
         founding
@@ -100,7 +99,7 @@ fn copy_table(table: &'static Table, source: &mut dyn Connection, tx: &mut Tx<'_
     let mut write = |rows: &[Vec<Value>]| {
         tx.write_values(table, rows, on_conflict)
             .map_err(|error| match error.code() {
-                crate::CONFLICT => error
+                Code::Conflict => error
                     .with_hint("the two copies have different histories: copy into an empty place"),
                 _ => error,
             })

@@ -1,7 +1,7 @@
 //! The row that says which ledger this is, and whether this version may use it.
 
 use menba_model::rows::LedgerIdentity;
-use menba_model::{Error, Id, Result, contract};
+use menba_model::{Code, Error, Id, Result, contract};
 
 use super::connection::Connection;
 use super::sql::Statement;
@@ -37,7 +37,7 @@ pub(super) fn read(connection: &mut dyn Connection) -> Result<Option<Id>> {
         let message = format!(
             "the ledger has format {version}, and this version of menba reads up to {FORMAT_VERSION}"
         );
-        return Err(Error::input("newer_format", message).with_hint("upgrade menba"));
+        return Err(Error::input(Code::NewerFormat, message).with_hint("upgrade menba"));
     }
     let Some(identity) = connection.select(&Select::<LedgerIdentity>::all())?.pop() else {
         return Ok(None);
@@ -48,7 +48,7 @@ pub(super) fn read(connection: &mut dyn Connection) -> Result<Option<Id>> {
             identity.contract_root,
             contract::root()
         );
-        return Err(Error::input("other_contract", message)
+        return Err(Error::input(Code::OtherContract, message)
             .with_hint("use the version of menba that made the ledger"));
     }
     Ok(Some(identity.id))

@@ -19,9 +19,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use menba_model::rows::{CacheEntry, Row};
-use menba_model::{Error, Id, IoContext, Result};
+use menba_model::{Code, Error, Id, IoContext, Result};
 
-pub use connection::CONFLICT;
 use connection::Connection;
 pub use pin::{Collection, Pin};
 pub use select::Select;
@@ -60,7 +59,7 @@ impl Place {
             Self::File(path) => sqlite::damaged(path, "it has no identity"),
             #[cfg(feature = "postgres")]
             Self::Server(address) => Error::input(
-                "no_ledger",
+                Code::NoLedger,
                 format!("there is no ledger in {}", address.name),
             )
             .with_hint("`menba migrate` makes one"),

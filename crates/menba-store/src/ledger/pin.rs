@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::{MutexGuard, PoisonError};
 
 use menba_model::rows::CacheEntry;
-use menba_model::{Digest, Error, Id, IoContext, Result};
+use menba_model::{Code, Digest, Error, Id, IoContext, Result};
 
 use super::{Ledger, Place, Select, Tx};
 
@@ -77,7 +77,7 @@ impl Ledger {
         };
         let lock = lock.ok_or_else(|| {
             Error::refused(
-                "busy",
+                Code::Busy,
                 "another command is writing to this ledger, so nothing was removed",
             )
             .with_hint("repeat the command when the other one has finished")

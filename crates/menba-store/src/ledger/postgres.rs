@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use menba_model::rows::{Table, Value};
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use postgres::Client;
 use postgres::error::SqlState;
 use postgres::fallible_iterator::FallibleIterator;
@@ -39,7 +39,7 @@ impl Postgres {
         // One script is one transaction.
         let script = format!("SELECT pg_advisory_xact_lock({LOCKS}, {WRITER}); {ROLES}");
         match self.execute(&script) {
-            Err(error) if error.code() == FORBIDDEN => Ok(false),
+            Err(error) if error.code() == Code::Forbidden => Ok(false),
             other => other.map(|()| true),
         }
     }
@@ -150,7 +150,7 @@ impl Connection for Postgres {
     fn create_schema(&mut self) -> Result<()> {
         if !self.ask("current_setting('server_version_num')::int >= 150000")? {
             let message = format!("the server of {} is older than PostgreSQL 15", self.name);
-            return Err(Error::input("unsupported", message).with_hint("upgrade the server"));
+            return Err(Error::input(Code::Unsupported, message).with_hint("upgrade the server"));
         }
         // Triggers keep this path, so that a temporary table cannot stand in for a real one.
         self.execute(
@@ -189,8 +189,6 @@ fn value(row: &postgres::Row, column: usize) -> Result<Value, postgres::Error> {
     })
 }
 
-const FORBIDDEN: &str = "forbidden";
-
 fn translate(cause: &postgres::Error, name: &str) -> Error {
     // A server's detail line quotes the row, which may be private.
     let said = cause
@@ -200,12 +198,12 @@ fn translate(cause: &postgres::Error, name: &str) -> Error {
     match cause.code().map_or("", SqlState::code) {
         "23505" => conflict(said),
         code if code.starts_with("23") => broken_rule(said),
-        "42501" => Error::refused(FORBIDDEN, message).with_hint(
+        "42501" => Error::refused(Code::Forbidden, message).with_hint(
             "ask the ledger's owner to grant you the menba role that this command needs",
         ),
-        code if code.starts_with("28") => Error::input("bad_credentials", message)
+        code if code.starts_with("28") => Error::input(Code::BadCredentials, message)
             .with_hint("check the user, the password and `sslmode` in the ledger's URL"),
-        "3D000" => Error::input("bad_ledger_url", message)
+        "3D000" => Error::input(Code::BadLedgerUrl, message)
             .with_hint("make the database with `createdb`, then run `menba migrate`"),
         "XX001" | "XX002" => {
             Error::integrity(message).with_hint("restore the ledger from a backup")

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use menba_model::rows::{Table, Value};
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use rusqlite::types::{Null, ValueRef};
 use rusqlite::{ErrorCode, OpenFlags, ffi};
 
@@ -52,7 +52,7 @@ impl Sqlite {
         // SQLite would play an earlier database's log into the new one.
         if log.metadata().is_ok_and(|it| it.len() > 0) && !path.exists() {
             let message = format!("`{}` is left from a ledger that is gone", log.display());
-            return Err(Error::input("stray_log", message)
+            return Err(Error::input(Code::StrayLog, message)
                 .with_hint("move it to where that ledger is now, or delete it"));
         }
         let folder = path.parent().unwrap_or(path);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use menba_model::rows::{Row, Table, Value};
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use super::connection::{Connection, broken_rule};
 use super::select::{Query, Select};
@@ -66,7 +66,7 @@ impl<'a> Tx<'a> {
         call(self.connection).inspect_err(|error| self.failure = Some(error.clone()))
     }
 
-    /// Fails with the code [`CONFLICT`](crate::CONFLICT) if a key of the row is taken.
+    /// Fails with the code [`Code::Conflict`] if a key of the row is taken.
     pub fn insert<R: Row>(&mut self, row: &R) -> Result<()> {
         self.write(std::slice::from_ref(row), OnConflict::Fail)
     }
@@ -155,7 +155,7 @@ fn storable(table: &Table, row: &[Value]) -> Result<()> {
             _ => continue,
         };
         let message = format!("the ledger's `{}.{column}` cannot hold {cause}", table.name);
-        return Err(Error::input("bad_value", message));
+        return Err(Error::input(Code::BadValue, message));
     }
     Ok(())
 }

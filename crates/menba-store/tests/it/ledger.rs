@@ -2,8 +2,8 @@
 
 use menba_model::rows::*;
 use menba_model::vocabulary::*;
-use menba_model::{Digest, Error, Id, Result};
-use menba_store::{CONFLICT, Ledger, Select};
+use menba_model::{Code, Digest, Error, Id, Result};
+use menba_store::{Ledger, Select};
 
 use crate::samples::{self, digest, system};
 use crate::sqlite::File;
@@ -42,7 +42,7 @@ macro_rules! ledger_cases {
 #[track_caller]
 fn assert_refused<T: std::fmt::Debug>(result: Result<T>, cause: &str) {
     let error = result.unwrap_err();
-    assert_eq!(error.code(), "contract_violation", "{error}");
+    assert_eq!(error.code(), Code::ContractViolation, "{error}");
     assert!(error.message().to_lowercase().contains(cause), "{error}");
 }
 
@@ -80,7 +80,7 @@ pub fn rows_come_back_as_written(database: &dyn Database) {
             .write(|tx| tx.insert(&system("a\0b")))
             .unwrap_err()
             .code(),
-        "bad_value"
+        Code::BadValue
     );
 }
 
@@ -146,7 +146,7 @@ pub fn a_taken_key_is_a_conflict(database: &dyn Database) {
             .write(|tx| tx.insert(&system("a")))
             .unwrap_err()
             .code(),
-        CONFLICT
+        Code::Conflict
     );
     let same_name = SourceSystem {
         id: Id::fresh(),
@@ -154,7 +154,7 @@ pub fn a_taken_key_is_a_conflict(database: &dyn Database) {
     };
     assert_eq!(
         ledger.write(|tx| tx.ensure(&same_name)).unwrap_err().code(),
-        CONFLICT
+        Code::Conflict
     );
 }
 
@@ -167,7 +167,7 @@ pub fn a_failed_write_leaves_nothing(database: &dyn Database) {
         let _ = tx.insert(&system("b"));
         Ok(())
     });
-    assert_eq!(ignored.unwrap_err().code(), CONFLICT);
+    assert_eq!(ignored.unwrap_err().code(), Code::Conflict);
     assert_eq!(ledger.count(Select::<SourceSystem>::all()).unwrap(), 0);
     assert_eq!(
         ledger.count(Select::<ProvenanceEndpoint>::all()).unwrap(),
@@ -249,7 +249,7 @@ pub fn an_endpoint_is_its_owner(database: &dyn Database) {
             .write(|tx| tx.insert(&second_kind))
             .unwrap_err()
             .code(),
-        CONFLICT
+        Code::Conflict
     );
 }
 
@@ -381,7 +381,7 @@ pub fn events_form_a_chain_with_typed_subjects(database: &dyn Database) {
         "follows_kind",
     );
     append(|_| ()).unwrap();
-    assert_eq!(append(|_| ()).unwrap_err().code(), CONFLICT);
+    assert_eq!(append(|_| ()).unwrap_err().code(), Code::Conflict);
 }
 
 pub fn vocabularies_are_closed(database: &dyn Database) {
@@ -450,7 +450,7 @@ pub fn a_newer_ledger_is_refused(database: &dyn Database) {
             digest()
         ))
     };
-    for (version, code) in [(2, "newer_format"), (1, "other_contract")] {
+    for (version, code) in [(2, Code::NewerFormat), (1, Code::OtherContract)] {
         replace_identity(version).unwrap();
         assert_eq!(database.open().err().unwrap().code(), code);
     }
@@ -497,7 +497,7 @@ pub fn a_copy_never_replaces_history(database: &dyn Database) {
     let before = every_row(&target);
     assert_eq!(
         database.copy_from(&stranger).unwrap_err().code(),
-        "other_ledger"
+        Code::OtherLedger
     );
     let parted = SourceSystem {
         project: "other".into(),
@@ -506,14 +506,20 @@ pub fn a_copy_never_replaces_history(database: &dyn Database) {
     source
         .write(|tx| tx.insert(&parted).and(tx.insert(&samples::entity())))
         .unwrap();
-    assert_eq!(database.copy_from(&source).unwrap_err().code(), CONFLICT);
+    assert_eq!(
+        database.copy_from(&source).unwrap_err().code(),
+        Code::Conflict
+    );
     assert_eq!(every_row(&target), before);
 }
 
 pub fn a_pin_holds_off_a_collection(database: &dyn Database) {
     let (worker, collector) = (database.open().unwrap(), database.open().unwrap());
     let pin = worker.pin().unwrap();
-    assert_eq!(collector.begin_collection().err().unwrap().code(), "busy");
+    assert_eq!(
+        collector.begin_collection().err().unwrap().code(),
+        Code::Busy
+    );
     worker.write(|tx| tx.insert(&system("a"))).unwrap();
     drop(pin);
     drop(collector.begin_collection().unwrap());

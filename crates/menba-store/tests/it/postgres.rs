@@ -1,7 +1,7 @@
 //! The ledger cases on PostgreSQL, and its roles, TLS and faults.
 
 use menba_model::rows::{ProvenanceEndpoint, SourceSystem, TABLES};
-use menba_model::{Error, ErrorKind, Result};
+use menba_model::{Code, Error, ErrorKind, Result};
 use menba_store::{Ledger, Select};
 
 use crate::ledger::{Database, every_row};
@@ -86,7 +86,7 @@ fn history_cannot_be_truncated() {
 fn migrating_twice_changes_nothing() {
     let server = PostgresServer::shared();
     let url = server.url(&server.new_database());
-    assert_eq!(Ledger::connect(&url).err().unwrap().code(), "no_ledger");
+    assert_eq!(Ledger::connect(&url).err().unwrap().code(), Code::NoLedger);
     std::thread::scope(|scope| {
         for _ in 0..3 {
             scope.spawn(|| Ledger::migrate(&url, None).unwrap());
@@ -148,7 +148,7 @@ fn each_role_has_its_own_rights() {
             .write(|tx| tx.insert(&samples::proposal(0)))
             .unwrap_err()
             .code(),
-        "forbidden"
+        Code::Forbidden
     );
 }
 
@@ -227,11 +227,11 @@ fn no_error_shows_the_password() {
     let server = PostgresServer::shared();
     let url = server.url("absent");
     for (url, code) in [
-        (url.clone(), "bad_ledger_url"),
-        (url.replace("owner:", "stranger:"), "bad_credentials"),
-        (url.replace("owner:", "owner:x@"), "bad_ledger_url"),
-        (url.replace("postgresql", "mysql"), "bad_ledger_url"),
-        (format!("{url}?pasword={PASSWORD}"), "bad_ledger_url"),
+        (url.clone(), Code::BadLedgerUrl),
+        (url.replace("owner:", "stranger:"), Code::BadCredentials),
+        (url.replace("owner:", "owner:x@"), Code::BadLedgerUrl),
+        (url.replace("postgresql", "mysql"), Code::BadLedgerUrl),
+        (format!("{url}?pasword={PASSWORD}"), Code::BadLedgerUrl),
     ] {
         let error = Ledger::connect(&url).err().unwrap();
         assert_eq!(error.code(), code, "{error}");
@@ -282,7 +282,7 @@ fn an_interrupted_migration_leaves_an_empty_database() {
     source.write(samples::history).unwrap();
     proxy.fail_after_steps(60);
     assert_clear(&Ledger::migrate(&database.url_through(&proxy), Some(&source)).unwrap_err());
-    assert_eq!(database.open().err().unwrap().code(), "no_ledger");
+    assert_eq!(database.open().err().unwrap().code(), Code::NoLedger);
     database.copy_from(&source).unwrap();
     assert_eq!(every_row(&database.open().unwrap()), every_row(&source));
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use menba_model::{Digest, ErrorKind, Id, Result};
+use menba_model::{Code, Digest, ErrorKind, Id, Result};
 use menba_store::Blobs;
 use tempfile::TempDir;
 
@@ -133,7 +133,7 @@ fn keys_must_be_given_and_right() {
     ] {
         assert_eq!(
             set(name, value).err().unwrap().code(),
-            "bad_blobs_url",
+            Code::BadBlobsUrl,
             "{name}"
         );
     }
@@ -141,7 +141,7 @@ fn keys_must_be_given_and_right() {
         .unwrap()
         .put(b"x")
         .unwrap_err();
-    assert_eq!(error.code(), "bad_credentials");
+    assert_eq!(error.code(), Code::BadCredentials);
     assert!(
         error.message().ends_with("SignatureDoesNotMatch"),
         "{error}"
@@ -155,6 +155,6 @@ fn keys_must_be_given_and_right() {
         let error = Blobs::at(&location, bucket.caches.path(), &environment)
             .err()
             .unwrap();
-        assert!(error.code() == "bad_blobs_url" && !error.message().contains(SECRET_KEY));
+        assert!(error.code() == Code::BadBlobsUrl && !error.message().contains(SECRET_KEY));
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use menba_model::{ErrorKind, Result};
+use menba_model::{Code, ErrorKind, Result};
 use menba_store::Ledger;
 use tempfile::TempDir;
 
@@ -67,7 +67,7 @@ fn a_newer_ledger_is_left_untouched() {
     )
     .unwrap();
     let before = fs::read(file.path()).unwrap();
-    assert_eq!(file.open().err().unwrap().code(), "newer_format");
+    assert_eq!(file.open().err().unwrap().code(), Code::NewerFormat);
     assert!(fs::read(file.path()).unwrap() == before);
 }
 
@@ -108,5 +108,5 @@ fn the_self_check_sees_a_dangling_row() {
 fn no_ledger_is_made_beside_the_log_of_another() {
     let file = File::new();
     fs::rename(file.path(), file.path().with_file_name("ledger.db-wal")).unwrap();
-    assert_eq!(file.open().err().unwrap().code(), "stray_log");
+    assert_eq!(file.open().err().unwrap().code(), Code::StrayLog);
 }

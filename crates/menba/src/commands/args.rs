@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use menba_core::ReleaseName;
 use menba_core::query::{Page, Scope, Selection, View};
-use menba_model::{Error, Id, Result};
+use menba_model::{Code, Error, Id, Result};
 
 use crate::context;
 
@@ -35,7 +35,7 @@ impl RecordArgs {
             return Ok(Target::Record(selection));
         }
         target.parse().map(Target::Id).map_err(|_| {
-            Error::input("no_record", format!("which record of `{target}`?"))
+            Error::input(Code::NoRecord, format!("which record of `{target}`?"))
                 .with_hint("add --key VALUE or --row N, or give an id in place of the file")
         })
     }

@@ -5,7 +5,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use menba_closure::signature::{PublicKey, Trust};
 use menba_core::Authority;
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use crate::context;
 use crate::ui::{Ui, Verdict, printable};
@@ -85,7 +85,7 @@ fn only_key(path: &Path) -> Result<PublicKey> {
         [key] => Ok(*key),
         keys => {
             let message = format!("`{}` holds {} keys", path.display(), keys.len());
-            Err(Error::input("bad_key", message).with_hint("give a file with one key"))
+            Err(Error::input(Code::BadKey, message).with_hint("give a file with one key"))
         }
     }
 }

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use menba_model::{Error, IoContext, Result};
+use menba_model::{Code, Error, IoContext, Result};
 use serde_json::{Value, json};
 
 use crate::ui::{Ui, Verdict, printable};
@@ -36,7 +36,7 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     };
     if !is_free(&demo.folder) {
         return Err(Error::input(
-            "folder_in_use",
+            Code::FolderInUse,
             format!("`{}` is not an empty folder", demo.folder.display()),
         )
         .with_hint("name a new folder, or none"));
@@ -186,7 +186,7 @@ impl Demo<'_> {
             .cannot("run", "menba")?;
         if output.status.code() != Some(expected) {
             return Err(Error::refused(
-                "demo_failed",
+                Code::DemoFailed,
                 format!("`menba {arguments}` ended with {}", output.status),
             )
             .with_hint("its own message, above, says why"));

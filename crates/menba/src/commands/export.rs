@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use menba_core::query::Scope;
 use menba_core::signing_key;
 use menba_export::{BaseIri, Export};
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 use serde::Serialize;
 
 use super::args::ScopeArgs;
@@ -84,10 +84,11 @@ fn base_iri(args: &Args) -> Result<BaseIri> {
     match (&args.base_iri, args.format) {
         (None, _) => Ok(BaseIri::default()),
         (Some(text), Format::ProvO | Format::ProvJson) => text.parse(),
-        (Some(_), _) => Err(
-            Error::input("bad_usage", "only prov-o and prov-json have a base IRI")
-                .with_hint("leave out `--base-iri`"),
-        ),
+        (Some(_), _) => Err(Error::input(
+            Code::BadUsage,
+            "only prov-o and prov-json have a base IRI",
+        )
+        .with_hint("leave out `--base-iri`")),
     }
 }
 
@@ -95,11 +96,13 @@ fn open(args: &Args) -> Result<Export> {
     let scope = args.scope.scope().unwrap_or(Scope::Workspace);
     match (&args.scope.bundle, args.audit) {
         (Some(bundle), false) => Export::of_bundle(bundle),
-        (Some(_), true) => Err(Error::input("no_ledger", "a bundle holds no private view")
-            .with_hint("leave out `--audit`, or ask the project with `--release NAME@VERSION`")),
+        (Some(_), true) => Err(
+            Error::input(Code::NoLedger, "a bundle holds no private view")
+                .with_hint("leave out `--audit`, or ask the project with `--release NAME@VERSION`"),
+        ),
         (None, true) => Export::audit(&context::project()?, &scope),
         (None, false) if scope == Scope::Workspace => Err(Error::input(
-            "no_scope",
+            Code::NoScope,
             "an export shows what a release makes public, and none is named",
         )
         .with_hint(
@@ -117,7 +120,7 @@ fn audit(scope: &ScopeArgs, out: &Path) -> Result<()> {
         _ => {
             let message = "an audit is of a published release, and comes from its ledger";
             return Err(
-                Error::input("no_release", message).with_hint("add `--release NAME@VERSION`")
+                Error::input(Code::NoRelease, message).with_hint("add `--release NAME@VERSION`")
             );
         }
     };

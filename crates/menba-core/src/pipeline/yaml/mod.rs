@@ -7,7 +7,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use menba_model::{Error, Result};
+use menba_model::{Code, Error, Result};
 
 use super::FILE_NAME;
 use super::keys::Keys;
@@ -35,14 +35,14 @@ enum Value {
 
 pub(super) fn error_at(line: usize, message: impl Display, hint: impl Into<String>) -> Error {
     Error::input(
-        "invalid_pipeline",
+        Code::InvalidPipeline,
         format!("{FILE_NAME}, line {line}: {message}"),
     )
     .with_hint(hint)
 }
 
 /// An error of this module, for a document that is not the pipeline file.
-pub(crate) fn in_document(error: &Error, name: &str, code: &'static str) -> Error {
+pub(crate) fn in_document(error: &Error, name: &str, code: Code) -> Error {
     let message = error.message().replacen(FILE_NAME, name, 1);
     Error::input(code, message).with_hint(error.hint().unwrap_or_default())
 }
@@ -54,7 +54,7 @@ pub(crate) fn require_name(name: &str) -> Result<()> {
     {
         return Ok(());
     }
-    Err(Error::input("bad_name", format!("`{name}` cannot be a name")).with_hint(
+    Err(Error::input(Code::BadName, format!("`{name}` cannot be a name")).with_hint(
         "use at most 128 bytes of letters, digits, `-`, `_` and `.`, and begin with a letter or a digit",
     ))
 }

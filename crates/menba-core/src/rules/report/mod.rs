@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use menba_model::vocabulary::ExclusionReason;
-use menba_model::{Error, Id, Result};
+use menba_model::{Code, Error, Id, Result};
 use menba_records::{Dataset, Format, Profile, RecordSet, Row, Shard};
 
 use self::names::{Direction, Name, Names, Place};
@@ -99,7 +99,7 @@ pub(super) fn read<'a>(job: &Job<'a>, files: &'a [StepFile<'a>]) -> Result<Parse
 }
 
 fn malformed(cause: impl Into<String>, cure: impl Into<String>) -> Error {
-    Error::input("bad_lineage_report", cause).with_hint(cure)
+    Error::input(Code::BadLineageReport, cause).with_hint(cure)
 }
 
 impl<'a> Parsed<'a> {

@@ -1,5 +1,6 @@
 use std::sync::LazyLock;
 
+use crate::Code;
 use serde_json::{Value, json};
 
 use crate::contract::document::{Contract, from_yaml};
@@ -62,7 +63,7 @@ fn the_lock_catches_any_other_change_but_not_layout() {
     );
     assert_eq!(
         validate("relations: 7", root()).unwrap_err().code(),
-        "bad_contract"
+        Code::BadContract
     );
 }
 

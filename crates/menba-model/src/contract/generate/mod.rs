@@ -5,8 +5,6 @@ mod rows;
 mod sql;
 mod triggers;
 
-use std::path::Path;
-
 use super::TEXT;
 use super::document::Contract;
 use sql::Dialect;
@@ -37,16 +35,7 @@ fn generated_files_are_current() {
         ),
         ("docs/contract.md", docs::page(&contract, root)),
     ];
-    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     for (name, text) in files {
-        let path = repository.join(name);
-        if std::fs::read_to_string(&path).is_ok_and(|stored| stored == text) {
-            continue;
-        }
-        assert!(
-            std::env::var_os("MENBA_REGENERATE").is_some(),
-            "{name} is stale: run `MENBA_REGENERATE=1 cargo test -p menba-model generated`"
-        );
-        std::fs::write(path, text).unwrap();
+        crate::generated::require_current(name, &text);
     }
 }

@@ -10,7 +10,7 @@ use menba_core::curation::{
 };
 use menba_core::{ReleaseName, signing_key};
 use menba_model::vocabulary::ReviewVerdict;
-use menba_model::{Error, Id, Result};
+use menba_model::{Code, Error, Id, Result};
 
 use super::args::PageArgs;
 use crate::context;
@@ -168,7 +168,7 @@ impl DraftArgs {
             (None, _, None) if self.evidence.is_empty() => return Ok(None),
             _ => {
                 let message = "`--reason` goes with a copy or candidates, and `--evidence` with these or a file";
-                return Err(Error::input("bad_usage", message)
+                return Err(Error::input(Code::BadUsage, message)
                     .with_hint("for an edited copy add `--copy-of OUTPUT`; a proposal file holds its own reason"));
             }
         };
