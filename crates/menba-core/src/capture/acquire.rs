@@ -7,13 +7,12 @@ use menba_model::vocabulary::{RunKind, TerminalStatus};
 use menba_model::{Digest, IoContext, Result};
 use serde_json::json;
 
-use super::hash_file;
+use super::{hash_file, set_aside};
 use crate::Project;
 use crate::fetch::{self, FetchLimits};
 use crate::pipeline::{FetchUrl, Source};
 use crate::progress::Observer;
 use crate::recording::{Contract, Occurrence};
-use crate::run::set_aside_unless_retained;
 use crate::staging::{self, Staging};
 
 /// Downloads each file that has a `fetch` and is not in the project; with `again`, the others too.
@@ -80,8 +79,8 @@ fn download(
     let sha256 = hash_file(&staged)?;
     if target.exists() {
         let earlier = hash_file(&target)?;
-        if earlier != sha256 {
-            set_aside_unless_retained(project, path, earlier, observer)?;
+        if earlier != sha256 && !project.blobs().contains(earlier)? {
+            set_aside(project, &[path], observer)?;
         }
     }
     fs::rename(&staged, &target).cannot("write", path)?;

@@ -6,6 +6,7 @@ mod digests;
 mod hashed;
 mod import;
 mod listing;
+mod replaced;
 mod source;
 
 use std::collections::HashSet;
@@ -19,6 +20,7 @@ pub(crate) use artifact::{Artifact, index};
 pub(crate) use digests::{Digests, hash_file};
 pub(crate) use hashed::JustHashed;
 pub(crate) use listing::{Listed, Shape, base_of, list};
+pub(crate) use replaced::set_aside;
 pub(crate) use source::{SourceRelease, record_rights, refuse_open_database, survey};
 
 use crate::Project;

@@ -2,10 +2,12 @@
 //!
 //! Loading reads that one file. Whether the paths that it names exist is for capture to find out.
 
+mod claims;
 mod file;
 pub(crate) mod keys;
 mod locator;
 mod paths;
+mod real_places;
 mod release;
 mod resolve;
 mod rule;
@@ -153,6 +155,11 @@ impl Pipeline {
             }
         }
         paths
+    }
+
+    /// Refuses an output that is, on this disk, a source, code, another output or the ledger.
+    pub fn check_real_places(&self, root: &Path) -> Result<()> {
+        claims::check_real_places(claims::claims(&self.sources, self.steps.values()), root)
     }
 
     /// A source file or an output.

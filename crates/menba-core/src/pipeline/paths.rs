@@ -17,6 +17,17 @@ pub(super) fn is_glob(path: &str) -> bool {
     path.contains(['*', '?', '['])
 }
 
+/// The folders in front of the first wildcard, and the rest. A plain path has no rest.
+pub(super) fn split_at_wildcard(path: &str) -> (&str, &str) {
+    match path.find(['*', '?', '[']) {
+        Some(wildcard) => match path[..wildcard].rfind('/') {
+            Some(slash) => (&path[..slash], &path[slash + 1..]),
+            None => ("", path),
+        },
+        None => (path, ""),
+    }
+}
+
 /// A path, perhaps with `#table`, in its one spelling.
 pub(super) fn file_name(node: &Node) -> Result<String> {
     match split_name(node.text()?) {
@@ -69,7 +80,7 @@ pub(super) fn overlap(left: &str, right: &str) -> bool {
 }
 
 /// Whether `outer` names `inner` or a folder above it.
-fn covers(outer: &str, inner: &str) -> bool {
+pub(super) fn covers(outer: &str, inner: &str) -> bool {
     let mut ancestors = inner
         .match_indices('/')
         .map(|(end, _)| &inner[..end])

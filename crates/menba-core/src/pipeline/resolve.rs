@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use indexmap::{IndexMap, IndexSet};
 use menba_model::Result;
 
+use super::claims::{Claim, Use, check_claims, claims};
 use super::yaml::{Node, error_at};
 use super::{Action, FILE_NAME, FileSpec, Input, Provider, Source, SourceFile, Step, paths};
 
@@ -96,128 +97,6 @@ fn providers(
         }
     }
     Ok(providers)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Use {
-    Source,
-    Code,
-    Output,
-}
-
-/// A path that a source or a step uses.
-struct Claim<'a> {
-    path: &'a str,
-    role: Use,
-    owner: &'a str,
-    line: usize,
-}
-
-impl std::fmt::Display for Claim<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let role = match self.role {
-            Use::Source => "in the source",
-            Use::Code => "code of the step",
-            Use::Output => "an output of the step",
-        };
-        write!(f, "`{}` ({role} `{}`)", self.path, self.owner)
-    }
-}
-
-fn claims<'a>(sources: &'a IndexMap<String, Source>, steps: &'a [Step]) -> Vec<Claim<'a>> {
-    let mut claims = Vec::new();
-    let mut claim = |path, role, owner, line| {
-        claims.push(Claim {
-            path,
-            role,
-            owner,
-            line,
-        })
-    };
-    for source in sources.values() {
-        match &source.bundle {
-            Some(bundle) => claim(&bundle.dir, Use::Source, &source.name, bundle.line),
-            None => {
-                for file in source.files.values() {
-                    claim(&file.file.path, Use::Source, &source.name, file.file.line);
-                }
-            }
-        }
-    }
-    for step in steps {
-        for path in &step.code {
-            claim(path, Use::Code, &step.name, step.line);
-        }
-        for output in step.outputs.values() {
-            claim(&output.file.path, Use::Output, &step.name, output.file.line);
-        }
-    }
-    claims
-}
-
-/// Claims can overlap only if one's folders before any wildcard lead to the other's, so each is
-/// compared with those filed under its own ancestors.
-fn check_claims(claims: &[Claim<'_>]) -> Result<()> {
-    let fixed = |path: &str| -> PathBuf {
-        path.split('/')
-            .take_while(|part| !paths::is_glob(part))
-            .collect()
-    };
-    let mut filed: HashMap<PathBuf, Vec<&Claim<'_>>> = HashMap::new();
-    for claim in claims {
-        let here = filed.entry(fixed(claim.path)).or_default();
-        let shared_code = |other: &&Claim<'_>| other.role == Use::Code && other.path == claim.path;
-        if claim.role != Use::Code || !here.iter().any(shared_code) {
-            here.push(claim);
-        }
-    }
-    for claim in claims {
-        if claim.role == Use::Output && paths::overlap(claim.path, FILE_NAME) {
-            return Err(error_at(
-                claim.line,
-                format!("{claim} would replace {FILE_NAME}"),
-                "write to another path",
-            ));
-        }
-        let place = fixed(claim.path);
-        for other in place
-            .ancestors()
-            .filter_map(|folder| filed.get(folder))
-            .flatten()
-        {
-            if let Some(cure) = conflict(claim, other) {
-                let (first, second) = if claim.line < other.line {
-                    (claim, *other)
-                } else {
-                    (*other, claim)
-                };
-                return Err(error_at(
-                    second.line,
-                    format!("{second} overlaps {first}, on line {}", first.line),
-                    cure,
-                ));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn conflict(left: &Claim<'_>, right: &Claim<'_>) -> Option<&'static str> {
-    let same_owner = left.owner == right.owner;
-    let cure = match (left.role, right.role) {
-        (Use::Code, Use::Code) => return None,
-        (Use::Source, Use::Source) if same_owner => return None,
-        // Several tables of one database.
-        (Use::Output, Use::Output) if same_owner && left.path == right.path => return None,
-        (Use::Output, _) | (_, Use::Output) => {
-            "give each output a path of its own, outside sources, code and other outputs"
-        }
-        (Use::Source, Use::Source) => "give each file one source, so that it has one licence",
-        (Use::Source, Use::Code) | (Use::Code, Use::Source) => {
-            "list data under `inputs`, and only scripts and lock files under `code`"
-        }
-    };
-    paths::overlap(left.path, right.path).then_some(cure)
 }
 
 /// A tool that held data would let a step read it with no account. The sandbox hides the project

@@ -2,6 +2,7 @@
 
 mod account;
 mod curate;
+mod foreign;
 mod interrupted;
 mod made;
 mod place;
@@ -19,12 +20,13 @@ use menba_closure::graph::{File, Graph, Run};
 use menba_model::{Error, Result};
 
 pub(crate) use made::Made;
-pub(crate) use place::{Difference, set_aside_unless_retained};
+pub(crate) use place::Difference;
 pub(crate) use recipe::{Plan, Recipe};
 pub use report::{OutputReport, RunReport, StepReport, StepStatus};
 pub(crate) use scratch::Scratch;
 pub(crate) use step::{assertions_stand, selected_run};
 
+use self::foreign::EarlierOutputs;
 use crate::Project;
 use crate::assertions::Assertions;
 use crate::capture::{self, Capture, Digests};
@@ -52,6 +54,7 @@ struct Runner<'a> {
     observer: &'a dyn Observer,
     /// The previous selection, or nothing under `force`.
     known: &'a Graph,
+    earlier: EarlierOutputs<'a>,
     digests: &'a Digests,
     capture: Capture<'a>,
     assertions: Assertions,
@@ -73,6 +76,7 @@ impl Project {
         let _lock = self.lock(observer)?;
         let _pin = self.pin()?;
         let pipeline = self.pipeline_with_imports()?;
+        pipeline.check_real_places(self.root())?;
         let steps = with_upstream(&pipeline, &options.steps)?;
         let withdrawals = Withdrawals::load(self, &pipeline.project, Some(&pipeline))?;
         for warning in pipeline
@@ -92,6 +96,10 @@ impl Project {
         let previous = previous
             .filter(|graph| graph.project == pipeline.project)
             .unwrap_or_default();
+        let earlier = EarlierOutputs::of(&previous);
+        for step in &steps {
+            earlier.refuse_repositories(self.root(), step)?;
+        }
         let nothing = Graph::default();
         let (known, digests) = if options.force {
             (&nothing, Digests::empty(self.root()))
@@ -104,6 +112,7 @@ impl Project {
             options,
             observer,
             known,
+            earlier,
             digests: &digests,
             capture: Capture::new(self, known, &digests, observer),
             assertions: Assertions::load(self, &pipeline)?,

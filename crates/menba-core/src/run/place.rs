@@ -9,6 +9,7 @@ use menba_model::{Digest, Id, IoContext, Result};
 use menba_records::path_from_text;
 use rayon::prelude::*;
 
+use super::foreign::EarlierOutputs;
 use crate::Project;
 use crate::capture::{self, Artifact, Digests, JustHashed, Shape};
 use crate::progress::Observer;
@@ -60,6 +61,7 @@ impl<'a> Difference<'a> {
 pub(super) fn place<'a>(
     project: &Project,
     artifacts: impl Iterator<Item = &'a Artifact>,
+    earlier: &EarlierOutputs<'_>,
     digests: &Digests,
     hashed: &JustHashed,
     observer: &dyn Observer,
@@ -90,10 +92,21 @@ pub(super) fn place<'a>(
             staged.push((difference, staging));
         }
     }
+    let differences = || staged.iter().map(|(difference, _)| difference);
+    let wanted = differences().flat_map(|difference| &difference.wanted);
+    let replaced: HashSet<&String> = wanted.map(|part| &part.path).collect();
+    let mut foreign = Vec::new();
+    for (path, digest) in differences().flat_map(|difference| &difference.surplus) {
+        // Another file may have the same bytes, but only a step's own path can be made again.
+        let is_own = replaced.contains(path) || earlier.has(path);
+        if !(is_own && project.blobs().contains(*digest)?) {
+            foreign.push(path.as_str());
+        }
+    }
+    foreign.sort_unstable();
+    capture::set_aside(project, &foreign, observer)?;
     for (difference, staging) in &staged {
-        let replaced: HashSet<&String> = difference.wanted.iter().map(|part| &part.path).collect();
-        for (path, digest) in &difference.surplus {
-            set_aside_unless_retained(project, path, *digest, observer)?;
+        for (path, _) in &difference.surplus {
             // A file that is replaced goes by the rename, so that its path is never empty.
             if !replaced.contains(path) {
                 fs::remove_file(root.join(path_from_text(path))).cannot("replace", path)?;
@@ -106,31 +119,6 @@ pub(super) fn place<'a>(
         }
     }
     Ok(!staged.is_empty())
-}
-
-/// Keeps a copy of a file that is about to go, if the ledger does not hold its bytes.
-pub(crate) fn set_aside_unless_retained(
-    project: &Project,
-    path: &str,
-    digest: Digest,
-    observer: &dyn Observer,
-) -> Result<()> {
-    if project.blobs().contains(digest)? {
-        return Ok(());
-    }
-    let from = project.root().join(path_from_text(path));
-    let kept = Path::new(STATE_FOLDER)
-        .join("replaced")
-        .join(Id::fresh().to_string())
-        .join(path_from_text(path));
-    let to = project.root().join(&kept);
-    fs::create_dir_all(to.parent().unwrap_or(project.root())).cannot("create", &kept)?;
-    fs::copy(&from, &to).cannot("write", &kept)?;
-    observer.warn(&format!(
-        "`{path}` held bytes that the ledger does not have; they are now in `{}`",
-        kept.display()
-    ));
-    Ok(())
 }
 
 /// Copies the outputs of a run whose records cannot be read to where the user can look at them.

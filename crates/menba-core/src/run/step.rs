@@ -97,6 +97,7 @@ impl Runner<'_> {
         let placed = place::place(
             self.project,
             artifacts(),
+            &self.earlier,
             self.digests,
             hashed,
             self.observer,

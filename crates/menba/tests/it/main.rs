@@ -11,6 +11,7 @@ mod diff;
 mod gate_support;
 mod history;
 mod init;
+mod own_files;
 mod privacy;
 mod publish;
 mod queries;
