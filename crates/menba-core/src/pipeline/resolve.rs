@@ -1,6 +1,6 @@
 //! Checks that span steps: who owns each path, where each input comes from, and in what order.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
@@ -8,7 +8,7 @@ use menba_model::Result;
 
 use super::claims::{Claim, Use, check_claims, claims};
 use super::yaml::{Node, error_at};
-use super::{Action, FILE_NAME, FileSpec, Input, Provider, Source, SourceFile, Step, paths};
+use super::{Action, FileSpec, Input, Provider, Source, SourceFile, Step, paths};
 
 pub(super) fn steps(
     node: Option<&Node>,

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use menba_closure::graph::Part;
-use menba_model::{Digest, Id, IoContext, Result};
+use menba_model::{Digest, IoContext, Result};
 use menba_records::path_from_text;
 use rayon::prelude::*;
 
