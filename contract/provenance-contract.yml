@@ -2,12 +2,13 @@
 #
 # The row types, the SQL of both databases, that page and root.lock are generated from this file:
 #   MENBA_REGENERATE=1 cargo test -p menba-model generated
+# That page says which changes a stored ledger can follow.
 #
 # Column types: id, text, json (canonical JSON text), count, flag, digest (SHA-256 of some bytes),
 # root (has an entry in root_envelopes), blob (the digest of a stored blob), or a vocabulary's name.
 # A trailing `?` allows null. Ordinals start at 0.
 name: menba-provenance-contract
-version: 1
+version: 2
 
 canonical:
   profile: munderecat-canonical-json-sha256-v1
@@ -36,7 +37,7 @@ vocabularies:
   basis: [match, position, reported, curation, whole, undeclared, none]
   validation_result: [passed, failed]
   blocking_set: [missing_support, unused_bundled_evidence, dangling_or_incompatible_edges, lineage_cycles, containment_cycles, incomplete_runs, count_or_root_disagreements, unverified_terminal_sources, intake_partition_gaps, intake_partition_duplicates, intake_partition_overlaps, rights_or_attribution_blockers, public_metadata_leaks]
-  limitation: [whole_file_lineage, unchecked_lineage, unconfined_run, network_not_confined, nondeterministic_run, restricted_evidence, unretained_source, editorial_content, unsearched_private_values, partial_coverage]
+  limitation: [whole_file_lineage, unchecked_lineage, unconfined_run, network_not_confined, nondeterministic_run, restricted_evidence, unretained_source, editorial_content, unsearched_private_values, partial_coverage, untested_lineage, unchecked_exclusions]
   authority_role: [admin, approver, reviewer]
   action_kind: [set, add, retire, restore, merge]
   review_verdict: [approved, rejected]
@@ -195,6 +196,7 @@ relations:
       cases: { command: [], builtin: [], reused: [reuses_id] }
     checks:
       failed_has_no_output: status = 'succeeded' OR output_count = 0
+      reuses_another_run: reuses_id <> id
 
   process_run_input:
     about: One member of a run's complete, ordered input.
@@ -693,6 +695,15 @@ operational:
     identity: [namespace, key]
     references:
       - { from: [run_id], to: process_run, key: [id] }
+
+  trial_verdict:
+    about: What a trial found, as a JSON blob, by the digest of the execution and the rules that it tested.
+    permanence: replaceable
+    authority: operational
+    writers: [writer, curator, publisher]
+    columns: { key: digest, verdict: blob }
+    key: [key]
+    identity: [key]
 
   workspace_selection:
     about: The graph that the last run in one checkout selected.

@@ -125,6 +125,7 @@ codes! {
     NotPublic = "not_public": "A data card needs the public projection.",
     NotRun = "not_run": "No run has captured or made it yet.",
     NothingToRelease = "nothing_to_release": "No correction has been applied since the last curation release.",
+    OlderFormat = "older_format": "The team ledger has an earlier format, and waits for `menba migrate`.",
     OtherContract = "other_contract": "The ledger's contract is not one that this menba knows.",
     OtherLedger = "other_ledger": "The target of a copy holds another ledger.",
     OutputIsInput = "output_is_input": "An output would overwrite an input.",

@@ -1,12 +1,15 @@
 //! Keeps the repository's generated files current.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+pub(crate) fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
 
 /// Fails unless the file holds `text`. With `MENBA_REGENERATE` set, writes it.
 pub(crate) fn require_current(name: &str, text: &str) {
-    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let path = repository.join(name);
+    let path = repository().join(name);
     if fs::read_to_string(&path).is_ok_and(|stored| stored == text) {
         return;
     }

@@ -196,6 +196,10 @@ vocabulary! {
         UnsearchedPrivateValues = "unsearched_private_values",
         /// The sources are known to cover only part of their subject.
         PartialCoverage = "partial_coverage",
+        /// No trial confirmed some step's claim of lineage.
+        UntestedLineage = "untested_lineage",
+        /// Some records are excluded for a reason that no rule tests.
+        UncheckedExclusions = "unchecked_exclusions",
     }
 }
 

@@ -228,5 +228,7 @@ fn meaning(limitation: Limitation) -> &'static str {
         Limitation::EditorialContent => "Some values rest on an editor's decision.",
         Limitation::UnsearchedPrivateValues => "Some private values were too short to search for.",
         Limitation::PartialCoverage => "The sources cover only part of their subject.",
+        Limitation::UntestedLineage => "No rerun has confirmed some step's lineage.",
+        Limitation::UncheckedExclusions => "Some reason for leaving records out is not tested.",
     }
 }

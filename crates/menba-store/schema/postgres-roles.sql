@@ -88,6 +88,8 @@ GRANT SELECT ON published_release TO menba_auditor, menba_writer, menba_curator,
 GRANT INSERT ON published_release TO menba_publisher;
 GRANT SELECT ON cache_entry TO menba_auditor, menba_writer, menba_curator, menba_publisher;
 GRANT INSERT, UPDATE, DELETE ON cache_entry TO menba_writer, menba_curator, menba_publisher;
+GRANT SELECT ON trial_verdict TO menba_auditor, menba_writer, menba_curator, menba_publisher;
+GRANT INSERT, UPDATE, DELETE ON trial_verdict TO menba_writer, menba_curator, menba_publisher;
 GRANT SELECT ON workspace_selection TO menba_auditor, menba_writer, menba_curator, menba_publisher;
 GRANT INSERT, UPDATE, DELETE ON workspace_selection TO menba_writer;
 GRANT SELECT ON access_token TO menba_auditor, menba_writer, menba_curator, menba_publisher;

@@ -90,7 +90,8 @@ CREATE TABLE process_run (
   FOREIGN KEY (contract_id) REFERENCES process_contract (id) ON DELETE RESTRICT DEFERRABLE,
   FOREIGN KEY (reuses_id) REFERENCES process_run (id) ON DELETE RESTRICT DEFERRABLE,
   CONSTRAINT reuses_id_follows_executor CHECK ((reuses_id IS NOT NULL) = (executor IN ('reused'))),
-  CONSTRAINT failed_has_no_output CHECK (status = 'succeeded' OR output_count = 0)
+  CONSTRAINT failed_has_no_output CHECK (status = 'succeeded' OR output_count = 0),
+  CONSTRAINT reuses_another_run CHECK (reuses_id <> id)
 );
 CREATE INDEX process_run_by_project_started ON process_run (project, started);
 CREATE FUNCTION process_run_guard() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
@@ -782,6 +783,13 @@ CREATE TABLE cache_entry (
   value text COLLATE "C" NOT NULL,
   PRIMARY KEY (namespace, key),
   FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT DEFERRABLE
+);
+
+-- What a trial found, as a JSON blob, by the digest of the execution and the rules that it tested.
+CREATE TABLE trial_verdict (
+  key text COLLATE "C" NOT NULL CHECK (length(key) = 64),
+  verdict text COLLATE "C" NOT NULL CHECK (length(verdict) = 64),
+  PRIMARY KEY (key)
 );
 
 -- The graph that the last run in one checkout selected.

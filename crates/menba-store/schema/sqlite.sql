@@ -95,7 +95,8 @@ CREATE TABLE process_run (
   FOREIGN KEY (contract_id) REFERENCES process_contract (id) ON DELETE RESTRICT,
   FOREIGN KEY (reuses_id) REFERENCES process_run (id) ON DELETE RESTRICT,
   CONSTRAINT reuses_id_follows_executor CHECK ((reuses_id IS NOT NULL) = (executor IN ('reused'))),
-  CONSTRAINT failed_has_no_output CHECK (status = 'succeeded' OR output_count = 0)
+  CONSTRAINT failed_has_no_output CHECK (status = 'succeeded' OR output_count = 0),
+  CONSTRAINT reuses_another_run CHECK (reuses_id <> id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX process_run_by_project_started ON process_run (project, started);
 CREATE INDEX process_run_witness ON process_run (quote(id) || quote(project) || quote(step) || quote(contract_id) || quote(kind) || quote(executor) || quote(reuses_id) || quote(sandbox) || quote(status) || quote(input_count) || quote(input_root) || quote(output_count) || quote(output_root) || quote(started) || quote(finished) || quote(details));
@@ -766,6 +767,14 @@ CREATE TABLE cache_entry (
   FOREIGN KEY (run_id) REFERENCES process_run (id) ON DELETE RESTRICT
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX cache_entry_witness ON cache_entry (quote(namespace) || quote(key) || quote(run_id) || quote(value));
+
+-- What a trial found, as a JSON blob, by the digest of the execution and the rules that it tested.
+CREATE TABLE trial_verdict (
+  key TEXT NOT NULL CHECK (length(key) = 64),
+  verdict TEXT NOT NULL CHECK (length(verdict) = 64),
+  PRIMARY KEY (key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX trial_verdict_witness ON trial_verdict (quote(key) || quote(verdict));
 
 -- The graph that the last run in one checkout selected.
 CREATE TABLE workspace_selection (

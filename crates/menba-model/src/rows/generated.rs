@@ -442,6 +442,11 @@ rows! {
         RUN_ID run_id: Option<Id> = Id,
         VALUE value: String = Json,
     } key ["namespace", "key"] replaceable true inventories [];
+    /// What a trial found, as a JSON blob, by the digest of the execution and the rules that it tested.
+    TrialVerdict = "trial_verdict" {
+        KEY key: Digest = Digest,
+        VERDICT verdict: Digest = Blob,
+    } key ["key"] replaceable true inventories [];
     /// The graph that the last run in one checkout selected.
     WorkspaceSelection = "workspace_selection" {
         WORKSPACE workspace: String = Text,

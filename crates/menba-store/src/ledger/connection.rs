@@ -5,6 +5,7 @@ use menba_model::{Code, Error, Result};
 
 use super::select::{Query, Select};
 use super::sql::{Dialect, OnConflict, Statement};
+use super::version::{CURRENT, Version};
 
 pub(super) trait Connection: Send {
     fn dialect(&self) -> Dialect;
@@ -35,11 +36,19 @@ pub(super) trait Connection: Send {
 
     fn create_schema(&mut self) -> Result<()>;
 
+    /// Runs the script of an upgrade, in the transaction that has begun.
+    fn change_schema(&mut self, script: &str) -> Result<()>;
+
+    /// The format that is stored, whatever this connection makes it look like.
+    fn version(&self) -> &'static Version {
+        &CURRENT
+    }
+
     /// Empties an append-only table, which only the database's owner can do.
     fn erase(&mut self, table: &Table) -> Result<()>;
 
-    /// What the database finds wrong with its own structure.
-    fn self_check(&mut self) -> Result<Vec<String>>;
+    /// What the database finds wrong with its own structure, as one of this format.
+    fn self_check(&mut self, version: &Version) -> Result<Vec<String>>;
 }
 
 impl dyn Connection + '_ {

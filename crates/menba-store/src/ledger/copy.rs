@@ -13,7 +13,7 @@ use super::select::Query;
 use super::sql::{OnConflict, as_text};
 use super::sqlite::Sqlite;
 use super::tx::BATCH_ROWS;
-use super::{Ledger, Select, Tx, identity};
+use super::{Ledger, Select, Tx, identity, upgrade};
 
 impl Ledger {
     /// Copies this ledger, as it is at one moment, into a SQLite file. Gives the number of rows.
@@ -26,6 +26,7 @@ impl Ledger {
         if !path.try_exists().cannot("read", path)? && Sqlite::create(path, fill)? {
             return Ok(rows);
         }
+        upgrade::file(path)?;
         self.copy_into(&mut Sqlite::open(path)?)
     }
 
@@ -47,7 +48,7 @@ impl Ledger {
     fn make_room(&self, tx: &mut Tx<'_>) -> Result<()> {
         match tx.attempt(identity::read)? {
             None => return tx.attempt(|target| target.create_schema()),
-            Some(id) if id == self.id => return Ok(()),
+            Some(theirs) if theirs.id == self.id => return Ok(()),
             Some(_) => {}
         }
         // A ledger that was only just made has an identity and its maker's key, and no history.

@@ -4,10 +4,24 @@ use menba_model::rows::LedgerIdentity;
 use menba_model::{Code, Error, Id, Result, contract};
 
 use super::connection::Connection;
+use super::select::Select;
 use super::sql::Statement;
-use super::{Select, Tx};
+use super::tx::Tx;
+use super::version::{CURRENT, Version};
 
-const FORMAT_VERSION: u64 = 1;
+pub(super) struct Identity {
+    pub id: Id,
+    pub version: &'static Version,
+}
+
+/// The row of a ledger of this format.
+pub(super) fn current(id: Id) -> LedgerIdentity {
+    LedgerIdentity {
+        id,
+        format_version: CURRENT.number,
+        contract_root: contract::root(),
+    }
+}
 
 /// Makes the tables and gives the ledger an id, unless the database holds a ledger.
 pub(super) fn found(connection: &mut dyn Connection) -> Result<()> {
@@ -16,40 +30,38 @@ pub(super) fn found(connection: &mut dyn Connection) -> Result<()> {
             return Ok(());
         }
         tx.attempt(|connection| connection.create_schema())?;
-        tx.insert(&LedgerIdentity {
-            id: Id::fresh(),
-            format_version: FORMAT_VERSION,
-            contract_root: contract::root(),
-        })
+        tx.insert(&current(Id::fresh()))
     })
 }
 
-/// The id of a ledger that this version may use, or `None` if the database holds no ledger.
-pub(super) fn read(connection: &mut dyn Connection) -> Result<Option<Id>> {
+/// Refuses a ledger of a format that this version does not know. `None` if there is no ledger.
+pub(super) fn read(connection: &mut dyn Connection) -> Result<Option<Identity>> {
     if !connection.has_schema()? {
         return Ok(None);
     }
     // Read on its own, since a later format may have other columns.
-    let version = connection.number(&Statement::plain(
+    let number = connection.number(&Statement::plain(
         "SELECT coalesce(max(format_version), 0) FROM ledger_identity",
     ))?;
-    if version > FORMAT_VERSION {
+    if number > CURRENT.number {
         let message = format!(
-            "the ledger has format {version}, and this version of menba reads up to {FORMAT_VERSION}"
+            "the ledger has format {number}, and this version of menba reads up to {}",
+            CURRENT.number
         );
         return Err(Error::input(Code::NewerFormat, message).with_hint("upgrade menba"));
     }
-    let Some(identity) = connection.select(&Select::<LedgerIdentity>::all())?.pop() else {
+    let Some(row) = connection.select(&Select::<LedgerIdentity>::all())?.pop() else {
         return Ok(None);
     };
-    if identity.contract_root != contract::root() {
-        let message = format!(
-            "the ledger was made under the contract {:.12}, and this version of menba has {:.12}",
-            identity.contract_root,
-            contract::root()
-        );
-        return Err(Error::input(Code::OtherContract, message)
-            .with_hint("use the version of menba that made the ledger"));
+    let (id, number, root) = (row.id, row.format_version, row.contract_root);
+    match Version::numbered(number).filter(|version| version.root == root.to_string()) {
+        Some(version) => Ok(Some(Identity { id, version })),
+        None => {
+            let message = format!(
+                "the ledger has format {number} under the contract {root:.12}, which this version of menba does not know"
+            );
+            Err(Error::input(Code::OtherContract, message)
+                .with_hint("use the version of menba that made the ledger"))
+        }
     }
-    Ok(Some(identity.id))
 }

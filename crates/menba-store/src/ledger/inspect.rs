@@ -10,7 +10,7 @@ impl Ledger {
     /// What is wrong with the database's own structure, its triggers and its counted inventories.
     pub fn self_check(&self) -> Result<Vec<String>> {
         self.with_connection(|connection| {
-            let mut problems = connection.self_check()?;
+            let mut problems = connection.self_check(connection.version())?;
             for table in TABLES {
                 for inventory in table.inventories {
                     let statement = connection.dialect().incomplete(&Query::all(table), inventory);

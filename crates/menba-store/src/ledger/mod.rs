@@ -9,13 +9,17 @@ mod inspect;
 mod pin;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod schema_change;
 mod select;
 mod server;
 mod sql;
 mod sqlite;
 mod tx;
+mod upgrade;
+mod version;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use menba_model::rows::{CacheEntry, Row};
@@ -34,6 +38,8 @@ pub use tx::Tx;
 pub struct Ledger {
     place: Place,
     id: Id,
+    /// Whether the file may still have an earlier format.
+    outdated: AtomicBool,
     idle: Mutex<Vec<Box<dyn Connection>>>,
     /// For each live pin, the mark of the last collection before it.
     pinned: Mutex<Vec<Option<CacheEntry>>>,
@@ -48,7 +54,7 @@ enum Place {
 impl Place {
     fn connect(&self) -> Result<Box<dyn Connection>> {
         match self {
-            Self::File(path) => Ok(Box::new(Sqlite::open(path)?)),
+            Self::File(path) => Ok(Box::new(upgrade::reader(path)?)),
             #[cfg(feature = "postgres")]
             Self::Server(address) => Ok(Box::new(postgres::Postgres::connect(address)?)),
         }
@@ -69,6 +75,8 @@ impl Place {
 
 impl Ledger {
     /// Opens a SQLite ledger. One that is not there is a `not_found` error.
+    ///
+    /// One of an earlier format is read as it is, and upgraded by the first write.
     pub fn open(path: &Path) -> Result<Self> {
         if !path.try_exists().cannot("read", path)? {
             let message = format!("there is no ledger at `{}`", path.display());
@@ -87,10 +95,21 @@ impl Ledger {
 
     fn at(place: Place) -> Result<Self> {
         let mut connection = place.connect()?;
-        let id = identity::read(&mut *connection)?.ok_or_else(|| place.no_ledger())?;
+        let found = identity::read(&mut *connection)?.ok_or_else(|| place.no_ledger())?;
+        // Only a server's can look old. Its upgrade locks out teammates, so someone must choose it.
+        if !found.version.is_current() {
+            let (theirs, ours) = (found.version.number, version::CURRENT.number);
+            let message = format!(
+                "the team ledger has format {theirs}, and this version of menba needs {ours}"
+            );
+            return Err(Error::input(Code::OlderFormat, message).with_hint(
+                "its owner upgrades it with `menba migrate`; teammates then need this version too",
+            ));
+        }
         Ok(Self {
             place,
-            id,
+            id: found.id,
+            outdated: AtomicBool::new(!connection.version().is_current()),
             idle: Mutex::new(vec![connection]),
             pinned: Mutex::default(),
         })
@@ -99,6 +118,16 @@ impl Ledger {
     /// The id that the ledger was given when it was made. Copies keep it.
     pub fn id(&self) -> Id {
         self.id
+    }
+
+    /// Upgrades a SQLite ledger now. Gives the format that it had, if this call changed it.
+    pub fn upgrade(&self) -> Result<Option<u64>> {
+        match &self.place {
+            Place::File(path) if self.outdated.load(Ordering::Acquire) => {
+                upgrade::file(path).inspect(|_| self.outdated.store(false, Ordering::Release))
+            }
+            _ => Ok(None),
+        }
     }
 
     pub fn select<R: Row>(&self, select: Select<R>) -> Result<Vec<R>> {
@@ -118,6 +147,7 @@ impl Ledger {
     /// What `work` reads through the [`Tx`] cannot change before the commit. It must not call
     /// `write` again, which would wait for itself.
     pub fn write<T>(&self, work: impl FnOnce(&mut Tx<'_>) -> Result<T>) -> Result<T> {
+        self.upgrade()?;
         self.with_connection(|connection| {
             Tx::run(connection, |tx| self.check_pins(tx).and_then(|()| work(tx)))
         })

@@ -12,8 +12,8 @@ use postgres::types::Type;
 use super::address::Address;
 use super::connection::{Connection, broken_rule, conflict};
 use super::sql::{Dialect, OnConflict, Statement, as_text};
+use super::version::{CURRENT, Version};
 
-const SCHEMA: &str = include_str!("../../schema/postgres.sql");
 const ROLES: &str = include_str!("../../schema/postgres-roles.sql");
 
 /// The first half of each advisory lock's key: "menb" in ASCII.
@@ -36,10 +36,17 @@ impl Postgres {
 
     /// Makes the five roles and grants their rights. Gives `false` if this user may not.
     pub fn grant_roles(&mut self) -> Result<bool> {
-        // One script is one transaction.
-        let script = format!("SELECT pg_advisory_xact_lock({LOCKS}, {WRITER}); {ROLES}");
-        match self.execute(&script) {
-            Err(error) if error.code() == Code::Forbidden => Ok(false),
+        self.begin_write()?;
+        let granted = self.try_grants()?;
+        self.execute("COMMIT").map(|()| granted)
+    }
+
+    /// A refusal leaves the transaction going.
+    fn try_grants(&mut self) -> Result<bool> {
+        match self.execute(&format!("SAVEPOINT grants; {ROLES}")) {
+            Err(error) if error.code() == Code::Forbidden => {
+                self.execute("ROLLBACK TO grants").map(|()| false)
+            }
             other => other.map(|()| true),
         }
     }
@@ -156,7 +163,23 @@ impl Connection for Postgres {
         self.execute(
             "SELECT set_config('search_path', quote_ident(current_schema()) || ', pg_temp', true)",
         )?;
-        self.execute(SCHEMA)
+        self.execute(CURRENT.postgres)
+    }
+
+    fn change_schema(&mut self, script: &str) -> Result<()> {
+        // Whoever upgrades, new tables get the owner and the schema of the old ones.
+        let as_owner = self.execute(
+            "SELECT set_config('search_path', relnamespace::regnamespace || ', pg_temp', true),
+                    set_config('role', pg_get_userbyid(relowner), true)
+             FROM pg_class WHERE oid = 'ledger_identity'::regclass",
+        );
+        as_owner.map_err(|error| match error.code() {
+            Code::Forbidden => error.with_hint("ask the ledger's owner to run `menba migrate`"),
+            _ => error,
+        })?;
+        self.execute(script)?;
+        // In the same transaction, so that no role ever meets a table that it may not use.
+        self.try_grants().map(drop)
     }
 
     fn erase(&mut self, table: &Table) -> Result<()> {
@@ -167,7 +190,7 @@ impl Connection for Postgres {
         ))
     }
 
-    fn self_check(&mut self) -> Result<Vec<String>> {
+    fn self_check(&mut self, version: &Version) -> Result<Vec<String>> {
         let mut enabled = Vec::new();
         let text = "SELECT tgname || ' ' || relname FROM pg_trigger JOIN pg_class ON tgrelid = pg_class.oid
                     WHERE tgenabled <> 'D' AND pg_table_is_visible(tgrelid)";
@@ -175,7 +198,7 @@ impl Connection for Postgres {
             enabled.extend(row.iter().filter_map(as_text));
             Ok(())
         })?;
-        Ok(super::sql::missing_triggers(SCHEMA, &enabled))
+        Ok(super::sql::missing_triggers(version.postgres, &enabled))
     }
 }
 

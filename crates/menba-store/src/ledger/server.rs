@@ -10,6 +10,8 @@ use super::Ledger;
 pub struct Migrated {
     /// Whether the database held no ledger before.
     pub created: bool,
+    /// The format that the ledger had, if it was an earlier one.
+    pub upgraded_from: Option<u64>,
     /// The rows of the ledger that was copied.
     pub rows: u64,
     /// Whether the five roles exist and have their rights. Making them needs `CREATEROLE`.
@@ -25,18 +27,20 @@ impl Ledger {
         ))
     }
 
-    /// Makes the database at `url` a ledger of this version: a new one, or a copy of `from`.
+    /// Makes the database at `url` a ledger of this version: a new one, an upgraded one, or a copy of `from`.
     ///
     /// A copy follows the rules of [`Ledger::copy_to_file`].
     pub fn migrate(url: &str, from: Option<&Ledger>) -> Result<Migrated> {
         let mut target = super::postgres::Postgres::connect(&super::address::Address::parse(url)?)?;
         let created = super::identity::read(&mut target)?.is_none();
+        let upgraded_from = super::Tx::run(&mut target, super::upgrade::within)?;
         let rows = match from {
             Some(source) => source.copy_into(&mut target)?,
             None => super::identity::found(&mut target).map(|()| 0)?,
         };
         Ok(Migrated {
             created,
+            upgraded_from,
             rows,
             roles: target.grant_roles()?,
         })

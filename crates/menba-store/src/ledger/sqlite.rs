@@ -11,13 +11,14 @@ use rusqlite::{ErrorCode, OpenFlags, ffi};
 
 use super::connection::{Connection, broken_rule, conflict};
 use super::sql::{Dialect, OnConflict, Statement, as_text, missing_triggers};
+use super::version::{CURRENT, Version};
 
-const SCHEMA: &str = include_str!("../../schema/sqlite.sql");
 const WAIT_FOR_WRITER: Duration = Duration::from_secs(600);
 
 pub(super) struct Sqlite {
     database: rusqlite::Connection,
     path: PathBuf,
+    version: &'static Version,
 }
 
 impl Sqlite {
@@ -30,12 +31,20 @@ impl Sqlite {
         let mut sqlite = Self {
             database,
             path: path.into(),
+            version: &CURRENT,
         };
         sqlite.execute(
             "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;
              PRAGMA cache_size = -65536; PRAGMA temp_store = MEMORY",
         )?;
         Ok(sqlite)
+    }
+
+    /// Runs a script whose temporary tables stand in for what the format `stored` lacks.
+    pub fn stand_in(&mut self, stored: &'static Version, script: &str) -> Result<()> {
+        self.version = stored;
+        // A row written to one of them would be lost in silence.
+        self.execute(&format!("{script}; PRAGMA query_only = ON"))
     }
 
     /// Builds a ledger beside `path` and moves it there, unless another process does so first.
@@ -101,7 +110,12 @@ impl Connection for Sqlite {
     }
 
     fn is_alive(&mut self) -> bool {
-        true
+        // After an upgrade, by any process, its stand-ins would hide real tables.
+        self.version.is_current() || {
+            let stored = Statement::plain("SELECT format_version FROM main.ledger_identity");
+            let number = (self as &mut dyn Connection).number(&stored);
+            number.is_ok_and(|number| number == self.version.number)
+        }
     }
 
     fn execute(&mut self, script: &str) -> Result<()> {
@@ -156,17 +170,25 @@ impl Connection for Sqlite {
     }
 
     fn has_schema(&mut self) -> Result<bool> {
-        let exists = self.database.table_exists(None::<&str>, "ledger_identity");
+        let exists = self.database.table_exists(Some("main"), "ledger_identity");
         exists.map_err(|cause| translate(cause, &self.path))
     }
 
     fn create_schema(&mut self) -> Result<()> {
-        self.execute(SCHEMA)
+        self.execute(CURRENT.sqlite)
+    }
+
+    fn change_schema(&mut self, script: &str) -> Result<()> {
+        self.execute(script)
+    }
+
+    fn version(&self) -> &'static Version {
+        self.version
     }
 
     fn erase(&mut self, table: &Table) -> Result<()> {
         let trigger = format!("TRIGGER {}_no_delete ", table.name);
-        let create = SCHEMA.lines().find(|line| line.contains(&trigger));
+        let create = CURRENT.sqlite.lines().find(|line| line.contains(&trigger));
         let create = create.expect("an append-only table has this trigger");
         self.execute(&format!(
             "DROP {trigger}; DELETE FROM {}; {create}",
@@ -174,7 +196,7 @@ impl Connection for Sqlite {
         ))
     }
 
-    fn self_check(&mut self) -> Result<Vec<String>> {
+    fn self_check(&mut self, version: &Version) -> Result<Vec<String>> {
         let mut texts = |query: &str| {
             let mut texts = Vec::new();
             self.query(&Statement::plain(query), &mut |row| {
@@ -188,7 +210,7 @@ impl Connection for Sqlite {
         let definitions = texts("SELECT sql FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*'")?;
         let altered = definitions
             .iter()
-            .filter(|definition| !SCHEMA.contains(definition.as_str()));
+            .filter(|definition| !version.sqlite.contains(definition.as_str()));
         let altered = altered.map(|definition| {
             let head = definition
                 .splitn(4, ' ')
@@ -204,7 +226,7 @@ impl Connection for Sqlite {
                 "SELECT DISTINCT '`' || \"table\" || '` names a row that `' || parent || '` lacks'
                  FROM pragma_foreign_key_check",
             )?,
-            missing_triggers(SCHEMA, &triggers),
+            missing_triggers(version.sqlite, &triggers),
         ]
         .concat())
     }

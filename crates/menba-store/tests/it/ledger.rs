@@ -129,7 +129,7 @@ pub fn selects_filter_order_and_limit(database: &dyn Database) {
     );
     assert_eq!(
         ledger
-            .count(Select::all().any_of(LedgerIdentity::FORMAT_VERSION, [1_u64, 7]))
+            .count(Select::all().any_of(LedgerIdentity::FORMAT_VERSION, 2..999_u64))
             .unwrap(),
         1
     );
@@ -450,7 +450,7 @@ pub fn a_newer_ledger_is_refused(database: &dyn Database) {
             digest()
         ))
     };
-    for (version, code) in [(2, Code::NewerFormat), (1, Code::OtherContract)] {
+    for (version, code) in [(999, Code::NewerFormat), (1, Code::OtherContract)] {
         replace_identity(version).unwrap();
         assert_eq!(database.open().err().unwrap().code(), code);
     }

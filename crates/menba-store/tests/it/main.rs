@@ -11,3 +11,4 @@ mod samples;
 #[cfg(all(feature = "postgres", feature = "s3"))]
 mod services;
 mod sqlite;
+mod upgrade;

@@ -63,7 +63,7 @@ fn racing_creators_get_one_ledger() {
 fn a_newer_ledger_is_left_untouched() {
     let file = File::new();
     file.sql(
-        "DROP TRIGGER ledger_identity_no_update; UPDATE ledger_identity SET format_version = 2",
+        "DROP TRIGGER ledger_identity_no_update; UPDATE ledger_identity SET format_version = 999",
     )
     .unwrap();
     let before = fs::read(file.path()).unwrap();

@@ -8,8 +8,8 @@ use crate::contract::drift::CHECKS;
 const INTRODUCTION: &str = "\
 [`contract/provenance-contract.yml`](../contract/provenance-contract.yml) defines what a ledger
 holds. The SQL of both databases, the Rust row types and this page are generated from it. A ledger
-and each publication authorization record the contract's root, and menba refuses a ledger that has
-another.
+and each publication authorization record the contract's root. menba
+[upgrades](storage.md#upgrades) a ledger of an earlier version, and refuses any other.
 
 ```sh
 menba contract                          # check the contract that this binary was built from
@@ -18,9 +18,23 @@ menba contract contract.yml             # check a file against the accepted root
 menba contract contract.yml --lock root.lock
 ```
 
-The exit status is 1 if a check fails. After a deliberate change,
-`MENBA_REGENERATE=1 cargo test -p menba-model generated` rewrites the lock and the generated files;
-without the variable that test fails when one is stale.
+The exit status is 1 if a check fails.
+";
+
+const CHANGING: &str = "
+## Changing it
+
+1. Edit the contract, and `vocabulary.rs` for a word. If `contract/released/` has this `version`,
+   raise it. A table under `relations` is also listed in `drift/structure.rs`.
+2. `MENBA_REGENERATE=1 cargo test -p menba-model generated` rewrites the lock and the generated files.
+3. `cargo test -p menba-store --features postgres,s3 upgrade` upgrades stored ledgers, and compares
+   their rows with what they were and their schema with a new ledger's.
+
+Nobody writes an upgrade: menba derives it from the released schema and the current one. It can add
+tables, words, indexes, keys, checks that old rows pass, and columns that come last and allow null.
+It cannot drop or retype any of them, nor make endpoints of a released table's rows.
+
+To release a version, `scripts/make-fixtures` freezes its contract and schemas and stores its ledgers.
 ";
 
 const ROOTS: &str = "\
@@ -35,6 +49,7 @@ pub(super) fn page(contract: &Contract, root: Digest) -> String {
     let mut out = format!(
         "<!-- {NOTICE} -->\n\n# The contract\n\n{INTRODUCTION}\nThis is version {version}, with the root `{root}`.\n"
     );
+    out += CHANGING;
     let checks = CHECKS
         .iter()
         .map(|(name, rejects, _)| format!("`{name}` | {rejects}"));

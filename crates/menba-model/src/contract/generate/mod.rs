@@ -4,9 +4,11 @@ mod docs;
 mod rows;
 mod sql;
 mod triggers;
+mod versions;
 
 use super::TEXT;
 use super::document::Contract;
+use crate::generated::{repository, require_current};
 use sql::Dialect;
 
 const NOTICE: &str = "Generated from contract/provenance-contract.yml. Do not edit.";
@@ -15,6 +17,10 @@ const NOTICE: &str = "Generated from contract/provenance-contract.yml. Do not ed
 fn generated_files_are_current() {
     let contract = Contract::parse(TEXT).unwrap();
     let root = Contract::root_of(TEXT).unwrap();
+    let released = versions::released();
+    if let Some(objection) = versions::objection(TEXT, &released) {
+        panic!("{objection}");
+    }
     let files = [
         ("contract/root.lock", format!("{root}\n")),
         (
@@ -33,9 +39,22 @@ fn generated_files_are_current() {
             "crates/menba-store/schema/postgres-roles.sql",
             sql::roles(&contract),
         ),
+        (
+            "crates/menba-store/schema/versions.rs",
+            versions::rust(TEXT, &released),
+        ),
         ("docs/contract.md", docs::page(&contract, root)),
     ];
+    // The generators, too, can change a schema.
+    let frozen = format!("schema/released/{}/", contract.version);
+    for (name, text) in files.iter().filter(|(name, _)| name.ends_with(".sql")) {
+        let path = repository().join(name.replace("schema/", &frozen));
+        assert!(
+            std::fs::read_to_string(path).map_or(true, |released| released == *text),
+            "{name} is released as it was: a changed schema needs a new `version`"
+        );
+    }
     for (name, text) in files {
-        crate::generated::require_current(name, &text);
+        require_current(name, &text);
     }
 }

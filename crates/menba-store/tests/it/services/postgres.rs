@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -92,6 +92,35 @@ impl PostgresServer {
         self.sql("postgres", &format!("CREATE DATABASE {name}"))
             .unwrap();
         name
+    }
+
+    /// The name of a new database that holds a compressed dump of a ledger.
+    pub fn load(&self, dump: &Path) -> String {
+        // The dump grants rights to the roles, and another test may be making them.
+        for role in ["reader", "auditor", "writer", "curator", "publisher"] {
+            let _ = self.sql("postgres", &format!("CREATE ROLE menba_{role} NOLOGIN"));
+        }
+        let name = self.new_database();
+        let mut load = Command::new("sh");
+        load.args([
+            "-c",
+            r#"gzip -dc "$0" | "$1" -Xq1 -v ON_ERROR_STOP=1 -d "$2" -f -"#,
+        ]);
+        let output = load.arg(dump).arg(program("psql")).arg(self.url(&name));
+        let output = output.output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        name
+    }
+
+    /// Every definition and grant of a database, as `pg_dump` writes them.
+    pub fn schema(&self, database: &str) -> String {
+        let mut dump = Command::new(program("pg_dump"));
+        let output = dump.args(["-s", &self.url(database)]).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let text = String::from_utf8(output.stdout).unwrap();
+        // A backslash starts a line with a random key.
+        let said = |line: &&str| !line.starts_with(['\\', '-', '\n']);
+        text.split_inclusive('\n').filter(said).collect()
     }
 
     pub fn url(&self, database: &str) -> String {
