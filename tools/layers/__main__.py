@@ -15,10 +15,8 @@ from .syntax import Unreadable
 # Their circles are shown only when they are named.
 NOT_YET_CLEAN: set[str] = {
     "menba-arch",
-    "menba-closure",
     "menba-core",
     "menba-model",
-    "menba-records",
     "menba-store",
     "menba-export",
     "menba-server",

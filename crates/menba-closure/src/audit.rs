@@ -17,13 +17,13 @@ use crate::bundle::layout::{self, Entry, parse_document};
 use crate::bundle::parts::{Parts, read_document};
 use crate::bundle::write::{Draft, Shows, write_lines};
 use crate::bundle::{files_beside, missing, require_folder};
-use crate::graph::{Disclosure, Excerpt, File, Graph, Members};
+use crate::graph::{Disclosure, Excerpt, File, Graph, Members, release_of};
 use crate::overlay::Overlay;
 use crate::project::{MAPPING_FORMAT, Mapping, opaque_files, project};
 use crate::report::REPORT_FORMAT;
 use crate::sequence::{self, ATTESTATION_FORMAT, Attestation};
 use crate::signature::Trust;
-use crate::validate::{Trail, release_of, validate};
+use crate::validate::{Trail, validate};
 use crate::verify::verified;
 use crate::{Bundle, Evidence, Inventory, Report, Sealed, Sink, Verdict};
 

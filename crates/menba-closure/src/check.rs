@@ -12,13 +12,13 @@ use crate::bundle::layout::{self, Entry};
 use crate::bundle::nodes;
 use crate::bundle::parts::Parts;
 use crate::bundle::write::{Draft, Shows};
-use crate::graph::{Disclosure, Excerpt, File, Graph, HeldEarlier, Release};
+use crate::graph::{Disclosure, Excerpt, File, Graph, HeldEarlier, Release, release_of};
 use crate::leaks::{self, PrivateValues};
 use crate::overlay::Overlay;
-use crate::project::{Mapping, project};
+use crate::project::{Mapping, corpus, project};
 use crate::sequence::{self, Attestation};
-use crate::validate::{Trail, check_contents, release_of, validate_bundle, validate_graph};
-use crate::{Bundle, Evidence, Finding, Report, Sealed, Sink, audit, corpus, rights, tally};
+use crate::validate::{Trail, check_contents, validate_bundle, validate_graph};
+use crate::{Bundle, Evidence, Finding, Report, Sealed, Sink, audit, rights, tally};
 
 pub struct Request<'a> {
     /// The private graph, [cut](Graph::cut) to its release.

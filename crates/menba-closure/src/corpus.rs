@@ -2,87 +2,17 @@
 //!
 //! Every source is opaque, and one materialization run stands for all the steps.
 
-use menba_model::vocabulary::{BlockingSet, ExecutorClass, RunKind, TerminalStatus};
+use menba_model::vocabulary::BlockingSet;
 use menba_model::{Digest, Error, Id, IoContext, MerkleTree, Result, canonical};
 use serde_json::json;
 
 use crate::bundle::layout::MEMBERSHIP;
-use crate::graph::{Account, Corpus, Coverage, File, Graph, Hidden, MappingSet, Origin, Run};
-use crate::project::Mapping;
-use crate::validate::release_of;
+use crate::graph::{Coverage, File, Graph, release_of};
 use crate::{Bundle, Evidence, Finding};
 
-const PROFILE: &str = "munderecat-corpus-public-provenance-v1";
+pub(crate) const PROFILE: &str = "munderecat-corpus-public-provenance-v1";
 const MEMBERSHIP_PROFILE: &str = "menba-corpus-membership-v1";
 const MAPPING_SET_PROFILE: &str = "menba-corpus-mapping-set-v1";
-
-/// Replaces the runs of a projection with the one that materializes the package.
-pub(crate) fn materialize(public: &mut Graph, mapping: &mut Mapping) {
-    let id = mapping.occurrence("materialization");
-    let sources: Vec<Id> = public.sources.iter().map(|source| source.id).collect();
-    let mut account = Account {
-        hidden: (!sources.is_empty()).then(|| Hidden {
-            sources,
-            ..Hidden::default()
-        }),
-        ..Account::default()
-    };
-    for run in std::mem::take(&mut public.runs) {
-        account.restricted.extend(run.account.restricted);
-        account.supports.extend(run.account.supports);
-    }
-    let supports = account.supports.iter().map(|support| support.assertion);
-    let cited: Vec<Id> = supports
-        .chain(public.release.iter().flat_map(|it| it.assertions()))
-        .collect();
-    public
-        .assertions
-        .retain(|assertion| cited.contains(&assertion.id));
-    for file in &mut public.files {
-        if let Origin::Output(origin) = &mut file.origin {
-            origin.run = id;
-        }
-    }
-    public.runs.push(Run {
-        id,
-        step: "materialize".into(),
-        kind: RunKind::Transformation,
-        status: TerminalStatus::Succeeded,
-        executor: ExecutorClass::Builtin,
-        reuses: None,
-        sandbox: None,
-        deterministic: true,
-        inputs: Vec::new(),
-        outputs: public.files.iter().map(|file| file.id).collect(),
-        seal: None,
-        account,
-    });
-}
-
-/// The package's bindings, and the lines of its membership file.
-pub(crate) fn bind(
-    graph: &Graph,
-    evidence: &dyn Evidence,
-    mapping: &mut Mapping,
-) -> Result<(Corpus, Vec<u8>)> {
-    let mut membership = Vec::new();
-    let coverage = coverage(graph, evidence, &mut |line| {
-        membership.extend_from_slice(line)
-    })?;
-    let mapping_set = mapping_set(graph, evidence)?;
-    let corpus = Corpus {
-        profile: PROFILE.into(),
-        boundary: mapping.occurrence("boundary"),
-        manifest: mapping.occurrence("manifest"),
-        coverage,
-        mapping_set: mapping_set.map(|(count, root)| MappingSet {
-            attestation: mapping.occurrence("mapping_set"),
-            count,
-            root,
-        }),
-    };
-    Ok((corpus, membership))
-}
 
 /// Holds a package's bindings to its own data: its counts and roots are never taken on trust.
 pub(crate) fn check(bundle: &Bundle) -> Result<Vec<Finding>> {
@@ -127,7 +57,7 @@ fn file_of(graph: &Graph, id: Id) -> Result<&File> {
         .ok_or_else(|| Error::integrity(format!("the file {id} is not in the graph")))
 }
 
-fn coverage(
+pub(crate) fn coverage(
     graph: &Graph,
     evidence: &dyn Evidence,
     emit: &mut dyn FnMut(&[u8]),
@@ -161,7 +91,7 @@ fn coverage(
     Ok(bindings)
 }
 
-fn mapping_set(graph: &Graph, evidence: &dyn Evidence) -> Result<Option<(u64, Digest)>> {
+pub(crate) fn mapping_set(graph: &Graph, evidence: &dyn Evidence) -> Result<Option<(u64, Digest)>> {
     let Some(crosswalk) = release_of(graph)?.crosswalk else {
         return Ok(None);
     };

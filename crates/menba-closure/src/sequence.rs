@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use crate::bundle::layout::{ATTESTATION, BUNDLE_FORMAT, Entry, Manifest, REPORT};
 use crate::bundle::parts::Parts;
 use crate::graph::{Graph, Release};
-use crate::project::allowlist::ALLOWED;
+use crate::leaks::allowlist::ALLOWED;
 use crate::report::REPORT_FORMAT;
 use crate::{Blocking, Bundle, Inventory, Policies, Policy, Report};
 

@@ -12,10 +12,10 @@ use serde::Serialize;
 use crate::bundle::layout::{self, MANIFEST, Manifest, SIGNATURE};
 use crate::bundle::parts::{Parts, read_document};
 use crate::bundle::{files_beside, missing, require_folder};
-use crate::graph::Graph;
+use crate::graph::{Graph, release_of};
 use crate::sequence::{self, ATTESTATION_FORMAT, PublicAttestation};
 use crate::signature::{self, MANIFEST_NAMESPACE, PublicKey, Trust};
-use crate::validate::{release_of, validate_bundle};
+use crate::validate::validate_bundle;
 use crate::{Bundle, Evidence, Finding, tally};
 
 /// The most problems of one kind that are spelled out.

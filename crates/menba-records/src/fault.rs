@@ -1,6 +1,6 @@
 //! The errors and limits that every format shares.
 
-use menba_model::{Code, Error};
+use menba_model::{Code, Error, ErrorKind, Result};
 
 /// The most logical bytes that one record may have.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
@@ -98,5 +98,13 @@ pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
     match names.len().saturating_sub(SHOWN) {
         0 => shown,
         more => format!("{shown} and {more} more"),
+    }
+}
+
+/// Names the file in an error, unless the operating system's message already does.
+pub(crate) fn in_file(path: &str) -> impl Fn(Error) -> Error + Copy {
+    move |error| match error.kind() {
+        ErrorKind::Io => error,
+        _ => error.at(path),
     }
 }

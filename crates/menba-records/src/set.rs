@@ -7,8 +7,8 @@ use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Sub, SubAssign};
 use menba_model::{Digest, Result};
 use roaring::RoaringBitmap;
 
+use crate::io::paged::{self, Kind, Paged};
 use crate::logical::{self, Emit, Leaves};
-use crate::paged::{self, Kind, Paged};
 use crate::{Bytes, Row};
 
 const KIND: Kind = Kind {

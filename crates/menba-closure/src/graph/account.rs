@@ -4,7 +4,8 @@ use menba_model::Id;
 use menba_model::vocabulary::{Basis, BlockingSet, ExclusionReason, Role};
 use serde::{Deserialize, Serialize};
 
-use super::{Hidden, Members, RestrictedLink, Via};
+use super::members::Members;
+use super::{Hidden, RestrictedLink, Via};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -5,24 +5,26 @@
 //! of records, tables of edges) are named by count and root, and read through `Evidence`.
 
 mod account;
+mod members;
 mod public;
 mod release;
 mod uses;
 
 use std::collections::BTreeMap;
 
+pub use menba_model::vocabulary::Retention;
 use menba_model::vocabulary::{
     EvidenceClass, ExecutorClass, RunKind, SandboxLevel, TerminalStatus,
 };
-use menba_model::{Digest, Id};
+use menba_model::{Code, Digest, Error, Id, Result};
 use menba_records::{Profile, Row};
 use serde::{Deserialize, Serialize};
 
-pub use account::*;
-pub use menba_model::vocabulary::Retention;
-pub use public::*;
-pub use release::*;
-pub(crate) use uses::{Bulk, Nodes, Uses};
+pub use self::account::*;
+pub use self::members::Members;
+pub use self::public::*;
+pub use self::release::*;
+pub(crate) use self::uses::{Bulk, Nodes, Uses};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -338,13 +340,12 @@ pub struct DecisionEvidence {
     pub key: Vec<String>,
 }
 
-/// A record set or a lineage table, by its count and the root of its logical content.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Members {
-    pub count: u64,
-    pub root: Digest,
-    /// *Private.* The ledger's packed copy. A bundle finds its own by `root`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub blob: Option<Digest>,
+pub(crate) fn release_of(graph: &Graph) -> Result<&Release> {
+    let release = graph.release.as_ref();
+    release.ok_or_else(|| {
+        Error::input(
+            Code::NoRelease,
+            "this graph is not the candidate of a release",
+        )
+    })
 }

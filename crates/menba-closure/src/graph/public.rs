@@ -8,7 +8,7 @@ use menba_model::{Digest, Id};
 use menba_records::Row;
 use serde::{Deserialize, Serialize};
 
-use super::Members;
+use super::members::Members;
 
 /// What a bundle shows of its sources' records.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use menba_model::vocabulary::Limitation;
 use menba_model::{Digest, Id};
 use serde::{Deserialize, Serialize};
 
-use super::Members;
+use super::members::Members;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

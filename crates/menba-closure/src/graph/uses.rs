@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use menba_model::Id;
 
-use super::{File, Graph, Members, Release, Run};
+use super::members::Members;
+use super::{File, Graph, Release, Run};
 
 /// A graph's files and runs by id.
 pub(crate) struct Nodes<'g> {

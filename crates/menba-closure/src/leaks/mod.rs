@@ -2,6 +2,7 @@
 //!
 //! A finding says where a secret is and what kind it is. It never repeats the secret.
 
+pub(crate) mod allowlist;
 mod metadata;
 mod patterns;
 mod private;

@@ -4,8 +4,8 @@
 //! the same private graph gives the same projection, which is how an auditor checks one.
 
 mod account;
-pub(crate) mod allowlist;
 mod compose;
+pub(crate) mod corpus;
 mod opacity;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -15,13 +15,13 @@ use menba_model::{Id, Result};
 use menba_records::RecordSet;
 
 pub(crate) use self::opacity::{MAPPING_FORMAT, Mapping, opaque_files};
+use crate::Evidence;
 use crate::graph::{
     Accepted, Assertion, Disclosure, File, Fixture, Graph, Import, Nodes, Origin, OutputOrigin,
-    Part, Release, Run, RunInput, Source, SourceOrigin, Uses,
+    Part, Release, Run, RunInput, Source, SourceOrigin, Uses, release_of,
 };
 use crate::overlay::Overlay;
-use crate::validate::{Trail, release_of};
-use crate::{Evidence, corpus};
+use crate::validate::Trail;
 
 /// Stands for the reason of a curation decision or a withdrawal.
 const UNDISCLOSED: &str = "not disclosed";

@@ -10,11 +10,12 @@ use menba_model::vocabulary::BlockingSet::{
 use menba_model::vocabulary::EvidenceClass;
 use menba_records::{Format, RecordSet, Row};
 
-use super::{REBUILD, Trail, Validation, release_of, validate};
+use super::validator::REBUILD;
+use super::{Trail, Validation, validate};
 use crate::bundle::layout;
-use crate::graph::{Excerpt, File, SourceOrigin};
-use crate::project::allowlist;
-use crate::{Bundle, Evidence, Finding, corpus, leaks};
+use crate::graph::{Excerpt, File, SourceOrigin, release_of};
+use crate::leaks::{self, allowlist};
+use crate::{Bundle, Evidence, Finding, corpus};
 
 pub(crate) fn validate_bundle(bundle: &Bundle) -> Result<Validation> {
     let graph = bundle.graph();

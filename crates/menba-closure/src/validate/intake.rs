@@ -10,7 +10,7 @@ use menba_model::vocabulary::{ExclusionReason, Role};
 use menba_model::{Id, Result};
 use menba_records::RecordSet;
 
-use super::{REBUILD, Validator};
+use super::validator::{REBUILD, Validator};
 use crate::graph::{Exclusion, File, Partition, Run};
 
 impl Validator<'_> {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use menba_model::Id;
 use menba_model::vocabulary::{Basis, EvidenceClass, Role, RunKind};
 
-use super::Validator;
+use super::validator::Validator;
 use crate::graph::{Link, Run};
 
 fn role_fits(role: Role, kind: RunKind) -> bool {

@@ -11,24 +11,20 @@ mod roots;
 mod runs;
 mod support;
 mod trail;
+mod validator;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use menba_model::vocabulary::{BlockingSet, Limitation};
-use menba_model::{Code, Error, Id, Result};
-use menba_records::RecordSet;
+use menba_model::Result;
+use menba_model::vocabulary::Limitation;
 
 pub(crate) use self::bundle::validate_bundle;
 pub(crate) use self::roots::check_contents;
 pub(crate) use self::trail::Trail;
-use crate::graph::{File, Graph, Members, Nodes, Release, Uses};
+use self::validator::Validator;
+use crate::graph::{Graph, Nodes, Uses, release_of};
 use crate::overlay::Overlay;
 use crate::{Evidence, Finding, rights};
-
-/// The cure for a graph that menba would not have written.
-const REBUILD: &str =
-    "run `menba fsck`, then `menba run --force`; for a bundle, get it again from its publisher";
 
 #[derive(Debug, Default)]
 #[non_exhaustive]
@@ -77,28 +73,8 @@ pub(crate) fn validate_graph(graph: &Graph, evidence: &dyn Evidence) -> Result<V
     })
 }
 
-pub(crate) fn release_of(graph: &Graph) -> Result<&Release> {
-    let release = graph.release.as_ref();
-    release.ok_or_else(|| {
-        Error::input(
-            Code::NoRelease,
-            "this graph is not the candidate of a release",
-        )
-    })
-}
-
-struct Validator<'a> {
-    graph: &'a Graph,
-    release: &'a Release,
-    evidence: &'a dyn Evidence,
-    nodes: Nodes<'a>,
-    uses: Uses,
-    findings: Vec<Finding>,
-    limitations: BTreeSet<Limitation>,
-}
-
 impl<'a> Validator<'a> {
-    fn run(&mut self) -> Result<Option<Trail>> {
+    pub(super) fn run(&mut self) -> Result<Option<Trail>> {
         self.check_nodes();
         self.check_links();
         if !self.findings.is_empty() {
@@ -129,43 +105,5 @@ impl<'a> Validator<'a> {
         self.findings
             .extend(rights::judge(graph, self.evidence, &trail.reached)?);
         Ok(Some(trail))
-    }
-
-    fn is_public(&self) -> bool {
-        self.graph.disclosure.is_some()
-    }
-
-    fn file(&self, id: Id) -> &'a File {
-        self.nodes.files[&id]
-    }
-
-    fn set(&self, members: &Members) -> Result<Arc<RecordSet>> {
-        self.evidence.set(members)
-    }
-
-    fn broken(&mut self, set: BlockingSet, cause: String) {
-        self.findings.push(Finding::new(set, cause, REBUILD));
-    }
-
-    fn dangling(&mut self, cause: String) {
-        self.broken(BlockingSet::DanglingOrIncompatibleEdges, cause);
-    }
-
-    /// Notes records at fault, if there are any.
-    fn blame(
-        &mut self,
-        set: BlockingSet,
-        file: &File,
-        rows: RecordSet,
-        cause: String,
-        cure: impl Into<String>,
-    ) {
-        if !rows.is_empty() {
-            self.findings.push(
-                Finding::new(set, cause, cure)
-                    .in_file(&file.name)
-                    .with_rows(rows),
-            );
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use menba_model::Id;
 use menba_model::vocabulary::BlockingSet;
 
-use super::{REBUILD, Validator};
+use super::validator::{REBUILD, Validator};
 use crate::Finding;
 use crate::graph::{File, Origin};
 

@@ -7,8 +7,8 @@ use menba_model::vocabulary::BlockingSet::{CountOrRootDisagreements, MissingSupp
 use menba_records::RecordSet;
 use rayon::prelude::*;
 
-use super::{REBUILD, Validator, release_of};
-use crate::graph::{Bulk, File, Graph, Members, Origin, Part};
+use super::validator::{REBUILD, Validator};
+use crate::graph::{Bulk, File, Graph, Members, Origin, Part, release_of};
 use crate::{Evidence, Finding};
 
 impl Validator<'_> {

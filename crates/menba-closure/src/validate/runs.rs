@@ -10,7 +10,7 @@ use menba_model::vocabulary::{
     EvidenceClass, ExecutorClass, Limitation, RunKind, SandboxLevel, TerminalStatus,
 };
 
-use super::Validator;
+use super::validator::Validator;
 use crate::Finding;
 use crate::graph::{Retention, Run, RunSeal};
 

@@ -5,7 +5,8 @@ use menba_model::vocabulary::BlockingSet::{MissingSupport, UnusedBundledEvidence
 use menba_model::vocabulary::{Basis, Limitation, Role};
 use menba_records::RecordSet;
 
-use super::{REBUILD, Trail, Validator};
+use super::Trail;
+use super::validator::{REBUILD, Validator};
 use crate::graph::{Editorial, File, Link, Run};
 
 impl Validator<'_> {

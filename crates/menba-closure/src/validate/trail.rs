@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use menba_model::{Id, Result};
 use menba_records::RecordSet;
 
-use super::release_of;
 use crate::Evidence;
-use crate::graph::{Graph, Nodes};
+use crate::graph::{Graph, Nodes, release_of};
 
 #[derive(Debug, Default)]
 pub(crate) struct Trail {

@@ -3,12 +3,13 @@
 use menba_model::{Code, Error, Result};
 
 use super::Dataset;
-use crate::cursor::{Cursor, Family, in_file};
-use crate::fault::list;
-use crate::index::key_hash;
-use crate::lookup::{AssembledShard, Found, TextShard, Visit, once};
+use super::index::key_hash;
+use super::lookup::{AssembledShard, Found, TextShard, Visit, once};
+use crate::fault::{in_file, list};
+use crate::format::Family;
+use crate::format::cursor::Cursor;
+use crate::format::whole::{WholeFile, relative_path};
 use crate::values::Values;
-use crate::whole::{WholeFile, relative_path};
 use crate::{Record, Row};
 
 impl Dataset {

@@ -5,8 +5,7 @@ use std::path::Path;
 use menba_model::Result;
 
 use super::Dataset;
-use crate::cursor::in_file;
-use crate::fault::bad_profile;
+use crate::fault::{bad_profile, in_file};
 use crate::{Compression, Edits, Format, RecordSet, rewrite};
 
 impl Dataset {

@@ -2,32 +2,30 @@
 
 mod access;
 mod copies;
+mod index;
+mod lookup;
+mod scanned;
 
 use std::collections::HashMap;
-use std::ops::Range;
+use std::convert::Infallible;
+use std::ops::{ControlFlow, Range};
 use std::sync::{Arc, OnceLock};
 
 use menba_model::{Error, Result};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::cursor::{self, Cursor, Family, in_file};
-use crate::fault::{bad_record, list, nearest, too_many, unknown_field};
-use crate::index::{Index, IndexBuilder, key_hash};
-use crate::lookup::{AssembledShard, TextShard, columns_checksum, file_checksum, once};
-use crate::text::TextCursor;
+use self::index::{Index, IndexBuilder, key_hash};
+use self::lookup::{AssembledShard, TextShard, columns_checksum, file_checksum, once};
+pub use self::scanned::Scanned;
+use crate::fault::{bad_record, in_file, list, nearest, too_many, unknown_field};
+use crate::format;
+use crate::format::Family;
+use crate::format::cursor::Cursor;
+use crate::format::text::TextCursor;
+use crate::format::whole::{PATH, WholeFile};
+use crate::shard::Shard;
 use crate::values::Values;
-use crate::whole::{PATH, WholeFile};
-use crate::{Bytes, Format, Profile, RecordSet, Row, Scanned};
-
-/// One file on disk.
-#[derive(Clone)]
-pub struct Shard {
-    /// From the project's root, as [`path_to_text`](crate::path_to_text) writes it.
-    pub path: String,
-    pub bytes: Bytes,
-    /// The blob that [`Dataset::index_shard`] gave for these bytes and this profile.
-    pub index: Option<Bytes>,
-}
+use crate::{Format, Profile, RecordSet, Row};
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -120,7 +118,7 @@ impl Dataset {
         shard: &Shard,
         read: impl FnOnce(&mut dyn Cursor) -> Result<T>,
     ) -> Result<T> {
-        cursor::with_cursor(&self.name, &self.profile, shard, read).map_err(in_file(&shard.path))?
+        format::with_cursor(&self.name, &self.profile, shard, read).map_err(in_file(&shard.path))?
     }
 
     /// Validates one shard, on its own, and indexes its records and keys.
@@ -145,7 +143,7 @@ impl Dataset {
                 columns_checksum(cursor.columns())
             }
             Family::Assembled => {
-                cursor::with_cursor(&self.name, &self.profile, shard, |cursor| {
+                format::with_cursor(&self.name, &self.profile, shard, |cursor| {
                     self.index_records(cursor, &mut builder, |_, _| {})
                 })??;
                 file_checksum(shard)?
@@ -251,11 +249,22 @@ impl Dataset {
         fields: &[String],
         mut visit: impl FnMut(&Scanned<'_>) -> Result<()>,
     ) -> Result<Row> {
+        let never_stop = |record: &Scanned<'_>| visit(record).map(ControlFlow::Continue);
+        let ControlFlow::Continue(count) = self.scan_until::<Infallible>(fields, never_stop)?;
+        Ok(count)
+    }
+
+    /// As [`Self::scan`], until `visit` breaks. Nothing after that record is judged.
+    pub fn scan_until<B>(
+        &self,
+        fields: &[String],
+        mut visit: impl FnMut(&Scanned<'_>) -> Result<ControlFlow<B>>,
+    ) -> Result<ControlFlow<B, Row>> {
         let (mut values, mut row) = (Values::default(), 0);
         let (mut seen, mut names) = (vec![false; fields.len()], Vec::new());
         for (number, shard) in self.shards.iter().enumerate() {
             let place = in_file(&shard.path);
-            self.with_cursor(shard, |cursor| {
+            let flow = self.with_cursor(shard, |cursor| {
                 cursor.select(fields).map_err(place)?;
                 while cursor.advance(&mut values).map_err(place)? {
                     match row {
@@ -264,19 +273,25 @@ impl Dataset {
                         _ => {}
                     }
                     row += 1;
-                    visit(&Scanned {
+                    let flow = visit(&Scanned {
                         row,
                         shard: number,
                         path: &shard.path,
                         values: &values,
                         cursor: &*cursor,
                     })?;
+                    if flow.is_break() {
+                        return Ok(flow);
+                    }
                 }
                 seen.iter_mut()
                     .enumerate()
                     .for_each(|(slot, seen)| *seen |= cursor.has_seen(slot));
-                Ok(())
+                Ok(ControlFlow::Continue(()))
             })?;
+            if let ControlFlow::Break(value) = flow {
+                return Ok(ControlFlow::Break(value));
+            }
         }
         // With no header, a field may rightly be in no record. One that is there in other letters is a slip.
         let fold = |name: &str| name.trim().to_lowercase();
@@ -285,7 +300,7 @@ impl Dataset {
                 return Err(unknown_field(field, &names).at(&self.name));
             }
         }
-        Ok(row)
+        Ok(ControlFlow::Continue(row))
     }
 
     fn index(&self, shard: usize) -> Result<&Index> {

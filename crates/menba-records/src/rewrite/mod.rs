@@ -1,6 +1,5 @@
 //! Copies of a shard with some records dropped, changed or added.
 
-mod copier;
 mod record;
 
 use std::collections::BTreeMap;
@@ -10,12 +9,13 @@ use std::path::Path;
 use menba_model::Result;
 use serde_json::value::RawValue;
 
-pub(crate) use self::copier::Copier;
 use self::record::Writer;
-use crate::codec::Sink;
-use crate::cursor::Cursor;
 use crate::fault::{bad_profile, on_line};
-use crate::text::{TextCursor, Window, drop_tokens};
+use crate::format::cursor::Cursor;
+use crate::format::text::{TextCursor, drop_tokens};
+use crate::io::codec::Sink;
+use crate::io::copier::Copier;
+use crate::io::window::Window;
 use crate::{Compression, Format, Profile, RecordSet, Row, Shard, Unit};
 
 /// What [`Dataset::rewrite`](crate::Dataset::rewrite) changes.
@@ -54,9 +54,9 @@ pub(crate) fn without(
     let dropped = &|position| drop.contains(range.start + position);
     let sink = || Sink::create(to, profile.compression);
     match profile.format {
-        Format::Sqlite => crate::sqlite::write_without(profile, shard, dropped, sink()?),
-        Format::Parquet => crate::parquet::write_without(profile, shard, dropped, sink()?),
-        Format::Xml => crate::xml::write_without(profile, &*shard.bytes, dropped, sink()?),
+        Format::Sqlite => crate::format::sqlite::write_without(profile, shard, dropped, sink()?),
+        Format::Parquet => crate::format::parquet::write_without(profile, shard, dropped, sink()?),
+        Format::Xml => crate::format::xml::write_without(profile, &*shard.bytes, dropped, sink()?),
         Format::Files | Format::Opaque => Err(bad_profile(
             "the file is one record, so nothing is left without it",
             "leave the file out",

@@ -5,8 +5,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::fault::{MAX_RECORD_BYTES, bad_record, positions, too_large};
-use crate::json::{self, Selection};
-use crate::text::Dialect;
+use crate::format::json::{self, Selection};
+use crate::format::text::Dialect;
 use crate::values::Values;
 use crate::{Format, Profile};
 

@@ -9,8 +9,7 @@ use std::ops::Range;
 
 use menba_model::Result;
 
-use super::KIND;
-use crate::paged::{Paged, little_endian};
+use crate::io::paged::{Kind, Paged, little_endian};
 use crate::{RecordSet, Row};
 
 const BLOCK: u64 = 512;
@@ -250,3 +249,9 @@ impl Listing {
         Ok(entries)
     }
 }
+
+pub(super) const KIND: Kind = Kind {
+    tag: *b"mLIN",
+    version: 1,
+    name: "lineage table",
+};

@@ -11,16 +11,11 @@ use std::sync::Arc;
 
 use menba_model::{Digest, Result};
 
-use self::listing::Listing;
+use self::listing::{KIND, Listing};
+use crate::io::paged::{self, Paged, little_endian};
 use crate::logical::{self, Emit, Leaves};
-use crate::paged::{self, Kind, Paged, little_endian};
 use crate::{Bytes, RecordSet, Row};
 
-const KIND: Kind = Kind {
-    tag: *b"mLIN",
-    version: 1,
-    name: "lineage table",
-};
 const HEADER: usize = 16;
 
 /// A set of (output row, input row) edges, read in place from its blob.

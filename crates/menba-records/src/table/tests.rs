@@ -9,6 +9,7 @@ use rand::{Rng, SeedableRng};
 
 use super::*;
 use crate::ByteSource;
+use crate::io::paged::Kind;
 
 fn random_pairs(random: &mut StdRng) -> BTreeSet<(Row, Row)> {
     let mut pick = |choices: [u32; 4]| choices[random.random_range(0..4)];

@@ -1,9 +1,10 @@
 use std::io::Read;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use menba_model::{Code, Error, ErrorKind, Result};
+use menba_model::{Error, ErrorKind, Result};
 use menba_records::{ByteSource, Dataset, Profile, Row, Shard, Unit};
 use rand::prelude::*;
 
@@ -254,12 +255,35 @@ fn rows_come_in_the_order_asked_and_bad_requests_are_refused() {
         open("a.csv", "a\n1").find(&strings(&["1"])).unwrap_err(),
         &["no key"],
     );
-    let stopped = dataset
-        .scan(&[], |_| Err(Error::input(Code::Interrupted, "stop")))
-        .unwrap_err();
+    let failed = dataset.scan(&[], |_| Err(Error::not_found("the visitor's own")));
+    assert_eq!(failed.unwrap_err().message(), "the visitor's own");
+}
+
+#[test]
+fn a_scan_that_breaks_reads_no_further() {
+    let stop_at = |text: &str, wanted: &str| {
+        open("a.csv", text).scan_until(&strings(&["a"]), |record| {
+            Ok(match record.value(0) == Some(wanted) {
+                true => ControlFlow::Break(record.row()),
+                false => ControlFlow::Continue(()),
+            })
+        })
+    };
+    let broken = "a
+x
+y
+\"unclosed";
+    assert_eq!(stop_at(broken, "y").unwrap(), ControlFlow::Break(2));
+    assert_says(stop_at(broken, "z").unwrap_err(), &["line 4"]);
     assert_eq!(
-        (stopped.code(), stopped.message()),
-        (Code::Interrupted, "stop")
+        stop_at(
+            "a
+x
+y
+", "z"
+        )
+        .unwrap(),
+        ControlFlow::Continue(2)
     );
 }
 

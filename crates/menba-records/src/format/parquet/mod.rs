@@ -20,10 +20,11 @@ use self::column::Column;
 use self::file::{ParquetFile, corrupt, guarded};
 use self::rows::Rows;
 use self::schema::Node;
-use crate::codec::Sink;
-use crate::cursor::Cursor;
+use super::cursor::Cursor;
+use super::json;
+use crate::io::codec::Sink;
 use crate::values::Values;
-use crate::{Profile, Shard, json};
+use crate::{Profile, Shard};
 
 pub(crate) struct ParquetCursor {
     file: ParquetFile,

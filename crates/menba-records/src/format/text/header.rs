@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use menba_model::{Error, Result};
 
-use super::Window;
-use super::delimited::Dialect;
+use super::dialect::Dialect;
 use crate::Profile;
 use crate::fault::{bad_profile, bad_record, list};
+use crate::io::window::Window;
 
 /// How far below a title the real header is looked for.
 const TITLE_LINES: usize = 20;

@@ -7,10 +7,11 @@ use std::collections::HashSet;
 use menba_model::{Error, Result};
 use serde::de::IgnoredAny;
 
-use super::{Span, Syntax, Window};
+use super::syntax::Syntax;
 use crate::Profile;
 use crate::fault::{MAX_DEPTH, bad_profile, bad_record, list, on_line, too_deep};
-use crate::json::{self, Selection};
+use crate::format::json::{self, Selection};
+use crate::io::window::{Span, Window};
 use crate::values::Values;
 
 pub(crate) struct JsonArray {

@@ -2,9 +2,10 @@
 
 use menba_model::Result;
 
-use crate::cursor::Cursor;
+use super::cursor::Cursor;
+use super::text::TextCursor;
 use crate::fault::{bad_profile, bad_record};
-use crate::text::{TextCursor, Window};
+use crate::io::window::Window;
 use crate::values::Values;
 use crate::{Fields, Format, Profile};
 
@@ -43,7 +44,7 @@ pub(crate) fn with_record<T>(
                 "pass the file's columns",
             ));
         }
-        Format::Xml => Box::new(crate::xml::XmlCursor::over(text)?),
+        Format::Xml => Box::new(crate::format::xml::XmlCursor::over(text)?),
         Format::Sqlite | Format::Parquet => Box::new(TextCursor::resume(
             &Profile::new(Format::Jsonl),
             None,

@@ -7,7 +7,7 @@ use super::file::ParquetFile;
 use super::leaf::{Meaning, Stored};
 use super::schema::{Node, Shape};
 use crate::fault::{MAX_RECORD_BYTES, too_large};
-use crate::json;
+use crate::format::json;
 use crate::values::Values;
 
 /// Reads forward only, and decodes nothing until it is asked.

@@ -8,9 +8,10 @@ use std::ops::Range;
 use menba_model::{Error, Result};
 use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
-use super::{Span, Syntax, Window};
+use super::syntax::Syntax;
 use crate::fault::{MAX_DEPTH, MAX_RECORD_BYTES, bad_record, too_deep, too_large};
-use crate::json::{self, Selection};
+use crate::format::json::{self, Selection};
+use crate::io::window::{Span, Window};
 use crate::values::Values;
 
 #[derive(Default)]

@@ -2,9 +2,10 @@
 
 use menba_model::Result;
 
-use super::{Span, Syntax, Window};
+use super::syntax::Syntax;
 use crate::fault::positions;
-use crate::json::{self, Selection};
+use crate::format::json::{self, Selection};
+use crate::io::window::{Span, Window};
 use crate::values::Values;
 
 const LINE: &str = "line";

@@ -1,13 +1,9 @@
 //! What every format gives: a cursor over the records of one shard.
 
-use menba_model::{Digest, Error, ErrorKind, Result};
+use menba_model::{Digest, Result};
 
-use crate::parquet::ParquetCursor;
-use crate::text::TextCursor;
 use crate::values::Values;
-use crate::whole::WholeFile;
-use crate::xml::XmlCursor;
-use crate::{Content, Fields, Format, Profile, Record, Shard};
+use crate::{Content, Fields, Record};
 
 /// Errors of a cursor name the line; the caller adds the file.
 pub(crate) trait Cursor {
@@ -71,51 +67,5 @@ pub(crate) trait Cursor {
                 fields: self.fields()?,
             }),
         })
-    }
-}
-
-/// How the records of a format are reached.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Family {
-    /// Each record is a span of the decoded text.
-    Text,
-    /// Records are put together from several places in the file.
-    Assembled,
-    /// A file is a record.
-    Whole,
-}
-
-impl Family {
-    pub(crate) fn of(format: Format) -> Self {
-        use Format::*;
-        match format {
-            Csv | Tsv | Jsonl | Json | Lines | Conllu | Yaml => Self::Text,
-            Sqlite | Parquet | Xml => Self::Assembled,
-            Files | Opaque => Self::Whole,
-        }
-    }
-}
-
-/// Lends a cursor, since SQLite's borrows its connection. `name` is the dataset's.
-pub(crate) fn with_cursor<T>(
-    name: &str,
-    profile: &Profile,
-    shard: &Shard,
-    read: impl FnOnce(&mut dyn Cursor) -> T,
-) -> Result<T> {
-    Ok(match profile.format {
-        Format::Sqlite => crate::sqlite::with_cursor(profile, shard, read)?,
-        Format::Parquet => read(&mut ParquetCursor::open(profile, shard)?),
-        Format::Xml => read(&mut XmlCursor::open(profile, &*shard.bytes)?),
-        Format::Files | Format::Opaque => read(&mut WholeFile::new(name, profile.format, shard)),
-        _ => read(&mut TextCursor::open(profile, &*shard.bytes)?),
-    })
-}
-
-/// Names the file in an error, unless the operating system's message already does.
-pub(crate) fn in_file(path: &str) -> impl Fn(Error) -> Error + Copy {
-    move |error| match error.kind() {
-        ErrorKind::Io => error,
-        _ => error.at(path),
     }
 }

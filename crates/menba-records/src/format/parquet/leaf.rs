@@ -7,7 +7,7 @@ use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::schema::types::Type;
 
 use super::file::corrupt;
-use crate::scalar::{write_decimal, write_float, write_integer};
+use crate::format::scalar::{write_decimal, write_float, write_integer};
 
 const DAY: i128 = 86_400_000_000_000;
 const JULIAN_DAY_OF_1970: i128 = 2_440_588;

@@ -10,8 +10,8 @@ use parquet::file::metadata::ParquetMetaData;
 use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 use tempfile::NamedTempFile;
 
-use crate::codec::unpack;
 use crate::fault::{bad_record, too_many};
+use crate::io::codec::unpack;
 use crate::{Bytes, FileBytes, Profile, Shard};
 
 pub(super) fn corrupt(cause: impl std::fmt::Display) -> Error {

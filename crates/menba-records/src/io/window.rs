@@ -8,7 +8,7 @@ use std::ops::Range;
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use menba_model::{Error, Result};
 
-use crate::codec::{Charset, declared_encoding, decompress, read_error};
+use super::codec::{Charset, declared_encoding, decompress, read_error};
 use crate::fault::{MAX_RECORD_BYTES, bad_record, on_line, too_large};
 use crate::{ByteSource, Profile};
 

@@ -10,10 +10,12 @@ use encoding_rs::UTF_8;
 use menba_model::{Error, ErrorKind, IoContext, Result};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::cursor::{self, Cursor};
+use super::index::{Index, record_checksum};
 use crate::fault::changed;
-use crate::index::{Index, record_checksum};
-use crate::text::{TextCursor, Window};
+use crate::format;
+use crate::format::cursor::Cursor;
+use crate::format::text::TextCursor;
+use crate::io::window::Window;
 use crate::values::Values;
 use crate::{ByteSource, Format, Profile, Record, Row, Shard};
 
@@ -244,7 +246,7 @@ fn with_key<T>(
     shard: &Shard,
     read: impl FnOnce(&mut dyn Cursor) -> Result<T>,
 ) -> Result<T> {
-    cursor::with_cursor("", profile, shard, |cursor| {
+    format::with_cursor("", profile, shard, |cursor| {
         cursor.select(&profile.key).and_then(|()| read(cursor))
     })?
 }
@@ -283,6 +285,6 @@ impl Spool {
             .cannot("read", TEMPORARY)?;
         let bytes = key.split_off(memchr::memchr(b'\n', &key).ok_or_else(changed)? + 1);
         let key = serde_json::from_slice(&key).map_err(|_| changed())?;
-        crate::decode::with_record(profile, None, &bytes, |cursor| cursor.record(0, key))
+        crate::format::decode::with_record(profile, None, &bytes, |cursor| cursor.record(0, key))
     }
 }

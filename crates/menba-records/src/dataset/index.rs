@@ -9,8 +9,8 @@ use menba_model::Result;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::fault::changed;
-use crate::paged::{self, Kind, Paged, little_endian};
-use crate::text::TextCursor;
+use crate::format::text::TextCursor;
+use crate::io::paged::{self, Kind, Paged, little_endian};
 use crate::{Bytes, Profile, Row};
 
 const KIND: Kind = Kind {

@@ -11,12 +11,13 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Rows, params_from_iter};
 
-use crate::codec::{Sink, unpack};
-use crate::cursor::Cursor;
+use super::cursor::Cursor;
+use super::json;
+use super::scalar::{write_float, write_integer};
 use crate::fault::{MAX_RECORD_BYTES, bad_profile, bad_record, list, positions, too_large};
-use crate::scalar::{write_float, write_integer};
+use crate::io::codec::{Sink, unpack};
 use crate::values::Values;
-use crate::{Profile, Shard, json};
+use crate::{Profile, Shard};
 
 fn failed(cause: rusqlite::Error) -> Error {
     use ErrorCode::{CannotOpen, DiskFull, OutOfMemory, PermissionDenied, SystemIoFailure};

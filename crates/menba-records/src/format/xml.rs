@@ -12,11 +12,11 @@ use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use crate::codec::{Charset, Sink, declared_encoding, decompress, read_error};
-use crate::cursor::Cursor;
+use super::cursor::Cursor;
 use crate::fault::{MAX_DEPTH, MAX_RECORD_BYTES, bad_record, on_line, too_deep, too_large};
-use crate::rewrite::Copier;
-use crate::text::{Window, line_breaks};
+use crate::io::codec::{Charset, Sink, declared_encoding, decompress, read_error};
+use crate::io::copier::Copier;
+use crate::io::window::{Window, line_breaks};
 use crate::values::Values;
 use crate::{ByteSource, Profile};
 

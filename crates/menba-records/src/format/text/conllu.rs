@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use menba_model::Result;
 
-use super::{Context, Span, Syntax, Window};
+use super::syntax::{Context, Syntax};
 use crate::fault::{bad_record, on_line, positions};
-use crate::rewrite::Copier;
+use crate::io::copier::Copier;
+use crate::io::window::{Span, Window};
 use crate::values::Values;
 use crate::{Profile, RecordSet, Row, Unit};
 

@@ -2,7 +2,8 @@
 
 use menba_model::{Digest, Result};
 
-use crate::cursor::{Cursor, in_file};
+use crate::fault::in_file;
+use crate::format::cursor::Cursor;
 use crate::values::Values;
 use crate::{Fields, Record, Row};
 

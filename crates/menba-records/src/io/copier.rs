@@ -4,9 +4,9 @@ use std::io;
 
 use menba_model::{Hasher, Result};
 
-use crate::codec::{Charset, Sink, decompress, read_error};
+use super::codec::{Charset, Sink, decompress, read_error};
+use super::window::Window;
 use crate::fault::bad_record;
-use crate::text::Window;
 use crate::{ByteSource, Profile};
 
 pub(crate) struct Copier<'a> {

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use menba_model::{Digest, IoContext, Result};
 
-use crate::cursor::Cursor;
+use super::cursor::Cursor;
 use crate::fault::{MAX_RECORD_BYTES, changed, positions, too_large};
 use crate::values::Values;
 use crate::{Content, Format, Record, Row, Shard, hash_stream};

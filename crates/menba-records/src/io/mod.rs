@@ -1,0 +1,7 @@
+//! Bytes in and out, whatever records they hold.
+pub(crate) mod bytes;
+pub(crate) mod codec;
+pub(crate) mod copier;
+pub(crate) mod hashing;
+pub(crate) mod paged;
+pub(crate) mod window;
