@@ -14,12 +14,9 @@ from .syntax import Unreadable
 
 # Their circles are shown only when they are named.
 NOT_YET_CLEAN: set[str] = {
-    "menba-arch",
     "menba-core",
     "menba-model",
     "menba-store",
-    "menba-export",
-    "menba-server",
     "menba-pipeline",
     "menba-workspace",
     "menba-release",

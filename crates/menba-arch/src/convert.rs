@@ -1,16 +1,17 @@
 //! One conversion, from the options to the published files.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use menba_model::{Code, Error, IoContext, Result};
 use serde::Serialize;
 
 use crate::config::{Index, Mapping, status_iri};
-use crate::context::{Context, Warning};
+use crate::context::Context;
+use crate::diagnostic::Warning;
 use crate::lineage::ConceptList;
 use crate::provenance::{self, Run};
-use crate::sources::{self, Sources};
+use crate::sources::{self, Sources, stem};
 use crate::writer::Writer;
 use crate::{Format, Options, emit, iri, notation};
 
@@ -139,13 +140,6 @@ fn prepare(options: &Options) -> Result<(Context<'_>, Vec<PathBuf>)> {
     let mut cx = Context::new(options, base, slug, model_id);
     (cx.index, cx.mapping, cx.sources, cx.warnings) = (index, mapping, sources, warnings);
     Ok((cx, files))
-}
-
-pub(crate) fn stem(path: &Path) -> String {
-    path.file_stem()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
 }
 
 fn base_iri(options: &Options) -> Result<String> {

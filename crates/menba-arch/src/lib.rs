@@ -24,6 +24,7 @@ mod terms;
 mod config;
 mod context;
 mod convert;
+mod diagnostic;
 mod emit;
 mod iri;
 mod lineage;
@@ -31,13 +32,14 @@ mod model;
 mod notation;
 mod options;
 mod provenance;
+mod revision;
 mod sources;
 mod syntax;
 mod validate;
 mod writer;
 
-pub use context::Warning;
 pub use convert::{Conversion, convert};
+pub use diagnostic::Warning;
 pub use options::{Build, Format, GitFacts, Notation, Options, RunTimestamp};
 pub use validate::{SHAPES, Validation, ValidationReport, Violation, validate};
 

@@ -115,3 +115,10 @@ pub(crate) fn decode(
         }
     }
 }
+
+pub(crate) fn stem(path: &Path) -> String {
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}

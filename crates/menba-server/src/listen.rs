@@ -9,11 +9,12 @@ use axum::Router;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use menba_model::{Error, IoContext, Result};
+use menba_model::{IoContext, Result};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use crate::backend::{Backend, Served};
+use crate::options::Options;
 use crate::{api, guard, pages};
 
 /// Further connections wait in the kernel's queue.
@@ -21,26 +22,6 @@ const MOST_CONNECTIONS: usize = 512;
 /// In time-outs.
 const CONNECTION_LASTS: u32 = 4;
 const LONGEST_HEAD: usize = 64 << 10;
-
-#[non_exhaustive]
-pub struct Options {
-    /// Names that the server answers to, besides `localhost` and IP addresses.
-    pub hosts: Vec<String>,
-    /// How long a client may take to send a request, and the server to answer it.
-    pub timeout: Duration,
-    /// Is told of faults whose details an anonymous client does not get.
-    pub on_fault: Box<dyn Fn(&Error) + Send + Sync>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            hosts: Vec::new(),
-            timeout: Duration::from_secs(30),
-            on_fault: Box::new(|_| {}),
-        }
-    }
-}
 
 /// A server that has its port, and does not answer yet.
 pub struct Server {

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use menba_model::Result;
 
 use super::File;
-use crate::context::Warning;
+use crate::diagnostic::Warning;
 use crate::model::Metadata;
 use crate::sources::{self, SourceId, Sources};
 use crate::syntax::Tree;

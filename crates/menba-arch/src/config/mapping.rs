@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use menba_model::Result;
 
 use super::File;
-use crate::context::Warning;
+use crate::diagnostic::Warning;
 use crate::model::Iri;
 use crate::syntax::Tree;
 use crate::terms::PREFIXES;

@@ -8,11 +8,10 @@ use std::path::Path;
 
 use menba_model::{Error, Result};
 
-pub(crate) use index::{Index, status_iri};
-pub(crate) use mapping::Mapping;
-pub(crate) use source_map::{Origin, read_source_map};
-
-use crate::context::{Warning, malformed};
+pub(crate) use self::index::{Index, status_iri};
+pub(crate) use self::mapping::Mapping;
+pub(crate) use self::source_map::{Origin, read_source_map};
+use crate::diagnostic::{Warning, malformed};
 use crate::sources;
 use crate::syntax::{Data, Tree, parse_yaml};
 

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use menba_model::{Error, Result};
 
 use super::File;
-use crate::context::Warning;
+use crate::diagnostic::Warning;
 use crate::iri;
-use crate::provenance::git::{self, Revision};
+use crate::revision::{self, Revision};
 use crate::sources::{self, SourceId, Sources};
 use crate::syntax::Tree;
 
@@ -78,16 +78,16 @@ fn origin(file: &mut File<'_>, entry: &Tree) -> Result<Origin> {
         let revision = &mut origin.revision;
         match key {
             "file" | "ref" => {}
-            "repo" => revision.repository = Some(git::repository_url(text).map_err(here)?),
-            "commit" => revision.commit = Some(git::commit_id(text).map_err(here)?),
-            "commitTime" => revision.time = Some(git::timestamp(text).map_err(here)?),
+            "repo" => revision.repository = Some(revision::repository_url(text).map_err(here)?),
+            "commit" => revision.commit = Some(revision::commit_id(text).map_err(here)?),
+            "commitTime" => revision.time = Some(revision::timestamp(text).map_err(here)?),
             "author" => revision.set_author(text),
             "authorEmail" => revision.set_address(text),
             "path" => origin.path = Some(text.to_owned()),
             "contentSha256" => origin.sha256 = Some(text.to_ascii_lowercase()),
             "blobUrl" => origin.blob_url = Some(iri::checked(text, "blobUrl").map_err(here)?),
-            "api" => origin.api = Some(git::without_credentials(text).map_err(here)?),
-            "retrievedAt" => origin.retrieved_at = Some(git::timestamp(text).map_err(here)?),
+            "api" => origin.api = Some(revision::without_credentials(text).map_err(here)?),
+            "retrievedAt" => origin.retrieved_at = Some(revision::timestamp(text).map_err(here)?),
             "etag" => origin.etag = Some(text.to_owned()),
             _ => file.unknown(key, value),
         }

@@ -5,6 +5,7 @@ mod backstage;
 mod bpmn;
 mod plantuml;
 mod structurizr;
+mod xml;
 
 use std::path::PathBuf;
 

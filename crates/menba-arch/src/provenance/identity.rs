@@ -10,7 +10,8 @@ use menba_model::Result;
 
 use super::git::Checkout;
 use crate::config::{Origin, read_source_map};
-use crate::context::{Context, Warning};
+use crate::context::Context;
+use crate::diagnostic::Warning;
 use crate::iri;
 use crate::sources::{Source, folder_of};
 

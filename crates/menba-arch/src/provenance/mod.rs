@@ -1,6 +1,6 @@
 //! The provenance graph: the run, its agent, the sources that it read and the graphs that it wrote.
 
-pub(crate) mod git;
+mod git;
 pub(crate) mod identity;
 mod metadata;
 
@@ -11,10 +11,10 @@ use menba_model::prov::{self, dct, schema};
 use menba_model::{Code, Error, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use self::git::Revision;
 use self::identity::{Identity, repository_name};
 use crate::context::Context;
 use crate::model::Node;
+use crate::revision::{self, Revision};
 use crate::sources::{SourceId, folder_of};
 use crate::writer::Writer;
 use crate::{Notation, Options, RunTimestamp, iri};
@@ -207,7 +207,8 @@ impl Run {
         // Many descriptors have the same file name.
         let mut stated = HashSet::new();
         model.facts.retain(|fact| stated.insert(fact.clone()));
-        // The model's IRI was once the bare namespace.
+        // Other graphs may name the model by its bare namespace. These triples join their
+        // statements to it, and tell which of the two IRIs to prefer.
         out.node(model.link(term!(dct:replaces), cx.namespace.clone()));
         let mut alias = Node::new(&cx.namespace);
         alias.link(term!(owl:sameAs), model.iri.clone());
@@ -331,13 +332,13 @@ fn agent(options: &Options, namespace: &str) -> Result<Node> {
         .text(schema::SOFTWARE_VERSION, VERSION)
         .maybe(dct::IDENTIFIER, image);
     if let Some(commit) = &options.build.source_revision {
-        let commit = git::commit_id(commit)?;
+        let commit = revision::commit_id(commit)?;
         let revision = Revision {
             repository: options
                 .build
                 .source_url
                 .as_deref()
-                .map(git::repository_url)
+                .map(revision::repository_url)
                 .transpose()?,
             commit: Some(commit.clone()),
             ..Revision::default()

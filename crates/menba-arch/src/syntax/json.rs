@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use menba_model::Result;
 use serde_json::value::RawValue;
 
-use super::{Data, Lines, Tree, too_deep};
+use super::{Data, Lines, Tree};
 use crate::MAX_DEPTH;
-use crate::context::malformed;
+use crate::diagnostic::{malformed, too_deep};
 
 pub(crate) fn parse_json(text: &str, file: &Path) -> Result<Tree> {
     let root =

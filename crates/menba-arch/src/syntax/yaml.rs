@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use menba_model::Result;
 use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput};
 
-use super::{Data, Tree, too_deep};
-use crate::context::{malformed, past_limit};
+use super::{Data, Tree};
+use crate::diagnostic::{malformed, past_limit, too_deep};
 use crate::{MAX_DEPTH, MAX_EXPANSION};
 
 /// Every document of the text, empty ones too, with aliases and merge keys resolved.

@@ -2,6 +2,7 @@
 
 mod graph;
 mod shacl;
+mod violation;
 
 use std::collections::HashSet;
 use std::io::{BufReader, Read};
@@ -15,6 +16,7 @@ use serde::Serialize;
 
 use self::graph::{Graph, Id};
 use self::shacl::{Checker, display};
+pub use self::violation::Violation;
 use crate::model::Node;
 use crate::terms::PREFIXES;
 use crate::writer::Writer;
@@ -60,19 +62,6 @@ pub struct ValidationReport {
     /// Of the union of the file's graphs.
     pub triples: usize,
     pub violations: Vec<Violation>,
-}
-
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Violation {
-    /// The node at fault.
-    pub focus: String,
-    pub shape: String,
-    pub path: Option<String>,
-    pub value: Option<String>,
-    /// SHACL's name for it, such as `minCount`.
-    pub constraint: String,
-    pub message: String,
 }
 
 pub fn validate(validation: &Validation) -> Result<ValidationReport> {

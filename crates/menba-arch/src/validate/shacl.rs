@@ -10,8 +10,8 @@ use menba_model::{Code, Error, Result};
 use oxrdf::Term;
 use regex::Regex;
 
-use super::Violation;
 use super::graph::{Graph, Id};
+use super::violation::Violation;
 
 /// Shapes and paths nest no deeper, which also ends a shape that refers to itself.
 const MAX_NESTING: usize = 24;

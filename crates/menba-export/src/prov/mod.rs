@@ -7,12 +7,11 @@ mod elements;
 mod json;
 mod relations;
 mod turtle;
+mod write;
 
 use std::collections::HashMap;
-use std::fmt;
-use std::io;
-use std::path::Path;
 use std::str::FromStr;
+use std::{fmt, io};
 
 use menba_closure::graph::{File, Source};
 use menba_model::prov::{dct, schema};
@@ -22,7 +21,6 @@ use menba_records::{RecordSet, Row};
 use oxrdf::NamedNodeRef;
 
 use crate::Export;
-use crate::target::Target;
 
 /// What the IRIs of a PROV export start with. The default is `urn:menba:`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,26 +57,6 @@ impl FromStr for BaseIri {
 impl BaseIri {
     fn namespace(&self, kind: Kind) -> String {
         format!("{}provenance/{kind}/", self.0)
-    }
-}
-
-impl Export {
-    /// Writes PROV-O in Turtle, or in N-Triples if `out` ends in `.nt`.
-    pub fn prov_o(&self, base: &BaseIri, out: &Path) -> Result<()> {
-        let is_n_triples = out
-            .extension()
-            .is_some_and(|it| it.eq_ignore_ascii_case("nt"));
-        Target::claim(out, self.readers())?.write_file(|out| {
-            if is_n_triples {
-                turtle::write_n_triples(self, base, out)
-            } else {
-                turtle::write_turtle(self, base, out)
-            }
-        })
-    }
-
-    pub fn prov_json(&self, base: &BaseIri, out: &Path) -> Result<()> {
-        Target::claim(out, self.readers())?.write_file(|out| json::write(self, base, out))
     }
 }
 

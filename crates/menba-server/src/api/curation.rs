@@ -9,7 +9,7 @@ use menba_model::{Code, Error, Id, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::Call;
+use super::call::Call;
 use crate::backend::Caller;
 use crate::params::Params;
 use crate::reply::json;

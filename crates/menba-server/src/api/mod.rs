@@ -1,6 +1,7 @@
 //! The routes under `/api/v1`. Each handler reads its parameters, calls the library and answers
 //! with the command line's own JSON.
 
+mod call;
 mod curation;
 mod queries;
 mod records;
@@ -16,34 +17,15 @@ use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use axum::routing::{MethodFilter, get, on};
 use menba_model::{Code, Error, Result};
-use serde::de::DeserializeOwned;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
+use self::call::Call;
 use crate::backend::{Backend, Caller};
 use crate::params::Params;
 use crate::reply::{Refusal, Reply, json, typed};
 
 const LARGEST_BODY: usize = 16 << 20;
-
-/// One request, as a handler sees it.
-struct Call {
-    params: Params,
-    body: Bytes,
-}
-
-impl Call {
-    fn body<T: DeserializeOwned>(&self) -> Result<T> {
-        self.params.finish()?;
-        serde_json::from_slice(&self.body).map_err(|cause| {
-            Error::input(
-                Code::BadBody,
-                format!("the body is not as this route needs it: {cause}"),
-            )
-            .with_hint("/api/v1/openapi.json describes it")
-        })
-    }
-}
 
 type Handler = fn(&Caller, Call) -> Result<Response>;
 

@@ -6,7 +6,7 @@ use axum::response::Response;
 use menba_core::query::{Scope, Subject, View};
 use menba_model::{Id, Result};
 
-use super::Call;
+use super::call::Call;
 use crate::Diagram;
 use crate::backend::Caller;
 use crate::params::{Params, Target};

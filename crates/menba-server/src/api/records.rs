@@ -9,7 +9,7 @@ use axum::response::Response;
 use menba_core::query::Listing;
 use menba_model::{Error, Result};
 
-use super::Call;
+use super::call::Call;
 use super::queries::view;
 use crate::backend::Caller;
 use crate::params::Params;

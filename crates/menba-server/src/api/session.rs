@@ -5,7 +5,7 @@ use menba_core::query::Catalog;
 use menba_model::Result;
 use serde_json::json;
 
-use super::Call;
+use super::call::Call;
 use crate::backend::{Caller, Served, from_ledger};
 use crate::reply::json;
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Diagram, Node};
+use super::parts::{Diagram, Node};
 
 const NODE_HEIGHT: u32 = 54;
 const LAYER_HEIGHT: u32 = 100;

@@ -1,50 +1,18 @@
 //! The pipeline as a picture: files and steps, with records flowing down the page.
 
 mod layout;
+mod parts;
 
 use std::fmt::Write;
 
 use menba_core::query::{FileSummary, StepSummary, Summary};
-use serde::Serialize;
 
+pub use self::parts::Diagram;
+use self::parts::{Edge, Node};
 use crate::markup::{Text, cut, number};
 
 const LONGEST_LABEL: usize = 44;
 const STYLE: &str = include_str!("../../pages/diagram.css");
-
-/// A pipeline that is laid out. Its JSON form is what the pages draw.
-#[derive(Debug, Serialize)]
-pub struct Diagram {
-    width: u32,
-    height: u32,
-    nodes: Vec<Node>,
-    edges: Vec<Edge>,
-}
-
-#[derive(Debug, Serialize)]
-struct Node {
-    /// `source`, `restricted`, `step`, `blocked` (a step with a gap), `file` or `final`.
-    kind: &'static str,
-    /// The file or step, uncut.
-    name: String,
-    label: String,
-    detail: String,
-    /// The centre.
-    x: u32,
-    y: u32,
-    width: u32,
-    height: u32,
-}
-
-#[derive(Debug, Serialize)]
-struct Edge {
-    from: usize,
-    to: usize,
-    /// Whether the input is not followed record by record.
-    whole: bool,
-    /// SVG path data.
-    path: String,
-}
 
 impl Diagram {
     pub fn of(summary: &Summary) -> Self {
@@ -206,12 +174,6 @@ impl Diagram {
             let _ = writeln!(text, "  n{from} {arrow} n{to}");
         }
         text
-    }
-}
-
-impl Node {
-    fn is_step(&self) -> bool {
-        matches!(self.kind, "step" | "blocked")
     }
 }
 

@@ -1,6 +1,7 @@
 //! One module per command: its arguments, and a function that calls the library and renders.
 
 mod approve;
+#[cfg(feature = "arch")]
 mod arch;
 mod args;
 mod assert;
@@ -100,7 +101,8 @@ commands! {
     restore: Restore,
     migrate: Migrate,
     contract: Contract,
-    arch: Arch,
+    #[cfg(feature = "arch")]
+arch: Arch,
     schema: Schema,
     completions: Completions,
 }

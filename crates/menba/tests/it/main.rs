@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
 mod altered_graph;
+#[cfg(feature = "arch")]
 mod arch;
 mod authority;
 mod check;

@@ -11,11 +11,12 @@ use indexmap::IndexSet;
 use menba_model::Result;
 use oxrdf::Literal;
 
-use crate::context::{Context, malformed, past_limit};
+use super::xml::{self, Document, Element, attribute, children, children_named, tag};
+use crate::context::Context;
+use crate::diagnostic::{malformed, past_limit};
 use crate::iri;
 use crate::model::{Concept, Folder, Node, Value};
 use crate::sources::SourceId;
-use crate::syntax::xml::{self, Document, Element, attribute, children, children_named, tag};
 
 const EXCHANGE: &str = "http://www.opengroup.org/xsd/archimate/3.";
 const ARCHI: [&str; 2] = [

@@ -6,7 +6,7 @@ use menba_model::Result;
 
 use super::{Reader, type_of, types};
 use crate::model::{Concept, Drawing, Node, Role, set_bounds, view_link_iri, view_node_iri};
-use crate::syntax::xml::{self, Element, attribute, children, children_named, tag};
+use crate::notation::xml::{self, Element, attribute, children, children_named, tag};
 
 /// What Archi draws where a figure's size is -1.
 const DEFAULT_SIZE: [f64; 2] = [120.0, 55.0];

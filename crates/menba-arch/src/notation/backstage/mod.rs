@@ -7,23 +7,11 @@ use std::rc::Rc;
 
 use menba_model::Result;
 
-use self::relations::{Catalog, Reference};
+use self::relations::{Catalog, KINDS, Reference};
 use crate::context::Context;
 use crate::model::{Concept, Iri, Place};
 use crate::syntax::{Data, Tree, parse_json, parse_yaml};
 use crate::{iri, sources};
-
-const KINDS: [&str; 9] = [
-    "Component",
-    "System",
-    "API",
-    "Resource",
-    "Domain",
-    "Group",
-    "User",
-    "Template",
-    "Location",
-];
 
 pub(super) fn read(cx: &mut Context<'_>, files: &[PathBuf]) -> Result<()> {
     let mut catalog = Catalog::default();

@@ -224,7 +224,7 @@ impl Catalog {
     fn resolve(&self, cx: &mut Context<'_>, mut reference: Reference, place: Place) -> Reference {
         if reference.kind.is_empty() {
             let of_kind = |kind| Reference::new(kind, &reference.namespace, &reference.name);
-            let mut candidates = super::KINDS.into_iter().map(of_kind);
+            let mut candidates = KINDS.into_iter().map(of_kind);
             let declared =
                 candidates.find(|candidate| self.declared.contains_key(&candidate.key()));
             reference = declared.unwrap_or_else(|| {
@@ -262,3 +262,15 @@ fn custom(cx: &Context<'_>, field: &str) -> [Iri; 3] {
 fn local_name(iri: &str) -> &str {
     iri.rsplit(['#', '/', ':']).next().unwrap_or(iri)
 }
+
+pub(super) const KINDS: [&str; 9] = [
+    "Component",
+    "System",
+    "API",
+    "Resource",
+    "Domain",
+    "Group",
+    "User",
+    "Template",
+    "Location",
+];

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use menba_model::Result;
 
-use super::{DI, Reader, scalar};
+use super::reader::{Reader, scalar};
 use crate::model::{Concept, Drawing, Node, Role, set_bounds, view_link_iri, view_node_iri};
-use crate::syntax::xml::{self, Element, attribute, children, children_named, tag};
+use crate::notation::xml::{self, Element, attribute, children, children_named, tag};
 
 pub(super) fn read<'x>(reader: &mut Reader<'_, '_, 'x>, root: Element<'x>) -> Result<Vec<Concept>> {
     let place = reader.document.place(root);
-    let stem = crate::convert::stem(reader.cx.path(place.source));
+    let stem = crate::sources::stem(reader.cx.path(place.source));
     let mut views = Vec::new();
     for diagram in children(root).filter(|child| child.has_tag_name((DI, "BPMNDiagram"))) {
         let id = reader
@@ -163,3 +163,5 @@ fn numbers<const N: usize>(
     }
     Ok(numbers)
 }
+
+pub(super) const DI: &str = "http://www.omg.org/spec/BPMN/20100524/DI";

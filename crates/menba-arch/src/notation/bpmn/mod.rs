@@ -1,19 +1,21 @@
 //! BPMN 2.0 XML. Tags and attributes map to the ontology by name, so the walk is generic.
 
 mod diagram;
+mod reader;
 
 use std::collections::{HashMap, HashSet};
 
 use menba_model::Result;
 
+use self::diagram::DI;
+use self::reader::{Reader, scalar};
+use super::xml::{self, Document, Element, attribute, children, children_named, tag};
 use crate::context::{Context, RelationshipType};
 use crate::iri::capitalized;
 use crate::model::{Concept, Node, Role};
 use crate::sources::SourceId;
-use crate::syntax::xml::{self, Document, Element, attribute, children, children_named, tag};
 
 const MODEL: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";
-const DI: &str = "http://www.omg.org/spec/BPMN/20100524/DI";
 
 const RELATIONSHIPS: [&str; 6] = [
     "sequenceFlow",
@@ -22,15 +24,6 @@ const RELATIONSHIPS: [&str; 6] = [
     "dataInputAssociation",
     "dataOutputAssociation",
     "conversationLink",
-];
-const FLAGS: [&str; 7] = [
-    "cancelActivity",
-    "triggeredByEvent",
-    "parallelMultiple",
-    "instantiate",
-    "testBefore",
-    "waitForCompletion",
-    "mustUnderstand",
 ];
 
 pub(super) fn read(cx: &mut Context<'_>, source: SourceId, bytes: &[u8]) -> Result<()> {
@@ -57,7 +50,7 @@ pub(super) fn read(cx: &mut Context<'_>, source: SourceId, bytes: &[u8]) -> Resu
     };
     let own_id = format!(
         "{}-definitions",
-        crate::convert::stem(reader.cx.path(source))
+        crate::sources::stem(reader.cx.path(source))
     );
     let iri = reader
         .cx
@@ -73,16 +66,6 @@ pub(super) fn read(cx: &mut Context<'_>, source: SourceId, bytes: &[u8]) -> Resu
     concepts
         .into_iter()
         .try_for_each(|concept| cx.claim(concept))
-}
-
-struct Reader<'r, 'c, 'x> {
-    cx: &'r mut Context<'c>,
-    document: &'x Document<'x>,
-    by_id: HashMap<&'x str, Element<'x>>,
-    /// Vendors repeat their attributes on every element, so each is reported once.
-    reported: HashSet<(&'x str, &'x str)>,
-    /// In document order.
-    concepts: Vec<Concept>,
 }
 
 impl<'x> Reader<'_, '_, 'x> {
@@ -329,19 +312,6 @@ fn describes_diagram(element: Element<'_>) -> bool {
 
 fn is_reference(name: &str) -> bool {
     name.ends_with("Ref") || name.ends_with("Refs")
-}
-
-/// An attribute's value, typed where the schema types it.
-fn scalar<'n>(node: &'n mut Node, predicate: String, name: &str, value: &str) -> &'n mut Node {
-    let is_flag = name.starts_with("is") || FLAGS.contains(&name);
-    let is_count = name.ends_with("Quantity")
-        || matches!(name, "capacity" | "loopMaximum" | "minimum" | "maximum");
-    match (value, value.parse::<i64>()) {
-        ("true" | "1", _) if is_flag => node.typed(predicate, true, term!(xsd:boolean)),
-        ("false" | "0", _) if is_flag => node.typed(predicate, false, term!(xsd:boolean)),
-        (_, Ok(count)) if is_count => node.typed(predicate, count, term!(xsd:integer)),
-        _ => node.text(predicate, value),
-    }
 }
 
 /// The metamodel's name for what `parent` holds in a child called `name`.

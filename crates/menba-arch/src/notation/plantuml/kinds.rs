@@ -1,20 +1,8 @@
 //! What kind of diagram a text is, and what its keywords and arrows mean there.
 
-use super::declaration::Declaration;
+use super::ast::{Declaration, Family, Statement};
 use super::link::{Arrow, Form, Head, Link, Name};
-use super::statement::Statement;
 use crate::context::RelationshipType;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Family {
-    Class,
-    Component,
-    UseCase,
-    Sequence,
-    State,
-    Activity,
-    Other,
-}
 
 const WITH_MEMBERS: [&str; 14] = [
     "class",

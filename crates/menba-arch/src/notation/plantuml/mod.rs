@@ -3,26 +3,25 @@
 //! Text passes through `preprocess`, becomes statements, and is then read as the kind of diagram
 //! that those statements show it to be.
 
+mod ast;
 mod c4;
 mod cursor;
-mod declaration;
 mod diagram;
 mod directive;
 mod kinds;
 mod link;
 mod omissions;
+mod parse;
 mod preprocess;
-mod statement;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
 use menba_model::Result;
 
+use self::ast::{Family, Statement};
 use self::diagram::Diagram;
-use self::kinds::Family;
 use self::preprocess::Block;
-use self::statement::Statement;
 use crate::context::Context;
 use crate::model::{Concept, Place, Role};
 use crate::sources;
@@ -107,7 +106,7 @@ fn read_diagram(
         return Ok(Vec::new());
     }
     let lines = preprocess::expand(cx, block, spent)?;
-    let statements = statement::parse(cx, lines, place)?;
+    let statements = parse::parse(cx, lines, place)?;
     let family = kinds::family(statements.iter().map(|(statement, _)| statement));
     if matches!(family, Family::Activity | Family::Other) {
         cx.skip(
@@ -134,7 +133,7 @@ fn read_diagram(
         .get(ordinal)
         .and_then(|entry| entry.metadata.get("title"))
         .cloned();
-    let id = cx.next_view_id(&crate::convert::stem(cx.path(place.source)), ordinal);
+    let id = cx.next_view_id(&crate::sources::stem(cx.path(place.source)), ordinal);
     let c4_viewpoint = c4::viewpoint(calls());
     let mut diagram = Diagram::new(
         cx,

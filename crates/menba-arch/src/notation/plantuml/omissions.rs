@@ -1,7 +1,7 @@
 //! Warns of what a diagram says and the vocabulary cannot.
 
-use super::kinds::{self, Family};
-use super::statement::Statement;
+use super::ast::{Family, Statement};
+use super::kinds;
 use crate::context::Context;
 use crate::model::Place;
 

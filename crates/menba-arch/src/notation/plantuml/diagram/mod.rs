@@ -1,15 +1,15 @@
 //! One diagram's statements as elements and relationships.
 
+mod c4;
 mod relationships;
 
 use std::collections::{HashMap, HashSet};
 
 use menba_model::Result;
 
-use super::declaration::Declaration;
-use super::kinds::{self, Family};
+use super::ast::{Declaration, Family, Note, Statement};
+use super::kinds;
 use super::link::Name;
-use super::statement::{Note, Statement};
 use crate::MAX_DEPTH;
 use crate::context::Context;
 use crate::model::{Concept, Drawing, Place, Role, view_node_iri};

@@ -3,7 +3,8 @@
 use super::{Diagram, Entry};
 use crate::iri;
 use crate::model::Place;
-use crate::notation::plantuml::kinds::{self, Family};
+use crate::notation::plantuml::ast::Family;
+use crate::notation::plantuml::kinds;
 use crate::notation::plantuml::link::{Form, Link, Name};
 
 /// A longer key is cut, so that the id stays usable as a file name.

@@ -4,8 +4,9 @@ use menba_model::Result;
 use serde_json::Value;
 
 use super::Preprocessor;
-use super::substitute::name;
-use crate::context::excerpt;
+use super::text::name;
+use super::value::{flag, is_true, text_of};
+use crate::diagnostic::excerpt;
 use crate::notation::plantuml::cursor::Cursor;
 
 /// With their precedence. A longer spelling comes before its prefix.
@@ -29,20 +30,6 @@ const BUILT_INS: &str = "\
 
 pub(super) fn is_built_in(name: &str) -> bool {
     name.starts_with('%') && BUILT_INS.split(' ').any(|known| known == name)
-}
-
-pub(super) fn text_of(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
-}
-
-pub(super) fn is_true(value: &Value) -> bool {
-    !(value == 0 || value == "" || value == false || value.is_null())
-}
-
-fn flag(is_set: bool) -> Value {
-    i64::from(is_set).into()
 }
 
 fn apply(operator: &str, left: &Value, right: &Value) -> Option<Value> {

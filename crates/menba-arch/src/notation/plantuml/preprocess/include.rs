@@ -2,7 +2,9 @@
 
 use menba_model::Result;
 
-use super::{Line, Preprocessor, blocks, logical_lines, unquoted};
+use super::{Preprocessor, blocks, logical_lines};
+use crate::notation::plantuml::ast::Line;
+use crate::notation::plantuml::cursor::unquoted;
 
 fn is_c4_library(target: &str) -> bool {
     let target = target.to_ascii_lowercase();

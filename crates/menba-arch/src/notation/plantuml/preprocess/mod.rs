@@ -7,6 +7,7 @@ mod expression;
 mod include;
 mod substitute;
 mod text;
+mod value;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -15,40 +16,16 @@ use menba_model::Result;
 use serde_json::Value;
 
 pub(super) use self::text::{Block, blocks, logical_lines};
-use super::c4::Call;
-use super::cursor::{Cursor, is_word, named_argument, unquoted};
-use crate::context::{Context, excerpt};
+use super::ast::Line;
+use super::cursor::{Cursor, is_word, named_argument};
+use crate::context::Context;
+use crate::diagnostic::excerpt;
 use crate::model::Place;
 use crate::sources::SourceId;
 use crate::{MAX_DEPTH, MAX_EXPANSION};
 
 /// What running a line costs beyond its text.
 const LINE_COST: usize = 64;
-
-#[derive(Clone)]
-pub(super) struct Line {
-    pub text: String,
-    pub place: Place,
-    /// Set if the line calls a C4-PlantUML macro.
-    pub call: Option<Call>,
-}
-
-impl Line {
-    fn new(text: String, place: Place) -> Self {
-        Self {
-            text,
-            place,
-            call: None,
-        }
-    }
-
-    /// `!name rest` as its two halves.
-    fn directive(&self) -> Option<(&str, &str)> {
-        let mut cursor = Cursor::new(self.text.strip_prefix('!')?);
-        let name = cursor.word();
-        Some((name, cursor.rest.trim()))
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum MacroKind {
@@ -245,7 +222,7 @@ impl Preprocessor<'_, '_> {
             "else" => true,
             "ifdef" => any_defined(),
             "ifndef" => !any_defined(),
-            _ => expression::is_true(&self.value_or_warn(condition)?),
+            _ => value::is_true(&self.value_or_warn(condition)?),
         })
     }
 

@@ -6,17 +6,13 @@ use std::rc::Rc;
 use menba_model::Result;
 use serde_json::Value;
 
-use super::expression::{is_built_in, text_of};
-use super::{LINE_COST, Line, Macro, MacroKind, Preprocessor};
-use crate::notation::plantuml::c4::{self, Call};
+use super::expression::is_built_in;
+use super::text::name;
+use super::value::text_of;
+use super::{LINE_COST, Macro, MacroKind, Preprocessor};
+use crate::notation::plantuml::ast::{Call, Line};
+use crate::notation::plantuml::c4;
 use crate::notation::plantuml::cursor::{Cursor, is_word, named_argument, quoted, unquoted};
-
-/// A name, with its `$` or `%` if it has one.
-pub(super) fn name<'a>(cursor: &mut Cursor<'a>) -> &'a str {
-    let sigil = usize::from(cursor.rest.starts_with(['$', '%']));
-    let word = Cursor::new(&cursor.rest[sigil..]).take_while(is_word);
-    cursor.advance(sigil + word.len())
-}
 
 impl Preprocessor<'_, '_> {
     /// A line that is no directive: a procedure's call, a C4 macro's, or text.

@@ -2,9 +2,10 @@
 
 use menba_model::Result;
 
-use super::Line;
 use crate::context::Context;
 use crate::model::Place;
+use crate::notation::plantuml::ast::Line;
+use crate::notation::plantuml::cursor::{Cursor, is_word, unquoted};
 use crate::sources::SourceId;
 
 /// What stands between `@start...` and `@end...`.
@@ -87,7 +88,7 @@ pub(crate) fn blocks(cx: &Context<'_>, lines: &[Line]) -> Result<Vec<Block>> {
                     .map_or(name, |id| id.trim_end_matches(')'));
                 open = Some(Block {
                     kind: kind.to_ascii_lowercase(),
-                    name: super::unquoted(name).to_owned(),
+                    name: unquoted(name).to_owned(),
                     place: line.place,
                     lines: Vec::new(),
                 });
@@ -104,4 +105,11 @@ pub(crate) fn blocks(cx: &Context<'_>, lines: &[Line]) -> Result<Vec<Block>> {
         )),
         None => Ok(blocks),
     }
+}
+
+/// A name, with its `$` or `%` if it has one.
+pub(super) fn name<'a>(cursor: &mut Cursor<'a>) -> &'a str {
+    let sigil = usize::from(cursor.rest.starts_with(['$', '%']));
+    let word = Cursor::new(&cursor.rest[sigil..]).take_while(is_word);
+    cursor.advance(sigil + word.len())
 }

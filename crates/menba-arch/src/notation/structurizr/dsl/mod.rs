@@ -13,7 +13,8 @@ use menba_model::Result;
 
 use self::syntax::Statement;
 use super::workspace::{Details, Section, Workspace};
-use crate::context::{Context, excerpt};
+use crate::context::Context;
+use crate::diagnostic::excerpt;
 use crate::model::Place;
 use crate::sources::{self, SourceId};
 

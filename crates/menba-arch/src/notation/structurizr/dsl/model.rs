@@ -2,8 +2,7 @@
 
 use menba_model::Result;
 
-use super::relationships::is_arrow;
-use super::syntax::Statement;
+use super::syntax::{Statement, is_arrow};
 use super::{Builder, Named, Scope, apply_detail};
 use crate::notation::structurizr::workspace::{Details, Kind};
 

@@ -3,19 +3,14 @@
 use menba_model::Result;
 
 use super::model::{Definition, override_with};
-use super::syntax::Statement;
+use super::syntax::{Statement, is_arrow};
 use super::{Builder, Named, Scope, apply_detail};
-use crate::context::past_limit;
+use crate::diagnostic::past_limit;
 use crate::model::Place;
 use crate::notation::structurizr::workspace::{Details, Relationship};
 
 /// Bulk statements and instances multiply, so a few lines could ask for any number of these.
 const MAX_DERIVED: usize = 1_000_000;
-
-/// `->`, or `--archetype->`.
-pub(super) fn is_arrow(word: &str) -> bool {
-    word == "->" || (word.starts_with("--") && word.ends_with("->"))
-}
 
 impl Builder<'_, '_> {
     pub(super) fn charge(&mut self, statements: usize, place: Place) -> Result<()> {

@@ -314,3 +314,8 @@ fn tokenize(line: &str) -> Option<Vec<Token>> {
     }
     Some(tokens)
 }
+
+/// `->`, or `--archetype->`.
+pub(super) fn is_arrow(word: &str) -> bool {
+    word == "->" || (word.starts_with("--") && word.ends_with("->"))
+}

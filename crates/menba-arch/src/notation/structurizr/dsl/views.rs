@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use menba_model::Result;
 
-use super::relationships::is_arrow;
-use super::syntax::Statement;
+use super::syntax::{Statement, is_arrow};
 use super::{Builder, Named, Scope};
 use crate::iri::capitalized;
 use crate::notation::structurizr::workspace::{Kind, View, ViewKind};

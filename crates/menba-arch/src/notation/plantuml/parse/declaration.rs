@@ -2,27 +2,11 @@
 
 use menba_model::Result;
 
-use super::cursor::{Cursor, plain};
-use super::kinds;
-use super::link::{Form, Name, aliased, decorations};
-use super::statement::{Parser, squeezed};
-
-pub(super) struct Declaration {
-    /// In lower case; empty if the name's form stands for it.
-    pub keyword: String,
-    /// `None` for a group without one.
-    pub name: Option<Name>,
-    pub label: String,
-    pub stereotypes: Vec<String>,
-    pub description: String,
-    /// Each with whether it is implemented, not extended.
-    pub supertypes: Vec<(Name, bool)>,
-    /// It has braces for members, which may be empty.
-    pub has_members: bool,
-    pub lists_members: bool,
-    /// Later statements are inside it, until a `Close`.
-    pub opens: bool,
-}
+use super::{Parser, squeezed};
+use crate::notation::plantuml::ast::Declaration;
+use crate::notation::plantuml::cursor::{Cursor, plain};
+use crate::notation::plantuml::kinds;
+use crate::notation::plantuml::link::{Form, Name, aliased, decorations};
 
 impl Parser<'_, '_> {
     pub(super) fn declaration(&mut self, text: &str) -> Result<Option<Declaration>> {

@@ -2,55 +2,15 @@
 
 use menba_model::Result;
 
-use super::c4::Call;
-use super::cursor::{Cursor, plain, unquoted};
-use super::declaration::Declaration;
-use super::kinds::Family;
-use super::link::{Form, Link, Name, decorations};
-use super::preprocess::Line;
-use crate::context::{Context, excerpt};
+use super::{Parser, squeezed};
+use crate::context::Context;
+use crate::diagnostic::excerpt;
 use crate::model::Place;
+use crate::notation::plantuml::ast::{Family, Line, Note, Statement};
+use crate::notation::plantuml::cursor::{Cursor, plain, unquoted};
+use crate::notation::plantuml::link::{Form, Link, Name, decorations};
 
-pub(super) enum Statement {
-    Declare(Declaration),
-    Link(Link),
-    Call(Call),
-    /// `}`, or `end box`.
-    Close,
-    /// `Name : text`: a class's member or a state's description.
-    Member(Name, String),
-    Title(String),
-    Note(Note),
-    /// `alt`, `loop` and the like, with their text.
-    Fragment(String),
-    Else(String),
-    End,
-    Activate(Name),
-    Deactivate,
-    Return(String),
-    /// It adds nothing, but only one family of diagram has it.
-    Sign(Family),
-    Directive(String),
-    /// A line that is not converted, as a warning names it, and whether it opens a block.
-    Unknown(String, bool),
-}
-
-#[derive(Default)]
-pub(super) struct Note {
-    pub text: String,
-    pub about: Vec<Name>,
-    pub alias: Option<String>,
-    /// It is about the statement before it.
-    pub follows: bool,
-}
-
-pub(super) struct Parser<'p, 'c> {
-    pub cx: &'p Context<'c>,
-    pub lines: std::iter::Peekable<std::vec::IntoIter<Line>>,
-    pub place: Place,
-}
-
-pub(super) fn parse(
+pub(crate) fn parse(
     cx: &Context<'_>,
     lines: Vec<Line>,
     place: Place,
@@ -75,51 +35,7 @@ pub(super) fn parse(
     Ok(statements)
 }
 
-/// A line in lower case and without spaces, so that `end note` is `endnote`.
-pub(super) fn squeezed(text: &str) -> String {
-    text.to_ascii_lowercase().split_whitespace().collect()
-}
-
 impl Parser<'_, '_> {
-    pub fn brace_follows(&mut self) -> bool {
-        self.lines.next_if(|line| line.text.trim() == "{").is_some()
-    }
-
-    /// The lines before the one that `is_end`, which `end` names in the error.
-    pub fn text_until(
-        &mut self,
-        end: &str,
-        mut is_end: impl FnMut(&str) -> bool,
-    ) -> Result<String> {
-        let mut text = Vec::new();
-        for line in self.lines.by_ref() {
-            if is_end(&squeezed(&line.text)) {
-                return Ok(text.join("\n"));
-            }
-            text.push(line.text);
-        }
-        Err(self.cx.error(
-            self.place,
-            format!("this block is never closed with `{end}`"),
-        ))
-    }
-
-    /// Passes over the braces that `first`, the rest of this line, leaves open.
-    pub fn skip_braces(&mut self, first: &str) -> Result<String> {
-        let balance =
-            |text: &str| text.matches('{').count() as i64 - text.matches('}').count() as i64;
-        let mut depth = balance(first);
-        let mut skipped = first.to_owned();
-        if depth > 0 {
-            self.text_until("}", |line| {
-                skipped.push_str(line);
-                depth += balance(line);
-                depth <= 0
-            })?;
-        }
-        Ok(skipped)
-    }
-
     /// The rest of the line, or if that is empty the lines up to `end{keyword}`.
     fn line_or_block(&mut self, keyword: &str, rest: &str) -> Result<String> {
         let end = format!("end{keyword}");

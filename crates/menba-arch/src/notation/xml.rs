@@ -7,11 +7,12 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use menba_model::Result;
 use regex::bytes::Regex;
 
-use super::{Lines, too_deep};
 use crate::MAX_DEPTH;
-use crate::context::{Context, malformed};
+use crate::context::Context;
+use crate::diagnostic::{malformed, too_deep};
 use crate::model::Place;
 use crate::sources::{self, SourceId};
+use crate::syntax::Lines;
 
 pub(crate) type Element<'a> = roxmltree::Node<'a, 'a>;
 
