@@ -8,7 +8,7 @@ import itertools
 import json
 
 import pytest
-from folders import REPOSITORY, Folder
+from folders import Folder
 
 FORMATS = ["prov-o", "prov-json", "openlineage", "in-toto", "ro-crate", "croissant", "parquet"]
 NUMBERS = itertools.count()
@@ -186,12 +186,3 @@ def sha256(path):
 
 def traced(folder, file, *question):
     return folder.ask("trace", file, *question)["records"][0]
-
-
-def standard(path):
-    """A published schema or vocabulary, if they are beside the repository."""
-    path = REPOSITORY.parent / "shared/data/standards" / path
-    if not path.exists():
-        print(f"left out: the check against {path.name}, since ../shared is not there")
-        return None
-    return path

@@ -9,11 +9,11 @@ import pyoxigraph
 import pyshacl
 import pytest
 import rdflib
+from shared_data import shared
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 MENBA = Path(os.environ.get("MENBA", REPOSITORY / "target/debug/menba")).resolve()
 MODELS = REPOSITORY / "crates/menba-arch/tests/models"
-PUBLIC = REPOSITORY.parent / "shared/data"
 OWN = {
     "archimate": "library.xml",
     "backstage": "catalog-info.yaml",
@@ -71,12 +71,10 @@ def ask(store, query):
 
 def public_models():
     """Each public model with its notation; a Backstage folder is one model."""
-    if not PUBLIC.is_dir():
-        print("left out: the public models, since ../shared/data is absent")
-        return []
-    names = json.loads((PUBLIC / "COUNTS.json").read_text())
+    public = shared("data")
+    names = json.loads((public / "COUNTS.json").read_text())
     names = ["/".join(n.split("/")[:2]) if n.startswith("backstage/") else n for n in names]
-    return [(n.split("/")[0], PUBLIC / n) for n in sorted(set(names)) if n.split("/")[0] in OWN]
+    return [(n.split("/")[0], public / n) for n in sorted(set(names)) if n.split("/")[0] in OWN]
 
 
 def answers_the_questions(store, model):
@@ -145,12 +143,11 @@ def verdicts(path, shapes):
     return conforms, own.returncode
 
 
-def test_pyshacl_accepts_the_output(arch_shapes, tmp_path):
-    models = [(notation, MODELS / name) for notation, name in OWN.items()]
-    models += [(name.split("/")[0], PUBLIC / name) for name in FOR_PYSHACL if PUBLIC.is_dir()]
-    for notation, model in models:
-        path = convert(notation, model, tmp_path / "out.ttl", "--no-emit-direct-rel-triples")
-        assert verdicts(path, arch_shapes) == (True, 0), model
+@pytest.mark.parametrize("name", [*OWN, *FOR_PYSHACL])
+def test_pyshacl_accepts_the_output(name, arch_shapes, tmp_path):
+    model = MODELS / OWN[name] if name in OWN else shared(f"data/{name}")
+    path = convert(name.split("/")[0], model, tmp_path / "out.ttl", "--no-emit-direct-rel-triples")
+    assert verdicts(path, arch_shapes) == (True, 0)
 
 
 @pytest.mark.parametrize("dropped", ["prov#hadActivity", "prov#Collection", "core#inModel"])

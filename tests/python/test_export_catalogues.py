@@ -9,7 +9,7 @@ import mlcroissant
 import pytest
 import referencing
 from cryptography.hazmat.primitives.serialization import load_ssh_public_key
-from export_projects import ODD_COLUMN, ODD_KEY, ODD_OUTPUT, export, sha256, standard
+from export_projects import ODD_COLUMN, ODD_KEY, ODD_OUTPUT, export, sha256
 from folders import Folder
 from google.protobuf import json_format
 from in_toto_attestation.predicates.provenance.v1.provenance_pb2 import Provenance
@@ -20,6 +20,7 @@ from rocrate.rocrate import ROCrate
 from securesystemslib.dsse import Envelope
 from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
+from shared_data import shared
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 regions, awkward = projects.regions, projects.awkward
@@ -40,12 +41,12 @@ def described_objects(value):
 def events_of(folder, *scope):
     with open(export(folder, "openlineage", *scope), encoding="utf-8") as lines:
         events = [json.loads(line) for line in lines]
-    if schemas := standard("openlineage"):
-        schemas = [json.loads(path.read_text()) for path in schemas.rglob("*.json")]
-        registry = referencing.Registry().with_contents((it["$id"], it) for it in schemas)
-        formats = jsonschema.FormatChecker()
-        for url, value in described_objects(events):
-            jsonschema.validate(value, {"$ref": url}, registry=registry, format_checker=formats)
+    schemas = shared("data/standards/openlineage")
+    schemas = [json.loads(path.read_text()) for path in schemas.rglob("*.json")]
+    registry = referencing.Registry().with_contents((it["$id"], it) for it in schemas)
+    formats = jsonschema.FormatChecker()
+    for url, value in described_objects(events):
+        jsonschema.validate(value, {"$ref": url}, registry=registry, format_checker=formats)
     return {(event["job"]["name"], event["eventType"]): event for event in events}
 
 
@@ -158,9 +159,9 @@ def open_crate(folder, *scope):
         for value in entity.values():
             for member in value if isinstance(value, list) else [value]:
                 assert not isinstance(member, dict) or member["@id"] in ids
-    if context := standard("ro-crate/1.2/context.jsonld"):
-        terms = {*json.loads(context.read_text())["@context"], "@id", "@type"}
-        assert {term for entity in entities for term in [*entity, entity["@type"]]} <= terms
+    context = shared("data/standards/ro-crate/1.2/context.jsonld")
+    terms = {*json.loads(context.read_text())["@context"], "@id", "@type"}
+    assert {term for entity in entities for term in [*entity, entity["@type"]]} <= terms
     return ROCrate(path)
 
 

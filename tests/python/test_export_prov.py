@@ -8,10 +8,11 @@ import export_projects as projects
 import jsonschema
 import pyshacl
 import pytest
-from export_projects import REGIONS, export, sha256, standard, traced
+from export_projects import REGIONS, export, sha256, traced
 from folders import Folder
 from prov import model
 from rdflib import DCTERMS, PROV, RDF, RDFS, Graph, Literal, Namespace, URIRef
+from shared_data import shared
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 regions, awkward = projects.regions, projects.awkward
@@ -93,18 +94,18 @@ def test_files_runs_and_shared_derivations(regions):
     assert str(graph.value(graph.value(join, PROV.wasInformedBy), RDFS.label)) == "staff"
     assert (None, PROV.startedAtTime, None) not in graph
 
-    shared = graph.value(None, PROV.entity, record(graph, "raw/countries.csv", 1), any=False)
-    assert graph.value(shared, PROV.hadActivity) == join
-    assert str(graph.value(shared, SDO.roleName)) == "direct_source"
-    assert str(graph.value(shared, DCTERMS.type)) == "match"
+    derivation = graph.value(None, PROV.entity, record(graph, "raw/countries.csv", 1), any=False)
+    assert graph.value(derivation, PROV.hadActivity) == join
+    assert str(graph.value(derivation, SDO.roleName)) == "direct_source"
+    assert str(graph.value(derivation, DCTERMS.type)) == "match"
     users = {record(graph, "out/regions.csv", row) for row in (2, 3)}
-    assert set(graph.subjects(PROV.qualifiedDerivation, shared)) == users
+    assert set(graph.subjects(PROV.qualifiedDerivation, derivation)) == users
 
-    if ontology := standard("prov/prov-o.ttl"):
-        used = {*graph.predicates(), *graph.objects(None, RDF.type)}
-        assert {term for term in used if term.startswith(str(PROV))} <= set(
-            Graph().parse(ontology).subjects()
-        )
+    ontology = shared("data/standards/prov/prov-o.ttl")
+    used = {*graph.predicates(), *graph.objects(None, RDF.type)}
+    assert {term for term in used if term.startswith(str(PROV))} <= set(
+        Graph().parse(ontology).subjects()
+    )
 
 
 def test_the_shapes_refuse_a_derivation_with_no_run(regions):
@@ -176,8 +177,8 @@ RENAMED = {
 def test_prov_json_says_what_prov_o_says(request, project, scope):
     folder = request.getfixturevalue(project)
     graph, path = load(folder, *scope), export(folder, "prov-json", *scope)
-    if schema := standard("prov/prov-json.schema.json"):
-        jsonschema.validate(json.loads(path.read_text()), json.loads(schema.read_text()))
+    schema = shared("data/standards/prov/prov-json.schema.json")
+    jsonschema.validate(json.loads(path.read_text()), json.loads(schema.read_text()))
     document = model.ProvDocument.deserialize(str(path), format="json")
 
     for kind, predicate in RELATIONS.items():

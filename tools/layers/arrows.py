@@ -9,6 +9,7 @@ CURATION = RELEASE | {"menba-release", "menba-lineage"}
 
 # Lowest first: a row names only rows above it.
 ALLOWED: dict[str, set[str]] = {
+    "menba-testing": set(),
     "menba-model": set(),
     "menba-arch": {"menba-model"},
     "menba-records": {"menba-model"},

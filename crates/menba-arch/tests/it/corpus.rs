@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use menba_arch::Notation;
+use menba_testing::{shared, shared_test};
 use serde_json::Value;
 
-use crate::support::{Case, Rdf, shared_data};
+use crate::support::{Case, Rdf};
 
 fn each_model(folder: &str, notation: Notation, check: impl Fn(&str, &Rdf, &Value)) {
-    let Some(data) = shared_data() else { return };
+    let data = shared!("data");
     let counts: Value =
         serde_json::from_slice(&std::fs::read(data.join("COUNTS.json")).unwrap()).unwrap();
     let mut seen = 0;
@@ -35,7 +36,7 @@ fn count(rdf: &Rdf, classes: &str) -> usize {
         .sum()
 }
 
-#[test]
+#[shared_test]
 fn backstage() {
     each_model("backstage", Notation::Backstage, |name, rdf, expected| {
         assert_eq!(expected["count"], count(rdf, "arch:Element"), "{name}");
@@ -43,7 +44,7 @@ fn backstage() {
             assert_eq!(*expected, count(rdf, &format!("bs:{kind}")), "{name}");
         }
     });
-    let Some(data) = shared_data() else { return };
+    let data = shared!("data");
     for (folder, entities) in [("examples-2021", 57), ("examples-1.7.7", 44)] {
         let mut case = Case::new(Notation::Backstage);
         case.options
@@ -127,9 +128,9 @@ fn structurizr() {
 }
 
 /// The JSON is Structurizr's own reading of the same model.
-#[test]
+#[shared_test]
 fn the_dsl_gives_the_ids_implied_relationships_and_views_that_structurizr_gives() {
-    let Some(data) = shared_data() else { return };
+    let data = shared!("data");
     let [from_dsl, from_json] =
         ["dsl/big-bank-plc/workspace.dsl", "json/big-bank-plc.json"].map(|name| {
             let mut case = Case::new(Notation::Structurizr);
@@ -161,9 +162,9 @@ fn the_dsl_gives_the_ids_implied_relationships_and_views_that_structurizr_gives(
 }
 
 /// The exchange file is Archi's own export of the same model.
-#[test]
+#[shared_test]
 fn archi_files_give_the_geometry_that_archi_exports() {
-    let Some(data) = shared_data() else { return };
+    let data = shared!("data");
     let [native, exported] = ["archi_v5.archimate", "aoeff_3_1_archi_5_0_2.xml"].map(|name| {
         let mut case = Case::new(Notation::ArchiMate);
         case.options

@@ -40,15 +40,6 @@ const PREFIXES: [(&str, &str); 25] = [
     ("xsd:", "http://www.w3.org/2001/XMLSchema#"),
 ];
 
-/// The public models, where the checkout has them beside it.
-pub fn shared_data() -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data");
-    if !folder.is_dir() {
-        eprintln!("left out: the public models, since ../shared/data is absent");
-    }
-    folder.is_dir().then_some(folder)
-}
-
 pub struct Case {
     pub folder: TempDir,
     pub options: Options,

@@ -1,37 +1,31 @@
 use menba_model::{Code, Digest, MerkleTree, canonical};
+use menba_testing::{shared, shared_test};
 use serde_json::{Value, json};
 
-use crate::support::standard;
-
 /// The input and the output of one RFC 8785 vector.
-fn vector(name: &str) -> Option<[String; 2]> {
-    let folder = standard("rfc8785")?;
+fn vector(name: &str) -> [String; 2] {
+    let folder = shared!("data/standards/rfc8785");
     let read = |side| {
         std::fs::read_to_string(folder.join(format!("{side}/{name}.json")))
             .expect("a vector has both sides")
     };
-    Some(["input", "output"].map(read))
+    ["input", "output"].map(read)
 }
 
 fn canonicalize(text: &str) -> menba_model::Result<String> {
     canonical::parse::<Value>(text.as_bytes()).map(|value| canonical::to_string(&value))
 }
 
-#[test]
+#[shared_test]
 fn rfc_8785_vectors_without_floats_or_astral_keys_agree() {
-    for [input, output] in ["arrays", "french", "unicode"]
-        .into_iter()
-        .filter_map(vector)
-    {
+    for [input, output] in ["arrays", "french", "unicode"].map(vector) {
         assert_eq!(canonicalize(&input).unwrap(), output);
     }
 }
 
-#[test]
+#[shared_test]
 fn rfc_8785_vectors_with_floats_are_refused_and_agree_otherwise() {
-    let Some([input, output]) = vector("structures") else {
-        return;
-    };
+    let [input, output] = vector("structures");
     assert!(
         canonicalize(&input)
             .unwrap_err()
@@ -40,7 +34,7 @@ fn rfc_8785_vectors_with_floats_are_refused_and_agree_otherwise() {
     );
     assert_eq!(canonicalize(&input.replace("56.0", "56")).unwrap(), output);
 
-    let [input, output] = vector("values").unwrap();
+    let [input, output] = vector("values");
     assert!(
         canonicalize(&input)
             .unwrap_err()
@@ -53,11 +47,9 @@ fn rfc_8785_vectors_with_floats_are_refused_and_agree_otherwise() {
     assert_eq!(canonical::to_string(&value), without_numbers);
 }
 
-#[test]
+#[shared_test]
 fn keys_are_in_code_point_order_where_rfc_8785_has_utf_16_order() {
-    let Some([input, output]) = vector("weird") else {
-        return;
-    };
+    let [input, output] = vector("weird");
     let (astral, hebrew) = (
         "\"\u{1f602}\":\"Smiley\"",
         "\"\u{fb33}\":\"Hebrew Letter Dalet With Dagesh\"",

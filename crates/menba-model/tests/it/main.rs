@@ -3,4 +3,3 @@
 mod canonical;
 mod identity;
 mod merkle;
-mod support;

@@ -1,8 +1,7 @@
 use base64::prelude::*;
 use menba_model::{Digest, MerkleTree};
+use menba_testing::{shared, shared_test};
 use serde_json::Value;
-
-use crate::support::standard;
 
 /// RFC 6962, section 2.1, as a recursion.
 fn naive(leaves: &[Vec<u8>]) -> Digest {
@@ -26,11 +25,9 @@ fn every_size_agrees_with_the_recursive_definition() {
     }
 }
 
-#[test]
+#[shared_test]
 fn roots_agree_with_the_certificate_transparency_vectors() {
-    let Some(folder) = standard("rfc6962") else {
-        return;
-    };
+    let folder = shared!("data/standards/rfc6962");
     // The vectors' leaves are runs of consecutive bytes.
     let runs = [
         0..0,

@@ -1,3 +1,4 @@
+use menba_testing::{shared, shared_test};
 use serde_json::Value;
 
 use crate::support::*;
@@ -144,11 +145,9 @@ fn a_value_may_straddle_two_reads() {
     }
 }
 
-#[test]
+#[shared_test]
 fn pointers_follow_rfc_6901() {
-    let Some(folder) = shared("standards/rfc6901") else {
-        return;
-    };
+    let folder = shared!("data/standards/rfc6901");
     let read =
         |name| serde_json::from_slice::<Value>(&std::fs::read(folder.join(name)).unwrap()).unwrap();
     let vectors = read("evaluation/jsonpointer.json");

@@ -3,15 +3,14 @@
 use std::fs::read;
 
 use menba_records::{Format, Unit};
+use menba_testing::{shared, shared_test};
 use serde_json::Value;
 
 use crate::support::*;
 
-#[test]
+#[shared_test]
 fn csv_spectrum() {
-    let Some(folder) = shared("csv-spectrum") else {
-        return;
-    };
+    let folder = shared!("data/csv-spectrum");
     let files: Vec<_> = folder
         .join("csvs")
         .read_dir()
@@ -39,9 +38,9 @@ fn csv_spectrum() {
     }
 }
 
-#[test]
+#[shared_test]
 fn every_file_has_its_count() {
-    let Some(folder) = shared("") else { return };
+    let folder = shared!("data");
     let counts: Value = serde_json::from_slice(&read(folder.join("COUNTS.json")).unwrap()).unwrap();
     let mut compared = 0;
     for (name, entry) in counts.as_object().unwrap() {
@@ -71,9 +70,9 @@ fn every_file_has_its_count() {
     assert!(compared > 25);
 }
 
-#[test]
+#[shared_test]
 fn known_keys_are_in_their_rows() {
-    let Some(folder) = shared("") else { return };
+    let folder = shared!("data");
     let load = |name: &str, key| keyed(name, read(folder.join(name)).unwrap(), &[key]);
     let (regions, countries) = (
         load("tables/ourairports/regions.csv", "code"),

@@ -1,24 +1,8 @@
 use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use menba_model::{Error, ErrorKind, Result};
 use menba_records::{Dataset, Profile, Record, Row, Shard, decode_record};
-
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../../../shared/data")
-        .join(path);
-    if !path.exists() {
-        writeln!(
-            std::io::stderr(),
-            "left out: {} is not there",
-            path.display()
-        )
-        .ok();
-    }
-    path.exists().then_some(path)
-}
 
 pub fn strings(texts: &[&str]) -> Vec<String> {
     texts.iter().map(|&text| text.to_owned()).collect()

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::process::{Command, Stdio};
 
+use menba_testing::shared_test;
 use serde_json::json;
 
 use crate::support::{Outcome, SMALL_REGIONS, Workspace};
@@ -452,12 +453,10 @@ fn publishing_says_what_the_previous_version_loses() {
         .says("the whole file, 3 records");
 }
 
-#[test]
+#[shared_test]
 fn the_worked_pipelines_publish_and_verify() {
     for name in ["regions", "lexicon"] {
-        let Some(workspace) = Workspace::shared(name) else {
-            continue;
-        };
+        let workspace = Workspace::shared(name);
         workspace.menba(&["run"]).expect(0);
         workspace.publish_as(&format!("{name}@1"), "dist").expect(0);
         fs::remove_dir_all(workspace.path(".menba")).unwrap();

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use menba_testing::shared_test;
 use serde_json::{Value, json};
 
 use crate::queries::{ask, file, pluck, publish};
@@ -35,11 +36,9 @@ fn excluded(summary: &Value, step: usize, input: usize) -> Value {
     )
 }
 
-#[test]
+#[shared_test]
 fn the_regions_pipeline_gives_its_known_figures() {
-    let Some(workspace) = Workspace::shared("regions") else {
-        return;
-    };
+    let workspace = Workspace::shared("regions");
     in_each_scope(&workspace, "regions@1", |ask, is_bundle| {
         for (key, row, region, country) in [("TR-34", 3372, 3594, 228), ("NA-KH", 2188, 2346, 154)]
         {
@@ -100,11 +99,9 @@ fn the_regions_pipeline_gives_its_known_figures() {
     });
 }
 
-#[test]
+#[shared_test]
 fn the_lexicon_pipeline_gives_its_known_figures() {
-    let Some(workspace) = Workspace::shared("lexicon") else {
-        return;
-    };
+    let workspace = Workspace::shared("lexicon");
     in_each_scope(&workspace, "lexicon@1", |ask, is_bundle| {
         let deniz = &ask("trace out/lexicon.jsonl --key deniz")["records"][0];
         assert_eq!(

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use menba_model::Digest;
+use menba_testing::shared;
 use regex::Regex;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -76,22 +77,16 @@ impl Workspace {
         workspace
     }
 
-    /// One of the worked pipelines on real data, if they are beside the repository.
-    pub fn shared(name: &str) -> Option<Self> {
-        let lay_out =
-            Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/pipelines/lay-out");
-        if !lay_out.exists() {
-            println!("left out: the `{name}` pipeline, since ../shared is not there");
-            return None;
-        }
+    /// One of the worked pipelines on real data.
+    pub fn shared(name: &str) -> Self {
         let workspace = Self::new();
         let status = Command::new("sh")
-            .arg(lay_out)
+            .arg(shared!("pipelines/lay-out"))
             .arg(name)
             .arg(workspace.root())
             .status();
         assert!(status.unwrap().success());
-        Some(workspace)
+        workspace
     }
 
     pub fn root(&self) -> PathBuf {

@@ -7,6 +7,7 @@ use std::fs;
 use std::process::Stdio;
 
 use menba_model::Id;
+use menba_testing::shared_test;
 use serde_json::Value;
 
 use crate::support::{Outcome, SMALL_REGIONS, Workspace, blob_name};
@@ -352,7 +353,7 @@ fn fsck_looks_past_the_cache() {
     workspace.menba(&["fsck"]).expect(0);
 }
 
-#[test]
+#[shared_test]
 fn the_worked_pipelines_give_the_same_answers_on_both_back_ends() {
     let pipelines = [
         (
@@ -367,9 +368,7 @@ fn the_worked_pipelines_give_the_same_answers_on_both_back_ends() {
         ),
     ];
     for (name, [output, key], [source, row]) in pipelines {
-        let (Some(local), Some(shared)) = (Workspace::shared(name), Workspace::shared(name)) else {
-            return;
-        };
+        let (local, shared) = (Workspace::shared(name), Workspace::shared(name));
         let release = format!("{name}@1");
         let answers = |workspace: &Workspace| {
             publish(workspace, &release);

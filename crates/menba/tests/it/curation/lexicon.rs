@@ -1,5 +1,6 @@
 //! The walk-through of docs/curation.md, on real data.
 
+use menba_testing::shared_test;
 use serde_json::{Value, json};
 
 use super::{id_of, refused};
@@ -19,11 +20,9 @@ fn approve_and_release(workspace: &Workspace, proposal: &str, release: &str) -> 
     decision
 }
 
-#[test]
+#[shared_test]
 fn two_reviewers_carry_a_correction_through_refreshes_of_the_source() {
-    let Some(workspace) = Workspace::shared("lexicon") else {
-        return;
-    };
+    let workspace = Workspace::shared("lexicon");
     workspace.menba(&["run"]).expect(0);
     let entries = |file: &str| -> Vec<Value> {
         let text = workspace.read(file);

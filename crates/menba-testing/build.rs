@@ -1,0 +1,14 @@
+//! Decides whether the tests that read `../shared` are ignored: the harness cannot, once it runs.
+
+/// One file stands for the folder, since Cargo would look at every file in it.
+const WITNESS: &str = "../../../shared/pipelines/lay-out";
+
+fn main() {
+    println!("cargo::rustc-check-cfg=cfg(without_shared)");
+    println!("cargo::rerun-if-env-changed=CI");
+    // Cargo counts a missing file as changed, so it notices when the folder appears.
+    println!("cargo::rerun-if-changed={WITNESS}");
+    if std::env::var_os("CI").is_none() && !std::path::Path::new(WITNESS).exists() {
+        println!("cargo::rustc-cfg=without_shared");
+    }
+}
