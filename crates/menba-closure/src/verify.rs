@@ -183,9 +183,12 @@ impl Verdict {
             release,
             &release.limitations.iter().copied().collect(),
         );
-        let name = manifest.release.split_once('@').map(|(name, _)| name);
+        let named = manifest.release.parse::<menba_model::ReleaseName>();
         let claims = [
-            ("the manifest's release name", name == Some(&release.name)),
+            (
+                "the manifest's release name",
+                named.is_ok_and(|it| it.name() == release.name),
+            ),
             ("the manifest's public root", manifest.public_root == root),
             (
                 "the manifest's report digest",

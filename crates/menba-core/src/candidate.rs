@@ -8,229 +8,230 @@ use menba_closure::graph::{
 use menba_closure::{Evidence, Finding};
 use menba_model::rows::ProcessRun;
 use menba_model::vocabulary::BlockingSet;
-use menba_model::{Code, Digest, Error, Id, Result};
+use menba_model::{Code, Digest, Error, Id, ReleaseName, Result};
+use menba_pipeline::{FixtureSpec, Pipeline, ReleaseSpec, Source, Step, reads_source};
 use menba_records::RecordSet;
+use menba_release::published;
+use menba_run::{Survey, pipeline_with_imports, selected_run};
 use menba_store::Select;
+use menba_workspace::Workspace;
+use menba_workspace::capture::{Digests, record_rights};
+use menba_workspace::evidence::is_retained;
+use menba_workspace::history::standing::withdrawal_findings;
 use rayon::prelude::*;
 
-use crate::capture::{Digests, record_rights};
-use crate::evidence::is_retained;
-use crate::pipeline::{FixtureSpec, Pipeline, ReleaseSpec, Source, Step};
-use crate::run::{self, selected_run};
-use crate::status::Survey;
-use crate::{Project, ReleaseName, rules};
-
-impl Project {
-    /// Hashes every workspace file and every blob that the candidate vouches for.
-    /// The same state gives an equal graph.
-    pub(crate) fn cut_candidate(&self, name: &str) -> Result<(Graph, Vec<Finding>)> {
-        let pipeline = self.pipeline_with_imports()?;
-        let spec = pipeline.releases.get(name).ok_or_else(|| {
-            let known: Vec<&str> = pipeline.releases.keys().map(String::as_str).collect();
-            let hint = match known.as_slice() {
-                [] => "declare it under `releases`".into(),
-                known => format!("its releases are: {}", known.join(", ")),
-            };
-            Error::not_found(format!("menba.yaml has no release `{name}`")).with_hint(hint)
-        })?;
-        let selection = self.selection()?;
-        let steps = steps_of(&pipeline, spec)?;
-        let digests = Digests::empty(self.root());
-        let is_used = |source: &Source| {
-            run::reads_source(&steps, source)
-                || spec
-                    .fixtures
-                    .iter()
-                    .any(|fixture| source.files.contains_key(&fixture.file))
+/// Hashes every workspace file and every blob that the candidate vouches for.
+/// The same state gives an equal graph.
+pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph, Vec<Finding>)> {
+    let pipeline = pipeline_with_imports(workspace)?;
+    let spec = pipeline.releases.get(name).ok_or_else(|| {
+        let known: Vec<&str> = pipeline.releases.keys().map(String::as_str).collect();
+        let hint = match known.as_slice() {
+            [] => "declare it under `releases`".into(),
+            known => format!("its releases are: {}", known.join(", ")),
         };
-        // One file is one core's work, so the ledger's outputs are hashed beside the project's
-        // sources, and its other blobs beside the project's outputs.
-        let is_released = |file: &&File| spec.outputs.contains(&file.name);
-        let released = blobs_of(selection.files.iter().filter(is_released), &[]);
-        let (survey, intact) = rayon::join(
-            || Survey::of(self, &pipeline, &selection, &digests, is_used),
-            || self.verify_blobs(&released),
-        );
-        let survey = survey?;
-
-        let mut whole = selection.clone();
-        take_current_rights(&mut whole, &survey.present);
-        let release = self.resolve(spec, &survey, &mut whole)?;
-        let graph = whole.cut(release);
-        self.ledger().write(|tx| {
-            graph
-                .assertions
-                .iter()
-                .try_for_each(|assertion| survey.assertions.record(tx, assertion.id))?;
-            graph
-                .sources
-                .iter()
-                .try_for_each(|source| record_rights(tx, &graph.project, source))
-        })?;
-        let others = &blobs_of(&graph.files, &graph.runs) - &released;
-        let (findings, others_intact) = rayon::join(
-            || staleness(&survey, &steps, spec, &selection),
-            || self.verify_blobs(&others),
-        );
-        let mut findings = findings?;
-        intact.and(others_intact)?;
-        findings.extend(self.disagreeing_rows(&graph)?);
-        findings.extend(self.withdrawal_findings(&graph)?);
-        Ok((graph, findings))
-    }
-
-    /// Turns the release's names into ids, and adds the assertions that it cites to the graph.
-    fn resolve(
-        &self,
-        spec: &ReleaseSpec,
-        survey: &Survey<'_>,
-        graph: &mut Graph,
-    ) -> Result<Release> {
-        let mut cited: Vec<Assertion> = Vec::new();
-        let mut assertion = |name: &str| {
-            let assertion = survey.assertions.named(name).ok_or_else(|| {
-                Error::not_found(format!(
-                    "the release `{}` cites the assertion `{name}`, and there is none",
-                    spec.name
-                ))
-                .with_hint("state it under `assertions` in menba.yaml, or with `menba assert`")
-            })?;
-            cited.push(assertion.clone());
-            Ok::<Id, Error>(assertion.id)
-        };
-        let id = |name: &String| Ok::<Id, Error>(made_file(graph, name)?.id);
-        let mut release = Release {
-            name: spec.name.clone(),
-            license: spec.license.clone(),
-            outputs: spec.outputs.iter().map(id).collect::<Result<_>>()?,
-            require_records: spec.require_records,
-            checks: spec
-                .checks
-                .iter()
-                .filter_map(|step| selected_run(graph, step))
-                .map(|run| run.id)
-                .collect(),
-            fixtures: spec
+        Error::not_found(format!("menba.yaml has no release `{name}`")).with_hint(hint)
+    })?;
+    let selection = workspace.selection()?;
+    let steps = steps_of(&pipeline, spec)?;
+    let digests = Digests::empty(workspace.root());
+    let is_used = |source: &Source| {
+        reads_source(&steps, source)
+            || spec
                 .fixtures
                 .iter()
-                .map(|fixture| self.fixture(graph, fixture))
-                .collect::<Result<_>>()?,
-            limitations: spec.limitations.clone(),
-            profile: spec.profile,
-            members: spec
-                .members
-                .iter()
-                .map(|(kind, file)| Ok((kind.clone(), id(file)?)))
-                .collect::<Result<_>>()?,
-            crosswalk: spec.crosswalk.as_ref().map(id).transpose()?,
-            ..Release::default()
-        };
-        for accepted in &spec.accepts {
-            let assertion = accepted
-                .assertion
-                .as_deref()
-                .map(&mut assertion)
-                .transpose()?;
-            release.accepts.push(Accepted {
-                license: accepted.license.clone(),
-                assertion,
-            });
-        }
-        for cleared in &spec.cleared {
-            release.cleared.push(Cleared {
-                file: id(&cleared.file)?,
-                field: cleared.field.clone(),
-                assertion: assertion(&cleared.assertion)?,
-            });
-        }
-        for earlier in &spec.depends {
-            let manifest = self
-                .published(&earlier.parse::<ReleaseName>()?)?
-                .manifest_digest();
-            let manifest = manifest.expect("a published release has a manifest");
-            release.depends.push(Dependency {
-                release: earlier.clone(),
-                manifest,
-            });
-        }
-        for assertion in cited {
-            if graph.assertion(assertion.id).is_none() {
-                graph.assertions.push(assertion);
-            }
-        }
-        Ok(release)
-    }
+                .any(|fixture| source.files.contains_key(&fixture.file))
+    };
+    // One file is one core's work, so the ledger's outputs are hashed beside the project's
+    // sources, and its other blobs beside the project's outputs.
+    let is_released = |file: &&File| spec.outputs.contains(&file.name);
+    let released = blobs_of(selection.files.iter().filter(is_released), &[]);
+    let (survey, intact) = rayon::join(
+        || Survey::of(workspace, &pipeline, &selection, &digests, is_used),
+        || verify_blobs(workspace, &released),
+    );
+    let survey = survey?;
 
-    fn fixture(&self, graph: &Graph, spec: &FixtureSpec) -> Result<Fixture> {
-        let file = made_file(graph, &spec.file)?;
-        let rows: RecordSet = self.evidence().find(file, &spec.key)?.into_iter().collect();
-        if rows.is_empty() {
-            let message = format!(
-                "no record of `{}` has the key of the fixture \"{}\"",
-                spec.file, spec.purpose
-            );
-            return Err(Error::not_found(message)
-                .with_hint("mend its `key` in menba.yaml; keys compare as exact text"));
+    let mut whole = selection.clone();
+    take_current_rights(&mut whole, &survey.present);
+    let release = resolve(workspace, spec, &survey, &mut whole)?;
+    let graph = whole.cut(release);
+    workspace.ledger().write(|tx| {
+        graph
+            .assertions
+            .iter()
+            .try_for_each(|assertion| survey.assertions.record(tx, assertion.id))?;
+        graph
+            .sources
+            .iter()
+            .try_for_each(|source| record_rights(tx, &graph.project, source))
+    })?;
+    let others = &blobs_of(&graph.files, &graph.runs) - &released;
+    let (findings, others_intact) = rayon::join(
+        || staleness(&survey, &steps, spec, &selection),
+        || verify_blobs(workspace, &others),
+    );
+    let mut findings = findings?;
+    intact.and(others_intact)?;
+    findings.extend(disagreeing_rows(workspace, &graph)?);
+    findings.extend(withdrawal_findings(workspace, &graph)?);
+    Ok((graph, findings))
+}
+
+/// Turns the release's names into ids, and adds the assertions that it cites to the graph.
+fn resolve(
+    workspace: &Workspace,
+    spec: &ReleaseSpec,
+    survey: &Survey<'_>,
+    graph: &mut Graph,
+) -> Result<Release> {
+    let mut cited: Vec<Assertion> = Vec::new();
+    let mut assertion = |name: &str| {
+        let assertion = survey.assertions.named(name).ok_or_else(|| {
+            Error::not_found(format!(
+                "the release `{}` cites the assertion `{name}`, and there is none",
+                spec.name
+            ))
+            .with_hint("state it under `assertions` in menba.yaml, or with `menba assert`")
+        })?;
+        cited.push(assertion.clone());
+        Ok::<Id, Error>(assertion.id)
+    };
+    let id = |name: &String| Ok::<Id, Error>(made_file(graph, name)?.id);
+    let mut release = Release {
+        name: spec.name.clone(),
+        license: spec.license.clone(),
+        outputs: spec.outputs.iter().map(id).collect::<Result<_>>()?,
+        require_records: spec.require_records,
+        checks: spec
+            .checks
+            .iter()
+            .filter_map(|step| selected_run(graph, step))
+            .map(|run| run.id)
+            .collect(),
+        fixtures: spec
+            .fixtures
+            .iter()
+            .map(|spec| fixture(workspace, graph, spec))
+            .collect::<Result<_>>()?,
+        limitations: spec.limitations.clone(),
+        profile: spec.profile,
+        members: spec
+            .members
+            .iter()
+            .map(|(kind, file)| Ok((kind.clone(), id(file)?)))
+            .collect::<Result<_>>()?,
+        crosswalk: spec.crosswalk.as_ref().map(id).transpose()?,
+        ..Release::default()
+    };
+    for accepted in &spec.accepts {
+        let assertion = accepted
+            .assertion
+            .as_deref()
+            .map(&mut assertion)
+            .transpose()?;
+        release.accepts.push(Accepted {
+            license: accepted.license.clone(),
+            assertion,
+        });
+    }
+    for cleared in &spec.cleared {
+        release.cleared.push(Cleared {
+            file: id(&cleared.file)?,
+            field: cleared.field.clone(),
+            assertion: assertion(&cleared.assertion)?,
+        });
+    }
+    for earlier in &spec.depends {
+        let manifest = published(workspace, &earlier.parse::<ReleaseName>()?)?.manifest_digest();
+        let manifest = manifest.expect("a published release has a manifest");
+        release.depends.push(Dependency {
+            release: earlier.clone(),
+            manifest,
+        });
+    }
+    for assertion in cited {
+        if graph.assertion(assertion.id).is_none() {
+            graph.assertions.push(assertion);
         }
-        let rows = rules::store_set(&|blob| self.blobs().put(blob), &rows)?;
-        Ok(Fixture {
-            file: file.id,
-            rows,
-            purpose: spec.purpose.clone(),
-            expect: spec.expect,
-        })
     }
+    Ok(release)
+}
 
-    fn verify_blobs(&self, blobs: &HashSet<(Digest, &str)>) -> Result<()> {
-        blobs.par_iter().try_for_each(|(blob, owner)| {
-            self.blobs()
-                .verify(*blob)
-                .map(drop)
-                .map_err(|error| error.at(owner))
-        })
+fn fixture(workspace: &Workspace, graph: &Graph, spec: &FixtureSpec) -> Result<Fixture> {
+    let file = made_file(graph, &spec.file)?;
+    let rows: RecordSet = workspace
+        .evidence()
+        .find(file, &spec.key)?
+        .into_iter()
+        .collect();
+    if rows.is_empty() {
+        let message = format!(
+            "no record of `{}` has the key of the fixture \"{}\"",
+            spec.file, spec.purpose
+        );
+        return Err(Error::not_found(message)
+            .with_hint("mend its `key` in menba.yaml; keys compare as exact text"));
     }
+    let rows = menba_lineage::store_set(&|blob| workspace.blobs().put(blob), &rows)?;
+    Ok(Fixture {
+        file: file.id,
+        rows,
+        purpose: spec.purpose.clone(),
+        expect: spec.expect,
+    })
+}
 
-    /// The graph is a blob; the rows are what the database guards.
-    fn disagreeing_rows(&self, graph: &Graph) -> Result<Vec<Finding>> {
-        let rows = self
-            .ledger()
-            .select(Select::all().any_of(ProcessRun::ID, graph.runs.iter().map(|run| run.id)))?;
-        let disagrees = |run: &&Run| {
-            let sealed = run.seal.as_ref().map(|seal| {
-                (
-                    seal.contract,
-                    seal.input_root,
-                    seal.output_root,
-                    run.status,
-                    run.sandbox,
-                )
-            });
-            let row = rows.iter().find(|row| row.id == run.id);
-            sealed.is_none()
-                || sealed
-                    != row.map(|row| {
-                        (
-                            row.contract_id,
-                            row.input_root,
-                            row.output_root,
-                            row.status,
-                            row.sandbox,
-                        )
-                    })
-        };
-        let finding = |run: &Run| {
-            let cause = format!(
-                "the ledger's row for the run of `{}` disagrees with the selection",
-                run.step
-            );
-            Finding::new(
-                BlockingSet::CountOrRootDisagreements,
-                cause,
-                "run `menba fsck`, then `menba run --force`",
+fn verify_blobs(workspace: &Workspace, blobs: &HashSet<(Digest, &str)>) -> Result<()> {
+    blobs.par_iter().try_for_each(|(blob, owner)| {
+        workspace
+            .blobs()
+            .verify(*blob)
+            .map(drop)
+            .map_err(|error| error.at(owner))
+    })
+}
+
+/// The graph is a blob; the rows are what the database guards.
+fn disagreeing_rows(workspace: &Workspace, graph: &Graph) -> Result<Vec<Finding>> {
+    let rows = workspace
+        .ledger()
+        .select(Select::all().any_of(ProcessRun::ID, graph.runs.iter().map(|run| run.id)))?;
+    let disagrees = |run: &&Run| {
+        let sealed = run.seal.as_ref().map(|seal| {
+            (
+                seal.contract,
+                seal.input_root,
+                seal.output_root,
+                run.status,
+                run.sandbox,
             )
-        };
-        Ok(graph.runs.iter().filter(disagrees).map(finding).collect())
-    }
+        });
+        let row = rows.iter().find(|row| row.id == run.id);
+        sealed.is_none()
+            || sealed
+                != row.map(|row| {
+                    (
+                        row.contract_id,
+                        row.input_root,
+                        row.output_root,
+                        row.status,
+                        row.sandbox,
+                    )
+                })
+    };
+    let finding = |run: &Run| {
+        let cause = format!(
+            "the ledger's row for the run of `{}` disagrees with the selection",
+            run.step
+        );
+        Finding::new(
+            BlockingSet::CountOrRootDisagreements,
+            cause,
+            "run `menba fsck`, then `menba run --force`",
+        )
+    };
+    Ok(graph.runs.iter().filter(disagrees).map(finding).collect())
 }
 
 /// Each blob that these need, with the name of the file or step that needs it.
@@ -273,8 +274,7 @@ fn steps_of<'a>(pipeline: &'a Pipeline, spec: &ReleaseSpec) -> Result<Vec<&'a St
     let makers = files
         .filter_map(|file| pipeline.output(file))
         .map(|(step, _)| step.name.clone());
-    run::with_upstream(
-        pipeline,
+    pipeline.with_upstream(
         &makers
             .chain(spec.checks.iter().cloned())
             .collect::<Vec<_>>(),

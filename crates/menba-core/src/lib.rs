@@ -62,54 +62,36 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod assertions;
-mod authority;
 mod candidate;
-mod capture;
 pub mod curation;
-mod evidence;
-mod fetch;
-mod git;
-mod init;
-mod keys;
+mod gate;
+#[cfg(test)]
+mod gate_tests;
 mod log;
-mod pipeline;
-mod progress;
 mod project;
 pub mod query;
-mod recording;
-mod release;
-mod replay;
-mod rules;
-mod run;
-mod sandbox;
-mod staging;
-mod status;
-mod tokens;
+mod takedown;
 mod upkeep;
-mod withdraw;
 
-pub use assertions::Statement;
-pub use authority::{Authority, Member};
-pub use init::{Drafted, init};
-pub use keys::signing_key;
 pub use log::{Log, ReleaseEntry, RunEntry};
-pub use pipeline::pipeline_schema;
-pub use progress::{Event, Observer};
-pub use project::{Project, Settings};
-pub use release::{
-    Approval, Attempt, Checked, Compatibility, OutputChange, Publication, PublicationStatus,
-    ReleaseName,
-};
-pub use replay::{Divergence, Replay, ReplayStatus, ReplayedStep};
-pub use run::{OutputReport, RunOptions, RunReport, StepReport, StepStatus};
-pub use status::{Status, StepState};
-pub use tokens::{IssuedToken, TokenChecker, TokenInfo};
-pub use upkeep::{Collected, Damage, GcOptions, Inspection, Transfer};
-pub use withdraw::{Withdraw, WithdrawalEntry, Withdrawn};
-
-// What the methods above take and give, so that an embedder needs no other crate.
+// What the methods of `Project` take and give, so that an embedder needs no other crate.
 pub use menba_closure::signature::{PublicKey, SigningKey, Trust};
 pub use menba_closure::{Blocking, Bundle, Item, Verdict, verify, verify_audit};
-pub use menba_model::{Code, Digest, Error, ErrorKind, Id, Result, vocabulary};
+pub use menba_model::{Code, Digest, Error, ErrorKind, Id, ReleaseName, Result, vocabulary};
+pub use menba_pipeline::{Drafted, init, pipeline_schema};
 pub use menba_records::Row;
+pub use menba_release::{
+    Approval, Attempt, Checked, Compatibility, OutputChange, Publication, PublicationStatus,
+};
+pub use menba_run::{
+    Divergence, OutputReport, Replay, ReplayStatus, ReplayedStep, RunOptions, RunReport, Status,
+    StepReport, StepState, StepStatus,
+};
+pub use menba_workspace::history::assertions::Statement;
+pub use menba_workspace::history::authority::{Authority, Member};
+pub use menba_workspace::history::standing::WithdrawalEntry;
+pub use menba_workspace::history::tokens::{IssuedToken, TokenChecker, TokenInfo};
+pub use menba_workspace::{Event, Observer, Settings, signing_key};
+pub use project::Project;
+pub use takedown::{Withdraw, Withdrawn};
+pub use upkeep::{Collected, Damage, GcOptions, Inspection, Transfer};

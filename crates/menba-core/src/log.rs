@@ -4,11 +4,10 @@ use menba_model::rows::{ProcessRun, PublishedRelease};
 use menba_model::vocabulary::{ExecutorClass, RunKind, SandboxLevel, TerminalStatus};
 use menba_model::{Id, Result};
 use menba_store::Select;
+use menba_workspace::Workspace;
+use menba_workspace::history::recording::parse_column;
+use menba_workspace::history::standing::{WithdrawalEntry, Withdrawals};
 use serde::{Deserialize, Serialize};
-
-use crate::Project;
-use crate::recording::parse_column;
-use crate::withdraw::{WithdrawalEntry, Withdrawals};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -47,50 +46,48 @@ pub struct ReleaseEntry {
 }
 
 #[derive(Deserialize)]
-struct Details {
+struct LoggedDetails {
     evaluates: Option<Id>,
     error: Option<String>,
 }
 
-impl Project {
-    /// The project's history, with at most `limit` runs. 0 is all.
-    pub fn log(&self, limit: usize) -> Result<Log> {
-        let pipeline = self.pipeline()?;
-        let project = pipeline.project.as_str();
-        let runs = || Select::all().eq(ProcessRun::PROJECT, project);
-        let newest = runs().descending(ProcessRun::STARTED);
-        let rows = self.ledger().select(if limit == 0 {
-            newest
-        } else {
-            newest.limit(limit as _)
-        })?;
-        let published = Select::all()
-            .eq(PublishedRelease::PROJECT, project)
-            .descending(PublishedRelease::ORDINAL);
-        let release = |row: PublishedRelease| ReleaseEntry {
-            release: format!("{}@{}", row.name, row.version),
-            candidate: row.candidate_id,
-            published: row.published,
-        };
-        Ok(Log {
-            count: self.ledger().count(runs())?,
-            runs: rows.into_iter().map(run_entry).collect::<Result<_>>()?,
-            releases: self
-                .ledger()
-                .select(published)?
-                .into_iter()
-                .map(release)
-                .collect(),
-            withdrawals: Withdrawals::load(self, project, Some(&pipeline))?
-                .entries()
-                .rev()
-                .collect(),
-        })
-    }
+/// The project's history, with at most `limit` runs. 0 is all.
+pub fn log(workspace: &Workspace, limit: usize) -> Result<Log> {
+    let pipeline = workspace.pipeline()?;
+    let project = pipeline.project.as_str();
+    let runs = || Select::all().eq(ProcessRun::PROJECT, project);
+    let newest = runs().descending(ProcessRun::STARTED);
+    let rows = workspace.ledger().select(if limit == 0 {
+        newest
+    } else {
+        newest.limit(limit as _)
+    })?;
+    let published = Select::all()
+        .eq(PublishedRelease::PROJECT, project)
+        .descending(PublishedRelease::ORDINAL);
+    let release = |row: PublishedRelease| ReleaseEntry {
+        release: format!("{}@{}", row.name, row.version),
+        candidate: row.candidate_id,
+        published: row.published,
+    };
+    Ok(Log {
+        count: workspace.ledger().count(runs())?,
+        runs: rows.into_iter().map(run_entry).collect::<Result<_>>()?,
+        releases: workspace
+            .ledger()
+            .select(published)?
+            .into_iter()
+            .map(release)
+            .collect(),
+        withdrawals: Withdrawals::load(workspace, project, Some(&pipeline))?
+            .entries()
+            .rev()
+            .collect(),
+    })
 }
 
 fn run_entry(row: ProcessRun) -> Result<RunEntry> {
-    let Details { evaluates, error } = parse_column(row.id, &row.details)?;
+    let LoggedDetails { evaluates, error } = parse_column(row.id, &row.details)?;
     Ok(RunEntry {
         id: row.id,
         step: row.step,

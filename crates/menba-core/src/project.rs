@@ -1,240 +1,250 @@
-//! A project folder with its ledger and blobs.
+//! The one handle that users hold. It only delegates.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use menba_closure::graph::Graph;
-use menba_model::rows::WorkspaceSelection;
-use menba_model::{Code, Digest, Error, Id, IoContext, Result, canonical};
-use menba_store::{Blobs, Ledger, Select};
-use serde::{Deserialize, Serialize};
+use menba_closure::Bundle;
+use menba_closure::signature::PublicKey;
+use menba_curation::Curation;
+use menba_model::vocabulary::AuthorityRole;
+use menba_model::{Id, Page, ReleaseName, Result};
+use menba_release::{Approval, Attempt, Checked, Publication};
+use menba_run::{Replay, RunOptions, RunReport, Status};
+use menba_workspace::history::assertions::{self, Statement};
+use menba_workspace::history::authority::{self, Authority, Member};
+use menba_workspace::history::tokens::{self, IssuedToken, TokenChecker, TokenInfo};
+use menba_workspace::{Observer, Settings, Workspace};
 
-use crate::evidence::LedgerEvidence;
-use crate::pipeline::{self, Pipeline};
-use crate::progress::{Event, Observer};
+use crate::gate;
+use crate::log::{self, Log};
+use crate::query::{self, Catalog, Impact, Scope, Shown, Subject, View};
+use crate::takedown::{self, Withdraw, Withdrawn};
+use crate::upkeep::{self, Collected, GcOptions, Inspection, Transfer};
 
-pub(crate) const STATE_FOLDER: &str = ".menba";
-pub(crate) const LEDGER_FILE: &str = "ledger.sqlite";
-pub(crate) const BLOBS_FOLDER: &str = "blobs";
-/// The name of the one checkout of a ledger that is not shared.
-pub(crate) const LOCAL_WORKSPACE: &str = "local";
-const GRAPH_VERSION: u32 = 1;
-
-/// What the `menba` command takes from its environment. The library reads none itself.
-#[derive(Clone, Default)]
-#[non_exhaustive]
-pub struct Settings {
-    /// A PostgreSQL URL. Without it, the ledger is a file in the project.
-    pub ledger_url: Option<String>,
-    /// A folder or an `s3://` URL. Without it, blobs are kept in the project.
-    pub blobs_url: Option<String>,
-    /// The folder of the user's key.
-    pub home: Option<PathBuf>,
-    /// An OpenSSH Ed25519 key, to use in place of the one in `home`.
-    pub key_file: Option<PathBuf>,
-    /// Where steps find their interpreters (`PATH`, `HOME`), and the credentials of an S3 store.
-    pub environment: BTreeMap<String, String>,
-    /// The `menba` binary, which steps may call.
-    pub executable: Option<PathBuf>,
-}
-
+/// A folder with a `menba.yaml`, and its ledger. It has a method for each command.
 pub struct Project {
-    root: PathBuf,
-    settings: Settings,
-    ledger: Ledger,
-    blobs: Blobs,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredGraph<G> {
-    version: u32,
-    graph: G,
+    pub(crate) workspace: Workspace,
 }
 
 impl Project {
     /// Opens a project that has a ledger.
     pub fn open(root: &Path, settings: Settings) -> Result<Self> {
-        let root = root.canonicalize().cannot("open", root)?;
-        if settings.ledger_url.is_none() && !root.join(STATE_FOLDER).join(LEDGER_FILE).exists() {
-            return Err(Error::input(Code::NoLedger, "this folder has no ledger").with_hint(
-                "run `menba run` first, name the project with `-C DIR`, or ask a bundle with `--bundle DIR`",
-            ));
-        }
-        Self::connect(root, settings, Ledger::open)
+        Workspace::open(root, settings).map(|workspace| Self { workspace })
     }
 
     /// Opens a project, and gives it a ledger if it has none. The user's key founds a new ledger.
     pub fn open_or_create(root: &Path, settings: Settings) -> Result<Self> {
-        let root = root.canonicalize().cannot("open", root)?;
-        if !root.join(STATE_FOLDER).exists() {
-            // Leaves nothing behind in a folder that is no project.
-            Pipeline::load(&root.join(pipeline::FILE_NAME))?;
-        }
-        state_folder(&root)?;
-        let project = Self::connect(root, settings, Ledger::open_or_create)?;
-        crate::authority::found(&project)?;
-        Ok(project)
+        let workspace = Workspace::open_or_create(root, settings)?;
+        authority::found(&workspace)?;
+        Ok(Self { workspace })
     }
 
-    fn connect(
-        root: PathBuf,
-        settings: Settings,
-        local: fn(&Path) -> Result<Ledger>,
-    ) -> Result<Self> {
-        let state = root.join(STATE_FOLDER);
-        let ledger = match &settings.ledger_url {
-            Some(url) => Ledger::connect(url)?,
-            None => local(&state.join(LEDGER_FILE))?,
-        };
-        let blobs = open_blobs(&root, &settings)?;
-        Ok(Self::over(root, settings, ledger, blobs))
-    }
-
-    pub(crate) fn over(root: PathBuf, settings: Settings, ledger: Ledger, blobs: Blobs) -> Self {
-        Self {
-            root,
-            settings,
-            ledger,
-            blobs,
-        }
-    }
-
+    /// The folder that holds `menba.yaml`.
     pub fn root(&self) -> &Path {
-        &self.root
+        self.workspace.root()
     }
 
-    pub(crate) fn ledger(&self) -> &Ledger {
-        &self.ledger
+    /// Captures the sources and runs what is stale. A second call in the same folder waits.
+    ///
+    /// A command that fails is in the report. A malformed output or lineage report is an error; the
+    /// steps that it does not touch are still run and kept.
+    pub fn run(&self, options: &RunOptions, observer: &dyn Observer) -> Result<RunReport> {
+        menba_run::run(&self.workspace, options, observer)
     }
 
-    pub(crate) fn blobs(&self) -> &Blobs {
-        &self.blobs
+    /// Compares the project's files with what the last `run` selected. Changes nothing.
+    pub fn status(&self) -> Result<Status> {
+        menba_run::status(&self.workspace)
     }
 
-    pub(crate) fn settings(&self) -> &Settings {
-        &self.settings
+    /// Needs neither the project's data nor its code. Records nothing.
+    pub fn replay(&self, release: &ReleaseName, observer: &dyn Observer) -> Result<Replay> {
+        let frozen = menba_release::published(&self.workspace, release)?;
+        menba_run::replay(&self.workspace, release, frozen.graph(), observer)
     }
 
-    pub(crate) fn pipeline(&self) -> Result<Pipeline> {
-        Pipeline::load(&self.root.join(pipeline::FILE_NAME))
+    /// The project's history, with at most `limit` runs. 0 is all.
+    pub fn log(&self, limit: usize) -> Result<Log> {
+        log::log(&self.workspace, limit)
     }
 
-    pub(crate) fn evidence(&self) -> LedgerEvidence {
-        LedgerEvidence::new(self.blobs.clone(), self.root.clone())
+    /// Freezes the release `name` as the last run left it, and lists at most `limit` items of each
+    /// blocking set (0 for all). A blocked candidate is an answer, not an error.
+    pub fn check(&self, name: &str, limit: usize) -> Result<Checked> {
+        gate::check(&self.workspace, name, limit)
     }
 
-    /// The folder for scratch files, on the file system of the project.
-    pub(crate) fn scratch_folder(&self) -> Result<PathBuf> {
-        let folder = state_folder(&self.root)?.join("tmp");
-        fs::create_dir_all(&folder).cannot("create", &folder)?;
-        Ok(folder)
+    /// Signs a publishable candidate into the registry as this version, with the user's key.
+    pub fn approve(&self, release: &ReleaseName, candidate: Id) -> Result<Approval> {
+        menba_release::approve(&self.workspace, release, candidate)
     }
 
-    /// Waits until no other command runs steps in this folder. The lock lasts as long as the file.
-    pub(crate) fn lock(&self, observer: &dyn Observer) -> Result<File> {
-        let path = state_folder(&self.root)?.join("run.lock");
-        let file = File::create(&path).cannot("create", &path)?;
-        let mut announced = false;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
-                Err(TryLockError::Error(cause)) => return Err(cause).cannot("lock", &path),
-                Err(TryLockError::WouldBlock) if !announced => observer.event(Event::Waiting),
-                Err(TryLockError::WouldBlock) => {}
-            }
-            announced = true;
-            observer.check_cancelled()?;
-            std::thread::sleep(std::time::Duration::from_millis(50));
-        }
+    /// Publishes the approved candidate of this version into the new folder `out`.
+    ///
+    /// The workspace must still be what was approved. Repeating it completes or confirms it.
+    pub fn publish(&self, release: &ReleaseName, out: &Path) -> Result<Publication> {
+        gate::publish(&self.workspace, release, out)
     }
 
-    /// What the last `run` in this folder selected.
-    pub(crate) fn selection(&self) -> Result<Graph> {
-        self.load_graph(self.selection_digest()?)
+    /// Checks and approves, unless the version is published already, and then publishes.
+    pub fn approve_and_publish(&self, release: &ReleaseName, out: &Path) -> Result<Attempt> {
+        gate::approve_and_publish(&self.workspace, release, out)
     }
 
-    pub(crate) fn selection_digest(&self) -> Result<Digest> {
-        self.last_selection_digest()?.ok_or_else(|| {
-            Error::input(Code::NotRun, "nothing has run in this folder")
-                .with_hint("run `menba run` first, or name a release with `--release NAME@VERSION`")
-        })
+    /// Writes a new folder that `verify --audit` checks against the release's bundle.
+    ///
+    /// It holds restricted records, so only its owner may read it.
+    pub fn export_audit(&self, release: &ReleaseName, out: &Path) -> Result<()> {
+        menba_release::export_audit(&self.workspace, release, out)
     }
 
-    pub(crate) fn last_selection(&self) -> Result<Option<Graph>> {
-        let digest = self.last_selection_digest()?;
-        digest.map(|digest| self.load_graph(digest)).transpose()
+    /// The one version as which a candidate was published.
+    pub fn release_of(&self, candidate: Id) -> Result<ReleaseName> {
+        menba_release::release_of(&self.workspace, candidate)
     }
 
-    pub(crate) fn last_selection_digest(&self) -> Result<Option<Digest>> {
-        let mine = Select::all().eq(WorkspaceSelection::WORKSPACE, self.workspace()?);
-        Ok(self.ledger.first(mine)?.map(|row| row.graph))
+    /// Opens the private audit view of a scope, which shows restricted evidence too.
+    pub fn view(&self, scope: &Scope) -> Result<View> {
+        query::view(&self.workspace, scope)
     }
 
-    pub(crate) fn select(&self, graph: &Graph) -> Result<()> {
-        let row = WorkspaceSelection {
-            workspace: self.workspace()?,
-            project: graph.project.clone(),
-            graph: self.store_graph(graph)?,
-        };
-        self.ledger.write(|tx| tx.put(&row))
+    /// Opens what the bundle of a published release shows, and no more.
+    pub fn public_view(&self, release: &ReleaseName) -> Result<View> {
+        query::public_view(&self.workspace, release)
     }
 
-    /// Tells this checkout from the others that share a ledger.
-    pub(crate) fn workspace(&self) -> Result<String> {
-        if self.settings.ledger_url.is_none() {
-            return Ok(LOCAL_WORKSPACE.into());
-        }
-        let path = state_folder(&self.root)?.join("workspace");
-        if !path.exists() {
-            let staged =
-                tempfile::NamedTempFile::new_in(self.scratch_folder()?).cannot("create", &path)?;
-            fs::write(&staged, Id::fresh().to_string()).cannot("write", &path)?;
-            // A racing command may have named it first; the read below finds out.
-            let _ = staged.persist_noclobber(&path);
-        }
-        fs::read_to_string(&path).cannot("read", &path)
+    /// What the bundle of a release holds, or that of a candidate would. A blocked candidate has
+    /// none, and nor has a workspace: only `check` searches for leaks.
+    pub fn projection(&self, scope: &Scope) -> Result<Bundle> {
+        query::projection(&self.workspace, scope)
     }
 
-    pub(crate) fn store_graph(&self, graph: &Graph) -> Result<Digest> {
-        self.blobs.put(&canonical::to_vec(&StoredGraph {
-            version: GRAPH_VERSION,
-            graph,
-        }))
+    /// The node with this id: from the workspace, else from the ledger's history, else from the
+    /// latest published release that has it. The answer's scope is absent for the history.
+    pub fn show(&self, id: Id) -> Result<Shown> {
+        query::show(&self.workspace, id)
     }
 
-    pub(crate) fn load_graph(&self, blob: Digest) -> Result<Graph> {
-        let bytes = self.blobs.read(blob)?;
-        let unreadable =
-            |cause| Error::integrity(format!("the stored graph {blob} is unreadable: {cause}"));
-        let stored: StoredGraph<&serde_json::value::RawValue> =
-            serde_json::from_slice(&bytes).map_err(unreadable)?;
-        if stored.version > GRAPH_VERSION {
-            let message = format!(
-                "the ledger holds a graph of format {}, from a newer menba",
-                stored.version
-            );
-            return Err(Error::input(Code::NewerFormat, message).with_hint("upgrade menba"));
-        }
-        serde_json::from_str(stored.graph.get()).map_err(unreadable)
+    /// What `subject` reaches in the workspace and in every published release.
+    ///
+    /// In another capture of its file, a record is found by key, or with no key by content. A
+    /// source or a key that the workspace has lost is still looked for in the releases.
+    pub fn impact(&self, workspace: &View, subject: &Subject, page: Page) -> Result<Impact> {
+        query::impact(&self.workspace, workspace, subject, page)
     }
-}
 
-pub(crate) fn open_blobs(root: &Path, settings: &Settings) -> Result<Blobs> {
-    let state = root.join(STATE_FOLDER);
-    match &settings.blobs_url {
-        Some(location) => Blobs::at(location, &state.join("cache"), &settings.environment),
-        None => Ok(Blobs::directory(state.join(BLOBS_FOLDER))),
+    /// The published releases, the candidates and the workspace. The page cuts both lists.
+    pub fn catalog(&self, page: Page) -> Result<Catalog> {
+        query::catalog(&self.workspace, page)
     }
-}
 
-pub(crate) fn state_folder(root: &Path) -> Result<PathBuf> {
-    let folder = root.join(STATE_FOLDER);
-    let ignore = folder.join(".gitignore");
-    // An empty one is left by a full disk or a kill.
-    if !ignore.metadata().is_ok_and(|found| found.len() > 0) {
-        fs::create_dir_all(&folder).cannot("create", &folder)?;
-        fs::write(&ignore, "*\n").cannot("write", &ignore)?;
+    /// The published releases alone.
+    pub fn public_catalog(&self, page: Page) -> Result<Catalog> {
+        query::public_catalog(&self.workspace, page)
     }
-    Ok(folder)
+
+    /// A number that grows with each withdrawal. An audit view that was opened at a smaller one
+    /// may lack a notice.
+    pub fn withdrawal_count(&self) -> Result<u64> {
+        query::withdrawal_count(&self.workspace)
+    }
+
+    /// Records a withdrawal. The next `run` hands the steps their inputs without those records.
+    pub fn withdraw(&self, what: &Withdraw, reason: &str) -> Result<Withdrawn> {
+        takedown::withdraw(&self.workspace, what, reason)
+    }
+
+    /// Records a statement, and gives its id.
+    pub fn assert(&self, statement: Statement) -> Result<Id> {
+        assertions::assert(&self.workspace, statement)
+    }
+
+    /// The current epoch.
+    pub fn authority(&self) -> Result<Authority> {
+        Authority::load(&self.workspace)
+    }
+
+    /// Gives roles to a new member, or more roles to a known one. Only an admin may.
+    pub fn grant(&self, name: &str, key: PublicKey, roles: &[AuthorityRole]) -> Result<Authority> {
+        authority::grant(&self.workspace, name, key, roles)
+    }
+
+    /// Takes roles from a member, who leaves with the last one. Only an admin may.
+    pub fn revoke(&self, name: &str, roles: &[AuthorityRole]) -> Result<Authority> {
+        authority::revoke(&self.workspace, name, roles)
+    }
+
+    /// Sets how many reviewers must approve a correction. Only an admin may.
+    pub fn set_quorum(&self, quorum: u32) -> Result<Authority> {
+        authority::set_quorum(&self.workspace, quorum)
+    }
+
+    /// Issues a token for the user's own key or, if the user is an admin, for the member `name`.
+    pub fn issue_token(
+        &self,
+        name: Option<&str>,
+        lifetime: std::time::Duration,
+    ) -> Result<IssuedToken> {
+        tokens::issue_token(&self.workspace, name, lifetime)
+    }
+
+    /// The tokens, the first to expire first.
+    pub fn tokens(&self) -> Result<Vec<TokenInfo>> {
+        tokens::tokens(&self.workspace)
+    }
+
+    /// Revokes a token of the user's own key or, if the user is an admin, of any.
+    pub fn revoke_token(&self, id: Id) -> Result<TokenInfo> {
+        tokens::revoke_token(&self.workspace, id)
+    }
+
+    /// Revokes a token on the word of whoever holds it.
+    pub fn surrender_token(&self, token: &str) -> Result<()> {
+        tokens::surrender_token(&self.workspace, token)
+    }
+
+    /// Checks the database, the roots and signatures in its rows, and every blob. Changes nothing.
+    pub fn fsck(&self) -> Result<Inspection> {
+        upkeep::fsck(&self.workspace)
+    }
+
+    /// Refuses while another command writes, if another ledger shares the blobs, or on damage that
+    /// hides what is needed.
+    pub fn gc(&self, options: GcOptions) -> Result<Collected> {
+        upkeep::gc(&self.workspace, options)
+    }
+
+    /// Copies the ledger, as it is at one moment, and its blobs into a new folder.
+    ///
+    /// Other commands may go on meanwhile. The folder appears whole or not at all.
+    pub fn backup(&self, to: &Path) -> Result<Transfer> {
+        upkeep::backup(&self.workspace, to)
+    }
+
+    /// Copies a backup into the ledger and the blob store that `settings` name.
+    ///
+    /// The target is empty, or the same ledger: then what it lacks is added, damaged blobs are
+    /// mended, and what it has recorded since stays.
+    pub fn restore(root: &Path, settings: Settings, backup: &Path) -> Result<Transfer> {
+        upkeep::restore(root, settings, backup)
+    }
+
+    /// Makes the ledger that `settings` name, or confirms that it has this version's format.
+    ///
+    /// With `from` (a project, its `.menba` folder or a SQLite ledger), it becomes a copy of that.
+    pub fn migrate(root: &Path, settings: Settings, from: Option<&Path>) -> Result<Transfer> {
+        upkeep::migrate(root, settings, from)
+    }
+
+    /// The member for whom a token acts. `checker` remembers the authority between calls.
+    pub fn token_holder(&self, checker: &TokenChecker, token: &str) -> Result<Member> {
+        checker.holder(&self.workspace, token)
+    }
+
+    /// The project's corrections.
+    pub fn curation(&self) -> Result<Curation<'_>> {
+        Ok(Curation::of(
+            &self.workspace,
+            &self.workspace.pipeline()?.project,
+        ))
+    }
 }

@@ -140,12 +140,18 @@ impl Export {
         self.release().map_or(&self.graph().project, |it| &it.name)
     }
 
-    pub(crate) fn version(&self) -> Option<&str> {
+    pub(crate) fn version(&self) -> Option<String> {
         let release = match &self.origin {
             Origin::Public { bundle, .. } => bundle.release(),
             Origin::Audit { view, .. } => view.scope().release.as_deref(),
         };
-        Some(release?.split_once('@')?.1)
+        Some(
+            release?
+                .parse::<menba_model::ReleaseName>()
+                .ok()?
+                .version()
+                .into(),
+        )
     }
 
     pub(crate) fn license(&self) -> Option<&str> {

@@ -161,6 +161,31 @@ codes! {
     WrongRelease = "wrong_release": "The candidate or the curation release is not the one that was named.",
 }
 
+impl Code {
+    /// Whether the fault lies in a project's data files or in what a step left, and so is an outcome
+    /// of the work. Any other fault, such as a ledger of a newer format, only keeps it from being done.
+    pub fn blames_data(self) -> bool {
+        use Code::*;
+        matches!(
+            self,
+            AmbiguousTarget
+                | BadLineageReport
+                | BadProfile
+                | BadRecord
+                | BadRegex
+                | ImpossibleAction
+                | LimitExceeded
+                | MissingFile
+                | MissingOutput
+                | NotCurable
+                | TooManyRecords
+                | UnfitFile
+                | UnknownField
+                | WrongRelease
+        )
+    }
+}
+
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.as_str())

@@ -5,16 +5,22 @@ mod code;
 pub mod contract;
 mod digest;
 mod error;
+mod format;
 #[cfg(test)]
 mod generated;
 mod id;
 mod merkle;
+mod page;
 pub mod prov;
+mod release_name;
 pub mod rows;
 pub mod vocabulary;
 
 pub use code::Code;
 pub use digest::{Digest, Hasher};
 pub use error::{Error, ErrorKind, IoContext, Result};
+pub use format::require_format;
 pub use id::Id;
 pub use merkle::MerkleTree;
+pub use page::Page;
+pub use release_name::ReleaseName;

@@ -67,8 +67,8 @@ impl Backend {
         let member = match (&token, &self.served) {
             (None, _) => None,
             (Some(token), Served::Project(project)) => Some(
-                self.tokens
-                    .holder(project, token)
+                project
+                    .token_holder(&self.tokens, token)
                     .map_err(|error| self.for_public(error))?,
             ),
             (Some(_), Served::Bundle(_)) => {

@@ -4,12 +4,12 @@ use std::str::FromStr;
 
 use menba_closure::graph::{File, Partition, Run};
 use menba_model::vocabulary::ExclusionReason;
-use menba_model::{Error, Result};
+use menba_model::{Error, Page, Result};
 use menba_records::RecordSet;
 use serde::Serialize;
 
-use super::why::exclusions_of;
-use super::{Page, RecordInfo, ScopeInfo, View};
+use crate::query::why::exclusions_of;
+use crate::query::{RecordInfo, ScopeInfo, View};
 
 /// What a step did with some of an input's records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,12 +3,12 @@
 use menba_model::rows::{
     ProvenanceAssertion, ProvenanceClosureReport, PublishedRelease, ReleaseCandidate,
 };
-use menba_model::{Digest, Id, Result};
+use menba_model::{Digest, Id, Page, Result};
 use menba_store::Select;
+use menba_workspace::Workspace;
 use serde::Serialize;
 
-use super::{Page, View};
-use crate::Project;
+use crate::query::View;
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -52,48 +52,47 @@ impl Catalog {
     }
 }
 
-impl Project {
-    /// The published releases alone.
-    pub fn public_catalog(&self, page: Page) -> Result<Catalog> {
-        let project = self.pipeline()?.project;
-        let published = Select::all().eq(PublishedRelease::PROJECT, &project);
-        let rows = self
-            .ledger()
-            .select(published.descending(PublishedRelease::ORDINAL))?;
-        let names = page
-            .cut(&rows)
-            .map(|row| format!("{}@{}", row.name, row.version));
-        Ok(Catalog::new(project, rows.len(), names.collect()))
-    }
+/// The published releases alone.
+pub fn public_catalog(workspace: &Workspace, page: Page) -> Result<Catalog> {
+    let project = workspace.pipeline()?.project;
+    let published = Select::all().eq(PublishedRelease::PROJECT, &project);
+    let rows = workspace
+        .ledger()
+        .select(published.descending(PublishedRelease::ORDINAL))?;
+    let names = page
+        .cut(&rows)
+        .map(|row| format!("{}@{}", row.name, row.version));
+    Ok(Catalog::new(project, rows.len(), names.collect()))
+}
 
-    /// The published releases, the candidates and the workspace. The page cuts both lists.
-    pub fn catalog(&self, page: Page) -> Result<Catalog> {
-        let mut catalog = self.public_catalog(page)?;
-        let ours = Select::all().eq(ReleaseCandidate::PROJECT, &catalog.project);
-        let rows = self
-            .ledger()
-            .select(ours.descending(ReleaseCandidate::FROZEN))?;
-        catalog.candidate_count = rows.len() as u64;
-        for row in page.cut(rows) {
-            let report = Select::all().eq(ProvenanceClosureReport::CANDIDATE_ID, row.id);
-            catalog.candidates.push(CandidateEntry {
-                id: row.id,
-                name: row.name,
-                frozen: row.frozen,
-                blocking: self
-                    .ledger()
-                    .first(report)?
-                    .map_or(0, |it| it.blocking_count),
-            });
-        }
-        catalog.selection = self.last_selection_digest()?;
-        Ok(catalog)
+/// The published releases, the candidates and the workspace. The page cuts both lists.
+pub fn catalog(workspace: &Workspace, page: Page) -> Result<Catalog> {
+    let mut catalog = public_catalog(workspace, page)?;
+    let ours = Select::all().eq(ReleaseCandidate::PROJECT, &catalog.project);
+    let rows = workspace
+        .ledger()
+        .select(ours.descending(ReleaseCandidate::FROZEN))?;
+    catalog.candidate_count = rows.len() as u64;
+    for row in page.cut(rows) {
+        let report = Select::all().eq(ProvenanceClosureReport::CANDIDATE_ID, row.id);
+        catalog.candidates.push(CandidateEntry {
+            id: row.id,
+            name: row.name,
+            frozen: row.frozen,
+            blocking: workspace
+                .ledger()
+                .first(report)?
+                .map_or(0, |it| it.blocking_count),
+        });
     }
+    catalog.selection = workspace.last_selection_digest()?;
+    Ok(catalog)
+}
 
-    /// A number that grows with each withdrawal. An audit view that was opened at a smaller one
-    /// may lack a notice.
-    pub fn withdrawal_count(&self) -> Result<u64> {
-        self.ledger()
-            .count(Select::all().eq(ProvenanceAssertion::KIND, "withdrawal"))
-    }
+/// A number that grows with each withdrawal. An audit view that was opened at a smaller one
+/// may lack a notice.
+pub fn withdrawal_count(workspace: &Workspace) -> Result<u64> {
+    workspace
+        .ledger()
+        .count(Select::all().eq(ProvenanceAssertion::KIND, "withdrawal"))
 }

@@ -6,8 +6,8 @@ use menba_closure::graph::File;
 use menba_model::Result;
 use menba_records::{RecordSet, Row};
 
-use super::View;
-use super::record::if_available;
+use crate::query::View;
+use crate::query::record::if_available;
 
 impl View {
     /// This scope's occurrence of a file from another scope: by name, else by bytes or entity.

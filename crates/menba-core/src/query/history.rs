@@ -1,133 +1,52 @@
-//! Nodes that lie outside a graph: those that vouch for it, and all that the ledger remembers.
+//! `show` for all that the ledger remembers.
 
-use menba_closure::Bundle;
-use menba_model::rows::{self, Column, Row, Storage};
 use menba_model::vocabulary::NodeClass;
-use menba_model::{ErrorKind, Id, Result, canonical};
-use menba_store::Select;
-use serde_json::{Map, Value, json};
+use menba_model::{Code, ErrorKind, Id, Result, rows};
+use menba_release::all_published;
+use menba_workspace::Workspace;
 
-use super::{Node, Scope, Shown, View};
-use crate::Project;
+use crate::query::envelope::nodes_where;
+use crate::query::open::{release_view, view};
+use crate::query::{Node, Scope, Shown};
 
-impl Project {
-    /// The node with this id: from the workspace, else from the ledger's history, else from the
-    /// latest published release that has it. The answer's scope is absent for the history.
-    pub fn show(&self, id: Id) -> Result<Shown> {
-        let absent = match self.view(&Scope::Workspace).and_then(|view| view.show(id)) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Input) => error,
+/// The node with this id: from the workspace, else from the ledger's history, else from the
+/// latest published release that has it. The answer's scope is absent for the history.
+pub fn show(workspace: &Workspace, id: Id) -> Result<Shown> {
+    let absent = match view(workspace, &Scope::Workspace).and_then(|view| view.show(id)) {
+        Err(error) if matches!(error.code(), Code::NotFound | Code::NotRun) => error,
+        other => return other,
+    };
+    if let Some(node) = remembered(workspace, id)? {
+        return Ok(Shown { scope: None, node });
+    }
+    for (name, frozen) in all_published(workspace)?.iter().rev() {
+        match release_view(workspace, name, frozen)?.show(id) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
             other => return other,
-        };
-        if let Some(node) = self.remembered(id)? {
-            return Ok(Shown { scope: None, node });
         }
-        for (name, frozen) in self.all_published()?.iter().rev() {
-            match self.release_view(name, frozen)?.show(id) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                other => return other,
+    }
+    Err(absent)
+}
+
+fn remembered(workspace: &Workspace, id: Id) -> Result<Option<Node>> {
+    macro_rules! first_of {
+        ($($row:ident as $class:ident),*) => {$(
+            if let Some(node) = nodes_where(workspace, NodeClass::$class, rows::$row::ID, id)?.pop() {
+                return Ok(Some(node));
             }
-        }
-        Err(absent)
+        )*};
     }
-
-    fn remembered(&self, id: Id) -> Result<Option<Node>> {
-        macro_rules! first_of {
-            ($($row:ident as $class:ident),*) => {$(
-                if let Some(node) = self.nodes(NodeClass::$class, rows::$row::ID, id)?.pop() {
-                    return Ok(Some(node));
-                }
-            )*};
-        }
-        first_of!(
-            SourceSystem as SourceSystem,
-            SourceRelease as SourceRelease,
-            SourceArtifact as SourceArtifact,
-            SourceRecord as SourceRecord,
-            DerivedArtifact as DerivedArtifact,
-            ProcessContract as ProcessContract,
-            ProcessRun as ProcessRun,
-            ProvenanceAssertion as Assertion,
-            ValidationAttestation as ValidationAttestation,
-            ProvenanceReleaseManifest as ReleaseManifest
-        );
-        Ok(None)
-    }
-
-    /// The attestations and the manifests of a view's candidate.
-    pub(super) fn ledger_envelope(&self, view: &View) -> Result<Vec<Node>> {
-        use rows::{ProvenanceClosureReport, ProvenanceReleaseManifest, ValidationAttestation};
-        let Some(candidate) = view.scope.candidate else {
-            return Ok(Vec::new());
-        };
-        let attestation = NodeClass::ValidationAttestation;
-        let mut nodes = Vec::new();
-        for check in view.graph().release.iter().flat_map(|it| &it.checks) {
-            nodes.extend(self.nodes(attestation, ValidationAttestation::RUN_ID, Some(*check))?);
-        }
-        let reports = Select::all().eq(ProvenanceClosureReport::CANDIDATE_ID, candidate);
-        for report in self.ledger().select(reports)? {
-            nodes.extend(self.nodes(attestation, ValidationAttestation::SUBJECT_ID, report.id)?);
-        }
-        let column = ProvenanceReleaseManifest::CANDIDATE_ID;
-        let manifests = self.nodes(NodeClass::ReleaseManifest, column, candidate)?;
-        let is_ours = |manifest: &Node| match &view.scope.release {
-            Some(release) => manifest.details["details"]["release"] == **release,
-            None => true,
-        };
-        nodes.extend(manifests.into_iter().filter(is_ours));
-        Ok(nodes)
-    }
-
-    fn nodes<R: Row, T: rows::Field>(
-        &self,
-        class: NodeClass,
-        column: Column<R, T>,
-        value: T,
-    ) -> Result<Vec<Node>> {
-        let rows = self.ledger().select(Select::all().eq(column, value))?;
-        rows.iter().map(|row| node_of(class, row)).collect()
-    }
-}
-
-fn node_of<R: Row>(class: NodeClass, row: &R) -> Result<Node> {
-    let mut members = Map::new();
-    for ((name, storage), value) in R::TABLE.columns.iter().zip(row.to_values()) {
-        let value = match (storage, value) {
-            (_, rows::Value::Null) => Value::Null,
-            (Storage::Flag, rows::Value::Count(flag)) => json!(flag == 1),
-            (_, rows::Value::Count(count)) => json!(count),
-            (Storage::Json, rows::Value::Text(text)) => canonical::parse(text.as_bytes())?,
-            (_, rows::Value::Text(text)) => json!(text),
-        };
-        members.insert((*name).to_owned(), value);
-    }
-    let id = members["id"].as_str().unwrap_or_default().parse()?;
-    Ok(Node::new(id, class.as_str(), [Value::Object(members)]))
-}
-
-/// The public attestation and manifest. They have no ids, so their digests give them one.
-pub(super) fn bundle_envelope(bundle: &Bundle) -> Result<Vec<Node>> {
-    let mut nodes = Vec::new();
-    let mut entries = bundle.entries().iter();
-    if let Some(entry) = entries.find(|entry| entry.path == "attestation.json") {
-        let id = Id::derived("menba-public-attestation-node-v1", &entry.sha256);
-        let document = canonical::parse(&bundle.expanded(&entry.path)?)?;
-        let parts = [document, json!({ "sha256": entry.sha256 })];
-        nodes.push(Node::new(
-            id,
-            NodeClass::ValidationAttestation.as_str(),
-            parts,
-        ));
-    }
-    if let Some(sha256) = bundle.manifest_digest() {
-        let id = Id::derived("menba-public-manifest-node-v1", &sha256);
-        let files = bundle.entries().len();
-        let details = json!({ "release": bundle.release(), "sha256": sha256, "file_count": files });
-        nodes.push(Node::new(
-            id,
-            NodeClass::ReleaseManifest.as_str(),
-            [details],
-        ));
-    }
-    Ok(nodes)
+    first_of!(
+        SourceSystem as SourceSystem,
+        SourceRelease as SourceRelease,
+        SourceArtifact as SourceArtifact,
+        SourceRecord as SourceRecord,
+        DerivedArtifact as DerivedArtifact,
+        ProcessContract as ProcessContract,
+        ProcessRun as ProcessRun,
+        ProvenanceAssertion as Assertion,
+        ValidationAttestation as ValidationAttestation,
+        ProvenanceReleaseManifest as ReleaseManifest
+    );
+    Ok(None)
 }

@@ -1,15 +1,17 @@
 //! From a source or a record forward to every output record and published release.
 
 use menba_closure::graph::File;
-use menba_model::{Error, ErrorKind, Result};
+use menba_model::{Code, Error, ErrorKind, Page, Result};
 use menba_records::{RecordSet, Row};
+use menba_release::all_published;
+use menba_workspace::Workspace;
 use serde::Serialize;
 
-use super::record::Pick;
-use super::view::nearest;
-use super::walk::Reached;
-use super::{Page, RecordInfo, ScopeInfo, Selection, View, WithdrawalNotice};
-use crate::Project;
+use crate::query::open::release_view;
+use crate::query::record::Pick;
+use crate::query::view::nearest;
+use crate::query::walk::Reached;
+use crate::query::{RecordInfo, ScopeInfo, Selection, View, WithdrawalNotice};
 
 /// What an impact question starts from.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -191,50 +193,55 @@ impl Impact {
     }
 }
 
-impl Project {
-    /// What `subject` reaches in the workspace and in every published release.
-    ///
-    /// In another capture of its file, a record is found by key, or with no key by content. A
-    /// source or a key that the workspace has lost is still looked for in the releases.
-    pub fn impact(&self, workspace: &View, subject: &Subject, page: Page) -> Result<Impact> {
-        let mut impact = Impact::new(workspace);
-        let mut unknown = match workspace.seeds(subject) {
-            Ok(seeds) => {
-                impact.outputs = workspace.reached_files(seeds, page)?;
-                None
-            }
-            // A row number means nothing in another capture, but a name or a key does.
-            Err(error) if is_absent(&error) && !subject.is_row() => Some(error),
-            Err(error) => return Err(error),
-        };
-        let anchor = match subject {
-            Subject::Records(selection) if unknown.is_none() => Some(workspace.resolve(selection)?),
-            _ => None,
-        };
-        for (name, frozen) in self.all_published()? {
-            let release = self.release_view(&name, &frozen)?;
-            let (seeds, searched) = match &anchor {
-                Some((file, rows)) => {
-                    release.seeds_from(workspace, file, &rows.iter().copied().collect())?
-                }
-                None => match release.seeds(subject) {
-                    Ok(seeds) => {
-                        unknown = None;
-                        (seeds, true)
-                    }
-                    Err(error) if is_absent(&error) || error.kind() == ErrorKind::Input => {
-                        (Reached::new(), error.kind() == ErrorKind::NotFound)
-                    }
-                    Err(error) => return Err(error),
-                },
-            };
-            if !searched {
-                impact.unsearched.push(name.to_string());
-            }
-            impact.add_release(&release, seeds, page)?;
+/// What `subject` reaches in the workspace and in every published release.
+///
+/// In another capture of its file, a record is found by key, or with no key by content. A
+/// source or a key that the workspace has lost is still looked for in the releases.
+pub fn impact(
+    workspace: &Workspace,
+    current: &View,
+    subject: &Subject,
+    page: Page,
+) -> Result<Impact> {
+    let mut impact = Impact::new(current);
+    let mut unknown = match current.seeds(subject) {
+        Ok(seeds) => {
+            impact.outputs = current.reached_files(seeds, page)?;
+            None
         }
-        unknown.map_or(Ok(impact), Err)
+        // A row number means nothing in another capture, but a name or a key does.
+        Err(error) if is_absent(&error) && !subject.is_row() => Some(error),
+        Err(error) => return Err(error),
+    };
+    let anchor = match subject {
+        Subject::Records(selection) if unknown.is_none() => Some(current.resolve(selection)?),
+        _ => None,
+    };
+    for (name, frozen) in all_published(workspace)? {
+        let release = release_view(workspace, &name, &frozen)?;
+        let (seeds, searched) = match &anchor {
+            Some((file, rows)) => {
+                release.seeds_from(current, file, &rows.iter().copied().collect())?
+            }
+            None => match release.seeds(subject) {
+                Ok(seeds) => {
+                    unknown = None;
+                    (seeds, true)
+                }
+                Err(error)
+                    if is_absent(&error) || matches!(error.code(), Code::NoKey | Code::BadKey) =>
+                {
+                    (Reached::new(), error.kind() == ErrorKind::NotFound)
+                }
+                Err(error) => return Err(error),
+            },
+        };
+        if !searched {
+            impact.unsearched.push(name.to_string());
+        }
+        impact.add_release(&release, seeds, page)?;
     }
+    unknown.map_or(Ok(impact), Err)
 }
 
 fn is_absent(error: &Error) -> bool {

@@ -17,9 +17,11 @@ mod browse;
 mod catalog;
 mod counterpart;
 mod diff;
+mod envelope;
 mod history;
 mod impact;
-mod page;
+mod node;
+mod open;
 mod record;
 mod scope;
 mod show;
@@ -32,16 +34,21 @@ mod why;
 
 pub use browse::{Band, Listing};
 pub use catalog::{CandidateEntry, Catalog};
+pub(crate) use catalog::{catalog, public_catalog, withdrawal_count};
 pub use diff::{Cause, Change, Diff, FieldChange, FileDiff, StepDiff};
+pub(crate) use history::show;
+pub(crate) use impact::impact;
 pub use impact::{AffectedRelease, Impact, ReachedFile, Subject};
-pub use page::Page;
+pub use menba_model::Page;
+pub use node::Node;
+pub(crate) use open::{projection, public_view, view};
 pub use record::{RecordInfo, Selection, Values};
 pub use scope::{RunRef, Scope, ScopeInfo, ScopeKind, WithdrawalNotice};
-pub use show::{Node, Shown};
+pub use show::Shown;
 pub use summary::{
     ExcludedCount, FileSummary, Intake, LinkSummary, SourceSummary, StepSummary, Summary,
 };
-pub use trace::{AssertionRef, DisclosedTerminal, Terminal, Trace, TracedRecord};
-pub use tree::{Branch, Continuation, Lineage, RestrictedBranch};
+pub use trace::{DisclosedTerminal, Terminal, Trace, TracedRecord};
+pub use tree::{AssertionRef, Branch, Continuation, Lineage, RestrictedBranch};
 pub use view::View;
 pub use why::{Dropped, ExplainedRecord, FixtureUse, Hop, Unaccounted, Use, Why};

@@ -5,7 +5,7 @@ use menba_model::{Code, Digest, Error, ErrorKind, Id, Result};
 use menba_records::{Record, RecordSet, Row};
 use serde::Serialize;
 
-use super::View;
+use crate::query::View;
 
 /// The records of one file that a question is about.
 #[derive(Debug, Clone, PartialEq, Eq)]

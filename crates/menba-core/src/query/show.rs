@@ -7,10 +7,11 @@ use menba_model::vocabulary::NodeClass;
 use menba_model::{Error, Id, Result};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::walk::Reached;
-use super::{ScopeInfo, Selection, View};
+use crate::query::node::{Node, RecordIds};
+use crate::query::walk::Reached;
+use crate::query::{ScopeInfo, Selection, View};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -20,35 +21,6 @@ pub struct Shown {
     #[serde(flatten)]
     pub node: Node,
 }
-
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Node {
-    pub id: Id,
-    /// One of the ten node classes, `entity` for an output record, or `coverage_binding` for the
-    /// records of a file.
-    pub node: &'static str,
-    /// What the scope discloses of it.
-    #[serde(flatten)]
-    pub details: Map<String, Value>,
-}
-
-impl Node {
-    /// Each of `parts` is a JSON object. Their members become the details.
-    pub(super) fn new(id: Id, node: &'static str, parts: impl IntoIterator<Item = Value>) -> Self {
-        let mut details = Map::new();
-        for part in parts {
-            if let Value::Object(members) = part {
-                details.extend(members);
-            }
-        }
-        details.retain(|name, value| name != "id" && !value.is_null());
-        Self { id, node, details }
-    }
-}
-
-/// For each file, its rows by the first bytes of their ids, sorted.
-pub(super) struct RecordIds(Vec<(Id, Vec<(u32, Row)>)>);
 
 fn prefix(id: Id) -> u32 {
     let [a, b, c, d, ..] = *id.as_bytes();

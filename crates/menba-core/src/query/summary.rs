@@ -11,9 +11,9 @@ use menba_model::{Digest, Id, Result};
 use menba_records::{Format, Row};
 use serde::Serialize;
 
-use super::walk::add_new;
-use super::why::exclusions_of;
-use super::{AssertionRef, Band, Node, ScopeInfo, View};
+use crate::query::walk::add_new;
+use crate::query::why::exclusions_of;
+use crate::query::{AssertionRef, Band, Node, ScopeInfo, View};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]

@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use menba_closure::graph::{Decision, File};
+use menba_closure::graph::File;
 use menba_model::vocabulary::{Basis, EvidenceClass, Role};
-use menba_model::{Digest, Id, Result};
+use menba_model::{Digest, Id, Page, Result};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 
-use super::tree::{Lineage, TreeBuilder};
-use super::walk::{Way, add_new};
-use super::{Page, RecordInfo, RunRef, ScopeInfo, Selection, Values, View};
+use crate::query::tree::{AssertionRef, Lineage, TreeBuilder};
+use crate::query::walk::{Way, add_new};
+use crate::query::{RecordInfo, RunRef, ScopeInfo, Selection, Values, View};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -65,19 +65,6 @@ pub struct DisclosedTerminal {
     /// The imported release that it belongs to, if it lies beyond this project.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct AssertionRef {
-    pub id: Id,
-    pub kind: String,
-    pub reason: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub statement: Option<String>,
-    /// The curation decision that it stands for. The public projection does not show it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub decision: Option<Decision>,
 }
 
 impl View {

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use menba_closure::graph::{File, Link};
+use menba_closure::graph::{Decision, File, Link};
 use menba_model::vocabulary::{Basis, EvidenceClass, Role};
 use menba_model::{Digest, Id, Result};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 
-use super::{AssertionRef, RecordInfo, RunRef, View};
+use crate::query::{RecordInfo, RunRef, View};
 
 /// A record and what it cites.
 #[derive(Debug, Clone, Serialize)]
@@ -217,4 +217,17 @@ impl TreeBuilder {
             record,
         }))
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct AssertionRef {
+    pub id: Id,
+    pub kind: String,
+    pub reason: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub statement: Option<String>,
+    /// The curation decision that it stands for. The public projection does not show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decision>,
 }

@@ -7,8 +7,8 @@ use menba_closure::graph::{File, Graph, Run, Source};
 use menba_closure::{Evidence, Report};
 use menba_model::{Error, Id, Result};
 
-use super::show::{Node, RecordIds};
-use super::{RunRef, ScopeInfo};
+use crate::query::node::RecordIds;
+use crate::query::{Node, RunRef, ScopeInfo};
 
 /// A scope that is open for questions. Share it between threads and requests: it never changes,
 /// and it keeps the indexes that it has opened.

@@ -11,7 +11,7 @@ use menba_model::vocabulary::{Basis, Role};
 use menba_model::{Id, Result};
 use menba_records::{RecordSet, Row};
 
-use super::View;
+use crate::query::View;
 
 /// The records reached in each file. No set is empty.
 pub(super) type Reached = HashMap<Id, RecordSet>;

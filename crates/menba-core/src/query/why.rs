@@ -2,13 +2,13 @@
 
 use menba_closure::graph::{Exclusion, Expectation, File, Link, Run};
 use menba_model::vocabulary::{Basis, ExclusionReason, Role, RunKind};
-use menba_model::{ErrorKind, Id, Result};
+use menba_model::{ErrorKind, Id, Page, Result};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 
-use super::record::Pick;
-use super::walk::Reached;
-use super::{AssertionRef, Node, Page, RecordInfo, ScopeInfo, Selection, View};
+use crate::query::record::Pick;
+use crate::query::walk::Reached;
+use crate::query::{AssertionRef, Node, RecordInfo, ScopeInfo, Selection, View};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]

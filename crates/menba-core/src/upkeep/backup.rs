@@ -1,21 +1,20 @@
 //! Copies a ledger with its blobs. A backup is a folder with the layout of `.menba/`.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use menba_model::rows::WorkspaceSelection;
 use menba_model::{Code, Digest, Error, ErrorKind, Id, IoContext, Result};
 use menba_store::{Blobs, Ledger, Select};
+use menba_workspace::staging::Staging;
+use menba_workspace::state_folder::{BLOBS_FOLDER, LEDGER_FILE, STATE_FOLDER, state_folder};
+use menba_workspace::{LOCAL_WORKSPACE, Settings, Workspace, open_blobs, staging};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::needs::{Mentions, Needs};
-use crate::project::{
-    BLOBS_FOLDER, LEDGER_FILE, LOCAL_WORKSPACE, STATE_FOLDER, open_blobs, state_folder,
-};
-use crate::staging::{self, Staging};
-use crate::{Project, Settings};
+use crate::upkeep::needs::{Mentions, Needs};
 
 /// What a backup, a restore or a migration did.
 #[derive(Debug, Serialize)]
@@ -32,197 +31,190 @@ pub struct Transfer {
     pub roles: Option<bool>,
 }
 
-impl Project {
-    /// Copies the ledger, as it is at one moment, and its blobs into a new folder.
-    ///
-    /// Other commands may go on meanwhile. The folder appears whole or not at all.
-    pub fn backup(&self, to: &Path) -> Result<Transfer> {
-        let to = &std::path::absolute(to).cannot("create", to)?;
-        if to.exists()
-            && !to
-                .read_dir()
-                .is_ok_and(|mut entries| entries.next().is_none())
-        {
-            let message = format!("`{}` is there already", to.display());
-            return Err(
-                Error::refused(Code::Exists, message).with_hint("name a new or empty folder")
-            );
-        }
-        let parent = to.parent().unwrap_or(to);
-        staging::sweep(parent);
-        let staging = Staging::within(parent)?;
-        let stage = staging.path(0);
-        fs::create_dir(&stage).cannot("write in", parent)?;
-        let _pin = self.ledger().pin()?;
-        let file = stage.join(LEDGER_FILE);
-        let rows = self.ledger().copy_to_file(&file)?;
-        let snapshot = Self::over(
-            self.root().into(),
-            self.settings().clone(),
-            Ledger::open(&file)?,
-            self.blobs().clone(),
-        );
-        let copied = snapshot.copy_blobs(&Blobs::directory(stage.join(BLOBS_FOLDER)))?;
-        drop(snapshot);
-        fs::rename(stage, to).cannot("create", to)?;
-        File::open(parent)
-            .and_then(|folder| folder.sync_all())
-            .cannot("write in", parent)?;
-        Ok(Transfer { rows, ..copied })
+/// Copies the ledger, as it is at one moment, and its blobs into a new folder.
+///
+/// Other commands may go on meanwhile. The folder appears whole or not at all.
+pub fn backup(workspace: &Workspace, to: &Path) -> Result<Transfer> {
+    let to = &std::path::absolute(to).cannot("create", to)?;
+    if to.exists()
+        && !to
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_none())
+    {
+        let message = format!("`{}` is there already", to.display());
+        return Err(Error::refused(Code::Exists, message).with_hint("name a new or empty folder"));
     }
+    let parent = to.parent().unwrap_or(to);
+    staging::sweep(parent);
+    let staging = Staging::within(parent)?;
+    let stage = staging.path(0);
+    fs::create_dir(&stage).cannot("write in", parent)?;
+    let _pin = workspace.ledger().pin()?;
+    let file = stage.join(LEDGER_FILE);
+    let rows = workspace.ledger().copy_to_file(&file)?;
+    let snapshot = Workspace::over(
+        workspace.root().into(),
+        workspace.settings().clone(),
+        Ledger::open(&file)?,
+        workspace.blobs().clone(),
+    );
+    let copied = copy_blobs(&snapshot, &Blobs::directory(stage.join(BLOBS_FOLDER)))?;
+    drop(snapshot);
+    fs::rename(stage, to).cannot("create", to)?;
+    File::open(parent)
+        .and_then(|folder| folder.sync_all())
+        .cannot("write in", parent)?;
+    Ok(Transfer { rows, ..copied })
+}
 
-    /// Copies a backup into the ledger and the blob store that `settings` name.
-    ///
-    /// The target is empty, or the same ledger: then what it lacks is added, damaged blobs are
-    /// mended, and what it has recorded since stays.
-    pub fn restore(root: &Path, settings: Settings, backup: &Path) -> Result<Transfer> {
-        let file = ledger_in(backup)?;
-        // SQLite writes beside a file that it reads, and a backup may be read-only.
-        let scratch = tempfile::tempdir().cannot("write in", "the folder for temporary files")?;
-        let copy = scratch.path().join(LEDGER_FILE);
-        for suffix in ["", "-wal"] {
-            let [mut from, mut to] = [&file, &copy].map(|path| path.as_os_str().to_owned());
-            from.push(suffix);
-            to.push(suffix);
-            if Path::new(&from).exists() {
-                let copied = File::open(&from)
-                    .and_then(|mut from| std::io::copy(&mut from, &mut File::create(to)?));
-                copied.cannot("copy", &from)?;
-            }
+/// Copies a backup into the ledger and the blob store that `settings` name.
+///
+/// The target is empty, or the same ledger: then what it lacks is added, damaged blobs are
+/// mended, and what it has recorded since stays.
+pub fn restore(root: &Path, settings: Settings, backup: &Path) -> Result<Transfer> {
+    let file = ledger_in(backup)?;
+    // SQLite writes beside a file that it reads, and a backup may be read-only.
+    let scratch = tempfile::tempdir().cannot("write in", "the folder for temporary files")?;
+    let copy = scratch.path().join(LEDGER_FILE);
+    for suffix in ["", "-wal"] {
+        let [mut from, mut to] = [&file, &copy].map(|path| path.as_os_str().to_owned());
+        from.push(suffix);
+        to.push(suffix);
+        if Path::new(&from).exists() {
+            let copied = File::open(&from)
+                .and_then(|mut from| std::io::copy(&mut from, &mut File::create(to)?));
+            copied.cannot("copy", &from)?;
         }
-        Self::receive(root, settings, Ledger::open(&copy)?, &file)
     }
+    receive(root, settings, Ledger::open(&copy)?, &file)
+}
 
-    /// Makes the ledger that `settings` name, or confirms that it has this version's format.
-    ///
-    /// With `from` (a project, its `.menba` folder or a SQLite ledger), it becomes a copy of that.
-    pub fn migrate(root: &Path, settings: Settings, from: Option<&Path>) -> Result<Transfer> {
-        let Some(from) = from else {
-            let migrated = settings
-                .ledger_url
-                .as_deref()
-                .map(|url| Ledger::migrate(url, None));
-            let roles = migrated.transpose()?.map(|migrated| migrated.roles);
-            let project = match roles {
-                Some(_) => Self::open(root, settings)?,
-                None => Self::open_or_create(root, settings)?,
-            };
-            crate::authority::found(&project)?;
-            return Ok(Transfer {
-                ledger: project.ledger().id(),
-                rows: 0,
-                blobs: 0,
-                bytes: 0,
-                roles,
-            });
+/// Makes the ledger that `settings` name, or confirms that it has this version's format.
+///
+/// With `from` (a project, its `.menba` folder or a SQLite ledger), it becomes a copy of that.
+pub fn migrate(root: &Path, settings: Settings, from: Option<&Path>) -> Result<Transfer> {
+    let Some(from) = from else {
+        let migrated = settings
+            .ledger_url
+            .as_deref()
+            .map(|url| Ledger::migrate(url, None));
+        let roles = migrated.transpose()?.map(|migrated| migrated.roles);
+        let workspace = match roles {
+            Some(_) => Workspace::open(root, settings)?,
+            None => Workspace::open_or_create(root, settings)?,
         };
-        let file = ledger_in(from)?;
-        let own = root
-            .join(STATE_FOLDER)
-            .join(LEDGER_FILE)
-            .canonicalize()
-            .ok();
-        if settings.ledger_url.is_none() && own.as_ref() == Some(&file) {
-            return Err(
-                Error::input(Code::SameLedger, "the ledger to copy is the one in use").with_hint(
-                    "set MENBA_LEDGER to the PostgreSQL database that is to hold the copy",
-                ),
-            );
-        }
-        Self::receive(root, settings, Ledger::open(&file)?, &file)
-    }
-
-    /// Blobs first, so that no row ever names one that has not arrived.
-    fn receive(root: &Path, settings: Settings, ledger: Ledger, file: &Path) -> Result<Transfer> {
-        let root = root.canonicalize().cannot("open", root)?;
-        let local = state_folder(&root)?.join(LEDGER_FILE);
-        let existing = match &settings.ledger_url {
-            Some(url) => Ledger::connect(url),
-            None => Ledger::open(&local),
-        };
-        let existing = match existing {
-            Err(error) if error.kind() == ErrorKind::NotFound || error.code() == Code::NoLedger => {
-                None
-            }
-            other => Some(other?),
-        };
-        let pin = existing.as_ref().map(Ledger::pin).transpose()?;
-        let target = open_blobs(&root, &settings)?;
-        let beside = file.with_file_name(BLOBS_FOLDER);
-        // A ledger with no blobs beside it kept them in a shared store.
-        let blobs = if beside.exists() {
-            Blobs::directory(beside)
-        } else {
-            target.clone()
-        };
-        let source = Self::over(root.clone(), settings.clone(), ledger, blobs);
-        let _source_pin = source.ledger().pin()?;
-        let mut transfer = source.copy_blobs(&target)?;
-        if let Some(url) = &settings.ledger_url {
-            let migrated = Ledger::migrate(url, Some(source.ledger()))?;
-            (transfer.rows, transfer.roles) = (migrated.rows, Some(migrated.roles));
-        } else {
-            transfer.rows = source.ledger().copy_to_file(&local)?;
-        }
-        drop(pin);
-        let project = Self::open(&root, settings)?;
-        project.blobs().claim(transfer.ledger)?;
-        project.adopt_selection()?;
-        Ok(transfer)
-    }
-
-    /// Copies each blob that a row leads to, and fails if one that is needed is not whole.
-    fn copy_blobs(&self, target: &Blobs) -> Result<Transfer> {
-        let needed = Needs::of(self, &self.ledger().select(Select::all())?)?.known()?;
-        let stored = self.blobs().list()?;
-        let mut mentions = Mentions::new(self, &stored, needed.keys().copied());
-        mentions.add_tables(|_| true)?;
-        let present: HashSet<Digest> = target.list()?.blobs.into_keys().collect();
-        let batch = target.batch()?;
-        let copy = |blob: &Digest| {
-            if present.contains(blob) && target.verify(*blob).is_ok() {
-                return Ok(None);
-            }
-            let copied = batch.put_from(self.blobs(), *blob);
-            copied.map(Some).map_err(|error| match needed.get(blob) {
-                Some(owner) => error.at(owner),
-                None => error,
-            })
-        };
-        let sizes: Vec<u64> = mentions
-            .found
-            .par_iter()
-            .filter_map(|blob| copy(blob).transpose())
-            .collect::<Result<_>>()?;
-        batch.commit()?;
-        Ok(Transfer {
-            ledger: self.ledger().id(),
+        menba_workspace::history::authority::found(&workspace)?;
+        return Ok(Transfer {
+            ledger: workspace.ledger().id(),
             rows: 0,
-            blobs: sizes.len(),
-            bytes: sizes.iter().sum(),
-            roles: None,
-        })
+            blobs: 0,
+            bytes: 0,
+            roles,
+        });
+    };
+    let file = ledger_in(from)?;
+    let own = root
+        .join(STATE_FOLDER)
+        .join(LEDGER_FILE)
+        .canonicalize()
+        .ok();
+    if settings.ledger_url.is_none() && own.as_ref() == Some(&file) {
+        return Err(
+            Error::input(Code::SameLedger, "the ledger to copy is the one in use")
+                .with_hint("set MENBA_LEDGER to the PostgreSQL database that is to hold the copy"),
+        );
     }
+    receive(root, settings, Ledger::open(&file)?, &file)
+}
 
-    /// A checkout has one name in its own ledger and another in a team's. Its last run follows it.
-    fn adopt_selection(&self) -> Result<()> {
-        let workspace = self.workspace()?;
-        let in_team = fs::read_to_string(self.root().join(STATE_FOLDER).join("workspace"));
-        let names = in_team.into_iter().chain([LOCAL_WORKSPACE.into()]);
-        self.ledger().write(|tx| {
-            let rows = tx.select(Select::all().any_of(WorkspaceSelection::WORKSPACE, names))?;
-            match rows.as_slice() {
-                [row] if row.workspace != workspace => {
-                    tx.delete(Select::all().eq(WorkspaceSelection::WORKSPACE, &row.workspace))?;
-                    tx.put(&WorkspaceSelection {
-                        workspace,
-                        ..row.clone()
-                    })
-                }
-                _ => Ok(()),
-            }
-        })
+/// Blobs first, so that no row ever names one that has not arrived.
+fn receive(root: &Path, settings: Settings, ledger: Ledger, file: &Path) -> Result<Transfer> {
+    let root = root.canonicalize().cannot("open", root)?;
+    let local = state_folder(&root)?.join(LEDGER_FILE);
+    let existing = match &settings.ledger_url {
+        Some(url) => Ledger::connect(url),
+        None => Ledger::open(&local),
+    };
+    let existing = match existing {
+        Err(error) if error.kind() == ErrorKind::NotFound || error.code() == Code::NoLedger => None,
+        other => Some(other?),
+    };
+    let pin = existing.as_ref().map(Ledger::pin).transpose()?;
+    let target = open_blobs(&root, &settings)?;
+    let beside = file.with_file_name(BLOBS_FOLDER);
+    // A ledger with no blobs beside it kept them in a shared store.
+    let blobs = if beside.exists() {
+        Blobs::directory(beside)
+    } else {
+        target.clone()
+    };
+    let source = Workspace::over(root.clone(), settings.clone(), ledger, blobs);
+    let _source_pin = source.ledger().pin()?;
+    let mut transfer = copy_blobs(&source, &target)?;
+    if let Some(url) = &settings.ledger_url {
+        let migrated = Ledger::migrate(url, Some(source.ledger()))?;
+        (transfer.rows, transfer.roles) = (migrated.rows, Some(migrated.roles));
+    } else {
+        transfer.rows = source.ledger().copy_to_file(&local)?;
     }
+    drop(pin);
+    let workspace = Workspace::open(&root, settings)?;
+    workspace.blobs().claim(transfer.ledger)?;
+    adopt_selection(&workspace)?;
+    Ok(transfer)
+}
+
+/// Copies each blob that a row leads to, and fails if one that is needed is not whole.
+fn copy_blobs(workspace: &Workspace, target: &Blobs) -> Result<Transfer> {
+    let needed = Needs::of(workspace, &workspace.ledger().select(Select::all())?)?.known()?;
+    let stored = workspace.blobs().list()?;
+    let mut mentions = Mentions::new(workspace, &stored, needed.keys().copied());
+    mentions.add_tables(|_| true)?;
+    let present: HashSet<Digest> = target.list()?.blobs.into_keys().collect();
+    let batch = target.batch()?;
+    let copy = |blob: &Digest| {
+        if present.contains(blob) && target.verify(*blob).is_ok() {
+            return Ok(None);
+        }
+        let copied = batch.put_from(workspace.blobs(), *blob);
+        copied.map(Some).map_err(|error| match needed.get(blob) {
+            Some(owner) => error.at(owner),
+            None => error,
+        })
+    };
+    let sizes: Vec<u64> = mentions
+        .found
+        .par_iter()
+        .filter_map(|blob| copy(blob).transpose())
+        .collect::<Result<_>>()?;
+    batch.commit()?;
+    Ok(Transfer {
+        ledger: workspace.ledger().id(),
+        rows: 0,
+        blobs: sizes.len(),
+        bytes: sizes.iter().sum(),
+        roles: None,
+    })
+}
+
+/// A checkout has one name in its own ledger and another in a team's. Its last run follows it.
+fn adopt_selection(workspace: &Workspace) -> Result<()> {
+    let checkout = workspace.checkout()?;
+    let in_team = fs::read_to_string(workspace.root().join(STATE_FOLDER).join("workspace"));
+    let names = in_team.into_iter().chain([LOCAL_WORKSPACE.into()]);
+    workspace.ledger().write(|tx| {
+        let rows = tx.select(Select::all().any_of(WorkspaceSelection::WORKSPACE, names))?;
+        match rows.as_slice() {
+            [row] if row.workspace != checkout => {
+                tx.delete(Select::all().eq(WorkspaceSelection::WORKSPACE, &row.workspace))?;
+                tx.put(&WorkspaceSelection {
+                    workspace: checkout,
+                    ..row.clone()
+                })
+            }
+            _ => Ok(()),
+        }
+    })
 }
 
 /// The SQLite ledger that is `path`, or is in it.

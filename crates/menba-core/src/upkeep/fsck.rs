@@ -2,11 +2,11 @@
 
 use menba_model::{Digest, ErrorKind, Result};
 use menba_store::Select;
+use menba_workspace::Workspace;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::needs::Needs;
-use crate::Project;
+use crate::upkeep::needs::Needs;
 
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
@@ -26,57 +26,55 @@ pub struct Damage {
     pub message: String,
 }
 
-impl Project {
-    /// Checks the database, the roots and signatures in its rows, and every blob. Changes nothing.
-    pub fn fsck(&self) -> Result<Inspection> {
-        let _pin = self.ledger().pin()?;
-        let mut in_rows = self.ledger().self_check()?;
-        in_rows.extend(super::rows::disagreements(self)?);
-        in_rows.extend(
-            crate::curation::problems(self)?
-                .iter()
-                .map(ToString::to_string),
-        );
-        // Rows before blobs: whatever a row names was stored before it.
-        let needs = Needs::of(self, &self.ledger().select(Select::all())?)?;
-        in_rows.extend(needs.unreadable.iter().map(ToString::to_string));
-        let stored = self.blobs().list()?.blobs;
+/// Checks the database, the roots and signatures in its rows, and every blob. Changes nothing.
+pub fn fsck(workspace: &Workspace) -> Result<Inspection> {
+    let _pin = workspace.ledger().pin()?;
+    let mut in_rows = workspace.ledger().self_check()?;
+    in_rows.extend(super::rows::disagreements(workspace)?);
+    in_rows.extend(
+        menba_curation::problems(workspace)?
+            .iter()
+            .map(ToString::to_string),
+    );
+    // Rows before blobs: whatever a row names was stored before it.
+    let needs = Needs::of(workspace, &workspace.ledger().select(Select::all())?)?;
+    in_rows.extend(needs.unreadable.iter().map(ToString::to_string));
+    let stored = workspace.blobs().list()?.blobs;
 
-        let mut damage: Vec<_> = in_rows
-            .into_iter()
-            .map(|message| Damage {
-                blob: None,
-                message,
-            })
-            .collect();
-        let mut blame = |blob: Digest, how: &str| {
-            let owner = needs
-                .blobs
-                .get(&blob)
-                .map_or(String::new(), |owner| format!("{owner}: "));
-            damage.push(Damage {
-                blob: Some(blob),
-                message: format!("{owner}the stored blob {blob} is {how}"),
-            });
-        };
-        for blob in needs.blobs.keys().filter(|blob| !stored.contains_key(blob)) {
-            blame(*blob, "missing");
-        }
-        let damaged = stored
-            .par_iter()
-            .filter_map(|(blob, _)| match self.blobs().verify(*blob) {
-                Ok(_) => None,
-                Err(error) if error.kind() == ErrorKind::Integrity => Some(Ok(*blob)),
-                Err(error) => Some(Err(error)),
-            });
-        for blob in damaged.collect::<Result<Vec<_>>>()? {
-            blame(blob, "damaged");
-        }
-        Ok(Inspection {
-            intact: damage.is_empty(),
-            blobs: stored.len(),
-            bytes: stored.values().sum(),
-            damage,
+    let mut damage: Vec<_> = in_rows
+        .into_iter()
+        .map(|message| Damage {
+            blob: None,
+            message,
         })
+        .collect();
+    let mut blame = |blob: Digest, how: &str| {
+        let owner = needs
+            .blobs
+            .get(&blob)
+            .map_or(String::new(), |owner| format!("{owner}: "));
+        damage.push(Damage {
+            blob: Some(blob),
+            message: format!("{owner}the stored blob {blob} is {how}"),
+        });
+    };
+    for blob in needs.blobs.keys().filter(|blob| !stored.contains_key(blob)) {
+        blame(*blob, "missing");
     }
+    let damaged = stored
+        .par_iter()
+        .filter_map(|(blob, _)| match workspace.blobs().verify(*blob) {
+            Ok(_) => None,
+            Err(error) if error.kind() == ErrorKind::Integrity => Some(Ok(*blob)),
+            Err(error) => Some(Err(error)),
+        });
+    for blob in damaged.collect::<Result<Vec<_>>>()? {
+        blame(blob, "damaged");
+    }
+    Ok(Inspection {
+        intact: damage.is_empty(),
+        blobs: stored.len(),
+        bytes: stored.values().sum(),
+        damage,
+    })
 }

@@ -10,11 +10,11 @@ use menba_model::rows::{
 };
 use menba_model::{Code, Digest, Error, Id, IoContext, Result};
 use menba_store::{Listing, Select, Tx};
+use menba_workspace::Workspace;
+use menba_workspace::state_folder::STATE_FOLDER;
 use serde::Serialize;
 
-use super::needs::{Mentions, Needs, digests_in};
-use crate::Project;
-use crate::project::STATE_FOLDER;
+use crate::upkeep::needs::{Mentions, Needs, digests_in};
 
 /// The tables whose blobs can be made again, and so are kept only while something needs them.
 const REPRODUCIBLE: [&Table; 7] = [
@@ -49,69 +49,68 @@ pub struct Collected {
     pub kept_bytes: u64,
 }
 
-impl Project {
-    /// Refuses while another command writes, if another ledger shares the blobs, or on damage that
-    /// hides what is needed.
-    pub fn gc(&self, options: GcOptions) -> Result<Collected> {
-        let alone = (!options.dry_run)
-            .then(|| self.ledger().begin_collection())
-            .transpose()?;
-        let stored = self.blobs().list()?;
-        if let Some(other) = stored.ledgers.iter().find(|id| **id != self.ledger().id()) {
-            let message = format!(
-                "the ledger {other} keeps its blobs in the same place, so nothing was removed"
-            );
-            return Err(Error::refused(Code::SharedBlobs, message).with_hint(format!(
-                "give each ledger its own MENBA_BLOBS; if that ledger is gone, delete `ledgers/{other}` there"
-            )));
-        }
-        let mine = self.workspace()?;
-        let (selections, forgotten): (Vec<_>, Vec<_>) = (self.ledger().select(Select::all())?)
-            .into_iter()
-            .partition(|row: &WorkspaceSelection| {
-                !options.other_checkouts || row.workspace == mine
-            });
-        let keep = self.to_keep(&stored, &selections, options)?;
-        let (kept, garbage): (BTreeMap<_, _>, BTreeMap<_, _>) = stored
-            .blobs
-            .into_iter()
-            .partition(|(digest, _)| keep.contains(digest));
-        if let Some(alone) = alone {
-            // References go before the bytes, so that a crash in between leaves only garbage.
-            self.ledger().write(|tx| {
-                let workspaces = forgotten.into_iter().map(|row| row.workspace);
-                tx.delete(Select::all().any_of(WorkspaceSelection::WORKSPACE, workspaces))?;
-                forget_work(tx, &garbage)
-            })?;
-            self.blobs()
-                .remove(&garbage.keys().copied().collect::<Vec<_>>(), &alone)?;
-            remove_drafts(&self.root().join(STATE_FOLDER))?;
-        }
-        Ok(Collected {
-            dry_run: options.dry_run,
-            removed: garbage.len(),
-            removed_bytes: garbage.values().sum(),
-            kept: kept.len(),
-            kept_bytes: kept.values().sum(),
-        })
+/// Refuses while another command writes, if another ledger shares the blobs, or on damage that
+/// hides what is needed.
+pub fn gc(workspace: &Workspace, options: GcOptions) -> Result<Collected> {
+    let alone = (!options.dry_run)
+        .then(|| workspace.ledger().begin_collection())
+        .transpose()?;
+    let stored = workspace.blobs().list()?;
+    if let Some(other) = stored
+        .ledgers
+        .iter()
+        .find(|id| **id != workspace.ledger().id())
+    {
+        let message =
+            format!("the ledger {other} keeps its blobs in the same place, so nothing was removed");
+        return Err(Error::refused(Code::SharedBlobs, message).with_hint(format!(
+            "give each ledger its own MENBA_BLOBS; if that ledger is gone, delete `ledgers/{other}` there"
+        )));
     }
-
-    fn to_keep(
-        &self,
-        stored: &Listing,
-        selections: &[WorkspaceSelection],
-        options: GcOptions,
-    ) -> Result<HashSet<Digest>> {
-        let needed = Needs::of(self, selections)?.known()?;
-        let mut mentions = Mentions::new(self, stored, needed.into_keys());
-        let among =
-            |tables: &[&Table], table: &Table| tables.iter().any(|it| it.name == table.name);
-        mentions.add_tables(|table| {
-            !(among(&REPRODUCIBLE, table) || options.old_sources && among(&CAPTURES, table))
+    let mine = workspace.checkout()?;
+    let (selections, forgotten): (Vec<_>, Vec<_>) = (workspace.ledger().select(Select::all())?)
+        .into_iter()
+        .partition(|row: &WorkspaceSelection| !options.other_checkouts || row.workspace == mine);
+    let keep = to_keep(workspace, &stored, &selections, options)?;
+    let (kept, garbage): (BTreeMap<_, _>, BTreeMap<_, _>) = stored
+        .blobs
+        .into_iter()
+        .partition(|(digest, _)| keep.contains(digest));
+    if let Some(alone) = alone {
+        // References go before the bytes, so that a crash in between leaves only garbage.
+        workspace.ledger().write(|tx| {
+            let workspaces = forgotten.into_iter().map(|row| row.workspace);
+            tx.delete(Select::all().any_of(WorkspaceSelection::WORKSPACE, workspaces))?;
+            forget_work(tx, &garbage)
         })?;
-        mentions.add_cited()?;
-        Ok(mentions.found)
+        workspace
+            .blobs()
+            .remove(&garbage.keys().copied().collect::<Vec<_>>(), &alone)?;
+        remove_drafts(&workspace.root().join(STATE_FOLDER))?;
     }
+    Ok(Collected {
+        dry_run: options.dry_run,
+        removed: garbage.len(),
+        removed_bytes: garbage.values().sum(),
+        kept: kept.len(),
+        kept_bytes: kept.values().sum(),
+    })
+}
+
+fn to_keep(
+    workspace: &Workspace,
+    stored: &Listing,
+    selections: &[WorkspaceSelection],
+    options: GcOptions,
+) -> Result<HashSet<Digest>> {
+    let needed = Needs::of(workspace, selections)?.known()?;
+    let mut mentions = Mentions::new(workspace, stored, needed.into_keys());
+    let among = |tables: &[&Table], table: &Table| tables.iter().any(|it| it.name == table.name);
+    mentions.add_tables(|table| {
+        !(among(&REPRODUCIBLE, table) || options.old_sources && among(&CAPTURES, table))
+    })?;
+    mentions.add_cited()?;
+    Ok(mentions.found)
 }
 
 /// Removes the half-made ledgers and caches that killed commands left, under `tempfile`'s names.

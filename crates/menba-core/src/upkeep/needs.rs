@@ -9,10 +9,10 @@ use menba_model::rows::{
 };
 use menba_model::vocabulary::{MemberKind, Role};
 use menba_model::{Digest, Error, ErrorKind, Id, Result};
+use menba_release::{frozen, signed_blobs};
 use menba_store::{Listing, Select};
-
-use crate::Project;
-use crate::evidence::is_retained;
+use menba_workspace::Workspace;
+use menba_workspace::evidence::is_retained;
 
 /// What must be in the blob store.
 #[derive(Default)]
@@ -25,16 +25,19 @@ pub(super) struct Needs {
 
 impl Needs {
     /// The needs of every candidate, approval and release, and of these selections.
-    pub fn of(project: &Project, selections: &[WorkspaceSelection]) -> Result<Self> {
+    pub fn of(workspace: &Workspace, selections: &[WorkspaceSelection]) -> Result<Self> {
         let mut needs = Self::default();
-        for (release, blobs) in project.signed_blobs()? {
+        for (release, blobs) in signed_blobs(workspace)? {
             needs.add(
                 &release,
                 blobs.map(|blobs| blobs.into_iter().map(|blob| (blob, "manifest".into()))),
             )?;
         }
-        for row in project.ledger().select(Select::<ReleaseCandidate>::all())? {
-            let blobs = project.frozen(row.id).map(|frozen| {
+        for row in workspace
+            .ledger()
+            .select(Select::<ReleaseCandidate>::all())?
+        {
+            let blobs = frozen(workspace, row.id).map(|frozen| {
                 let own = frozen.blobs().into_iter().chain([row.blob]);
                 let own = own.map(|blob| (blob, "frozen parts".to_owned()));
                 blobs_of(frozen.graph()).into_iter().chain(own)
@@ -45,7 +48,7 @@ impl Needs {
             )?;
         }
         for row in selections {
-            let graph = project.load_graph(row.graph);
+            let graph = workspace.load_graph(row.graph);
             let blobs = graph.map(|graph| {
                 blobs_of(&graph)
                     .into_iter()
@@ -55,7 +58,7 @@ impl Needs {
         }
         let dependencies =
             Select::all().eq(CoverageBinding::MEMBER_KIND, MemberKind::ReleaseManifest);
-        let lists = project
+        let lists = workspace
             .ledger()
             .select(dependencies)?
             .into_iter()
@@ -136,19 +139,19 @@ fn blobs_of(graph: &Graph) -> Vec<(Digest, String)> {
 ///
 /// Erring toward keeping, it needs no knowledge of what a column's JSON means.
 pub(super) struct Mentions<'a> {
-    project: &'a Project,
+    workspace: &'a Workspace,
     stored: &'a Listing,
     pub found: HashSet<Digest>,
 }
 
 impl<'a> Mentions<'a> {
     pub fn new(
-        project: &'a Project,
+        workspace: &'a Workspace,
         stored: &'a Listing,
         needed: impl IntoIterator<Item = Digest>,
     ) -> Self {
         Self {
-            project,
+            workspace,
             stored,
             found: needed.into_iter().collect(),
         }
@@ -157,7 +160,7 @@ impl<'a> Mentions<'a> {
     pub fn add_tables(&mut self, wanted: impl Fn(&Table) -> bool) -> Result<()> {
         let mut documents = Vec::new();
         for table in TABLES.iter().filter(|table| wanted(table)) {
-            self.project.ledger().scan(table, |row| {
+            self.workspace.ledger().scan(table, |row| {
                 for value in row {
                     let Value::Text(text) = value else { continue };
                     let new = self.add_text(text.as_bytes());
@@ -170,13 +173,13 @@ impl<'a> Mentions<'a> {
             })?;
         }
         while let Some(digest) = documents.pop() {
-            let (blob, mut first) = (self.project.blobs().open(digest)?, [0]);
+            let (blob, mut first) = (self.workspace.blobs().open(digest)?, [0]);
             if blob.size() > 0
                 && blob
                     .read_at(0, &mut first)
                     .map(|()| b"{[".contains(&first[0]))?
             {
-                documents.extend(self.add_text(&self.project.blobs().read(digest)?));
+                documents.extend(self.add_text(&self.workspace.blobs().read(digest)?));
             }
         }
         Ok(())
@@ -184,7 +187,7 @@ impl<'a> Mentions<'a> {
 
     /// Adds the files that a correction or a lone record cites.
     pub fn add_cited(&mut self) -> Result<()> {
-        let ledger = self.project.ledger();
+        let ledger = self.workspace.ledger();
         let edges = ledger.select(Select::all().eq(EvidenceEdge::ROLE, Role::CurationBasis))?;
         let mut cited: HashSet<Id> = edges.iter().map(|edge| edge.from_id).collect();
         cited.extend(

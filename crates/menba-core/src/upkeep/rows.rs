@@ -9,12 +9,12 @@ use menba_model::rows::{
 };
 use menba_model::{Digest, ErrorKind, Id, Result, canonical};
 use menba_store::Select;
+use menba_workspace::Workspace;
+use menba_workspace::history::authority::Authority;
+use menba_workspace::history::recording::Contract;
 
-use crate::Project;
-use crate::recording::Contract;
-
-pub(super) fn disagreements(project: &Project) -> Result<Vec<String>> {
-    let ledger = project.ledger();
+pub(super) fn disagreements(workspace: &Workspace) -> Result<Vec<String>> {
+    let ledger = workspace.ledger();
     let mut found = Vec::new();
     let mut require = |holds: bool, what: &str, id: Id| {
         found.extend((!holds).then(|| format!("the {what} {id} differs from its root")));
@@ -64,11 +64,11 @@ pub(super) fn disagreements(project: &Project) -> Result<Vec<String>> {
     );
     for manifest in manifests {
         let members = members.remove(&manifest.id).unwrap_or_default();
-        let root = crate::release::member_root(members);
+        let root = menba_release::member_root(members);
         require(root == manifest.member_root, "manifest", manifest.id);
     }
 
-    match project.authority() {
+    match Authority::load(workspace) {
         Err(error) if error.kind() == ErrorKind::Integrity => found.push(error.to_string()),
         Err(error) if error.kind() != ErrorKind::Refused => return Err(error),
         _ => {}

@@ -46,7 +46,7 @@ impl Document<'_> {
             return Ok(None);
         };
         let (project, version) = (&self.export.graph().project, self.export.version());
-        let identity = (project, &release.name, version, &release.outputs);
+        let identity = (project, &release.name, &version, &release.outputs);
         let id = Id::derived("menba-export-release-v1", &identity);
         let node = Node::new(Kind::Release, id);
         visit(Element {
@@ -54,7 +54,7 @@ impl Document<'_> {
             class: Class::Collection,
             attributes: &[
                 (NAME, Some(Value::Text(&release.name))),
-                (VERSION, version.map(Value::Text)),
+                (VERSION, text(&version)),
                 (RIGHTS, text(&release.license)),
             ],
         })?;

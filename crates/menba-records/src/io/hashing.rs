@@ -63,6 +63,10 @@ pub fn copy_and_hash(
     Ok((digest, size))
 }
 
+/// The digest of a file's bytes.
+pub fn hash_file(path: &Path) -> Result<Digest> {
+    Ok(hash_stream(std::fs::File::open(path).cannot("read", path)?, path)?.0)
+}
 #[cfg(test)]
 mod tests {
     use super::*;

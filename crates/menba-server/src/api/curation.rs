@@ -3,9 +3,9 @@
 use axum::response::Response;
 use menba_closure::signature::PublicKey;
 use menba_core::ReleaseName;
-use menba_core::curation::{Ballot, Curation, Draft, REVIEW_NAMESPACE, Window};
+use menba_core::curation::{Ballot, Curation, Draft, REVIEW_NAMESPACE};
 use menba_model::vocabulary::ReviewVerdict;
-use menba_model::{Code, Error, Id, Result};
+use menba_model::{Code, Error, Id, Page, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -51,34 +51,34 @@ fn open<'a>(caller: &'a Caller) -> Result<(Curation<'a>, &'a PublicKey)> {
 }
 
 /// Takes the last parameters.
-fn window(mut params: Params) -> Result<Window> {
+fn page(mut params: Params) -> Result<Page> {
     let (limit, offset) = (params.limit()?, params.offset()?);
     params.finish()?;
-    Ok(Window { limit, offset })
+    Ok(Page::new(limit, offset))
 }
 
 pub(super) fn proposals(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
     let (curation, _) = open(caller)?;
     Ok(json(
-        &curation.proposals(params.optional("status")?, window(params)?)?,
+        &curation.proposals(params.optional("status")?, page(params)?)?,
     ))
 }
 
 pub(super) fn proposal(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
     let (curation, _) = open(caller)?;
     Ok(json(
-        &curation.proposal(params.required("proposal")?, window(params)?)?,
+        &curation.proposal(params.required("proposal")?, page(params)?)?,
     ))
 }
 
 pub(super) fn state(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
     let (curation, _) = open(caller)?;
     let release: Option<ReleaseName> = params.optional("release")?;
-    Ok(json(&curation.state(release.as_ref(), window(params)?)?))
+    Ok(json(&curation.state(release.as_ref(), page(params)?)?))
 }
 
 pub(super) fn log(caller: &Caller, call: Call) -> Result<Response> {
-    Ok(json(&open(caller)?.0.log(window(call.params)?)?))
+    Ok(json(&open(caller)?.0.log(page(call.params)?)?))
 }
 
 pub(super) fn propose(caller: &Caller, call: Call) -> Result<Response> {

@@ -9,11 +9,11 @@ use menba_closure::graph::{File, Run};
 use menba_model::vocabulary::{ExclusionReason, Role, RunKind};
 use menba_model::{Id, Result};
 use menba_records::{RecordSet, Row};
-use serde::Serialize;
 
-use super::prints::{Printer, pair};
 use crate::query::View;
 use crate::query::counterpart::same_records;
+use crate::query::diff::prints::{Printer, pair};
+use crate::query::diff::step::{StepDiff, carry_over};
 use crate::query::walk::Reached;
 
 menba_model::vocabulary! {
@@ -33,19 +33,6 @@ menba_model::vocabulary! {
         /// Nothing in the scopes explains it: a step is not deterministic, or the cause is private.
         Unknown = "unknown",
     }
-}
-
-/// A step that differs between two releases.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct StepDiff {
-    pub step: String,
-    /// `added`, `removed` or `changed`.
-    pub change: &'static str,
-    pub code: bool,
-    pub rules: bool,
-    /// It is a `curate` step, and applies another release or none.
-    pub curation: bool,
 }
 
 /// The released records of one side that each cause reaches.
@@ -287,20 +274,4 @@ fn excluded_elsewhere(view: &View, other: &View, ruled: impl Fn(&str) -> bool) -
         }
     }
     Ok(seeds)
-}
-
-pub(super) fn carry_over(
-    view: &View,
-    other: &View,
-    file: Id,
-    rows: &RecordSet,
-    seeds: &mut Reached,
-) -> Result<()> {
-    let theirs = other.file_by_id(file)?;
-    if let Some(ours) = view.counterpart(theirs)
-        && let Some(rows) = view.same_rows(ours, other, theirs, rows)?
-    {
-        *seeds.entry(ours.id).or_default() |= &rows;
-    }
-    Ok(())
 }

@@ -4,8 +4,8 @@ use menba_closure::graph::Run;
 use menba_model::Result;
 use menba_model::vocabulary::RunKind;
 
-use super::cause::{StepDiff, carry_over};
 use crate::query::View;
+use crate::query::diff::step::{StepDiff, carry_over};
 use crate::query::walk::Reached;
 
 /// The records of `view` that rest on a decision as they do not in `other`, or that `other` retires.
@@ -46,7 +46,9 @@ pub(super) fn rows(view: &View, other: &View, steps: &[StepDiff]) -> Result<Reac
                 let assertion = exclusion
                     .assertion
                     .and_then(|id| other.graph().assertion(id));
-                if assertion.is_some_and(|it| it.kind == crate::curation::ASSERTION_KIND) {
+                if assertion.is_some_and(|it| {
+                    it.kind == menba_workspace::history::decisions::ASSERTION_KIND
+                }) {
                     let rows = other.evidence().set(&exclusion.rows)?;
                     let rows = view.same_rows(ours, other, input, &rows)?;
                     *seeds.entry(ours.id).or_default() |= &rows.unwrap_or_default();

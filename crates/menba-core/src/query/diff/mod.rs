@@ -3,19 +3,21 @@
 mod cause;
 mod curated;
 mod prints;
+mod step;
 
 use std::collections::BTreeMap;
 
+pub use cause::Cause;
 use indexmap::IndexMap;
 use menba_closure::graph::File;
-use menba_model::{Error, Result};
+use menba_model::{Error, Page, Result};
 use menba_records::Row;
 use serde::Serialize;
+pub use step::StepDiff;
 
-pub use self::cause::{Cause, StepDiff};
-use self::cause::{Causes, FileCauses};
-use self::prints::{Pairing, Print, Printer, pair};
-use super::{Page, RecordInfo, ScopeInfo, View};
+use crate::query::diff::cause::{Causes, FileCauses};
+use crate::query::diff::prints::{Pairing, Print, Printer, pair};
+use crate::query::{RecordInfo, ScopeInfo, View};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]

@@ -6,7 +6,6 @@ use clap::ArgGroup;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use menba_core::curation::{
     Ballot, Curation, Draft, EditedCopy, Promotion, Proposal, ProposalStatus, REVIEW_NAMESPACE,
-    Window,
 };
 use menba_core::{ReleaseName, signing_key};
 use menba_model::vocabulary::ReviewVerdict;
@@ -179,11 +178,6 @@ impl DraftArgs {
     }
 }
 
-fn window(page: &PageArgs) -> Window {
-    let (limit, offset) = (page.limit, page.offset);
-    Window { limit, offset }
-}
-
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     let project = context::project()?;
     let curation = project.curation()?;
@@ -207,12 +201,11 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
             proposed(curation.revise(id, draft.draft(&curation)?.as_ref(), &actor()?)?)
         }
         Action::Withdraw { id } => proposed(curation.withdraw(id, &actor()?)?),
-        Action::List { status, page } => ui.answer(
-            &curation.proposals(status, window(&page))?,
-            render::proposals,
-        ),
+        Action::List { status, page } => {
+            ui.answer(&curation.proposals(status, page.page())?, render::proposals)
+        }
         Action::Show { id, page } => {
-            ui.answer(&curation.proposal(id, window(&page))?, render::detail)
+            ui.answer(&curation.proposal(id, page.page())?, render::detail)
         }
         Action::Review {
             id,
@@ -254,11 +247,11 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
                 curation.rebuild_state(release)?;
             }
             ui.answer(
-                &curation.state(release.as_ref(), window(&page))?,
+                &curation.state(release.as_ref(), page.page())?,
                 render::state,
             )
         }
-        Action::Log(page) => ui.answer(&curation.log(window(&page))?, render::log),
+        Action::Log(page) => ui.answer(&curation.log(page.page())?, render::log),
     }?;
     Ok(Verdict::Yes)
 }

@@ -1,0 +1,37 @@
+//! How a step differs between two scopes.
+
+use menba_model::{Id, Result};
+use menba_records::RecordSet;
+use serde::Serialize;
+
+use crate::query::view::View;
+use crate::query::walk::Reached;
+
+/// A step that differs between two releases.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct StepDiff {
+    pub step: String,
+    /// `added`, `removed` or `changed`.
+    pub change: &'static str,
+    pub code: bool,
+    pub rules: bool,
+    /// It is a `curate` step, and applies another release or none.
+    pub curation: bool,
+}
+
+pub(super) fn carry_over(
+    view: &View,
+    other: &View,
+    file: Id,
+    rows: &RecordSet,
+    seeds: &mut Reached,
+) -> Result<()> {
+    let theirs = other.file_by_id(file)?;
+    if let Some(ours) = view.counterpart(theirs)
+        && let Some(rows) = view.same_rows(ours, other, theirs, rows)?
+    {
+        *seeds.entry(ours.id).or_default() |= &rows;
+    }
+    Ok(())
+}

@@ -1,0 +1,8 @@
+//! Propose, review, decide, apply and release.
+
+pub mod apply;
+pub mod gate;
+pub mod listing;
+pub mod propose;
+pub mod release;
+pub mod review;

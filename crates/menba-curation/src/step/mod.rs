@@ -1,0 +1,5 @@
+//! The `curate` step.
+
+pub mod bind;
+pub mod execute;
+pub mod lineage;

@@ -1,0 +1,143 @@
+//! The `match` rule: a hash join from an output to an input.
+
+use menba_model::{Code, Error, Result};
+use menba_pipeline::{Many, RecordRule};
+use menba_records::{RecordSet, Row};
+use rayon::prelude::*;
+
+use crate::column::Column;
+use crate::facts::Facts;
+use crate::index::{Group, Index};
+use crate::values::View;
+
+/// A rule on the wrong fields can pair every record with every other.
+const MOST_EDGES: u64 = 200_000_000;
+const MOST_COMBINATIONS: usize = 10_000;
+/// Two hits in a row that rise by less than this suggest that the step keeps the order.
+const IN_ORDER: Row = 64;
+const ROWS_PER_TASK: usize = 16_384;
+
+#[derive(Default)]
+pub(crate) struct Joined {
+    pub edges: Vec<(Row, Row)>,
+    /// Output rows with a value, or an element, that has no hit.
+    pub missed: Vec<Row>,
+    /// Output rows with several hits and no `many`. They cite none of those hits.
+    pub ambiguous: Vec<Row>,
+    /// Hits that `many: all` is still to turn into edges.
+    groups: Vec<(Row, Group)>,
+}
+
+pub(crate) fn join(
+    facts: &Facts<'_>,
+    (output, input): (usize, usize),
+    rule: &RecordRule,
+    fields: &[(String, String)],
+    many: Option<Many>,
+) -> Result<Joined> {
+    let columns = |pair| {
+        let (of_output, of_input) = View::matched(rule, pair);
+        let of_input = facts.values[input].column(&of_input);
+        (facts.values[output].column(&of_output), of_input)
+    };
+    let (wanted, offered): (Vec<_>, Vec<_>) = fields.iter().map(columns).unzip();
+    let index = index_of(facts, input, offered);
+
+    let records = facts.files[output].file.records;
+    let starts: Vec<Row> = (1..=records).step_by(ROWS_PER_TASK).collect();
+    let pieces = starts.par_iter().map(|&start| {
+        let rows = (start..=records).take(ROWS_PER_TASK);
+        probe(&index, &wanted, rows, many)
+    });
+    let pieces: Vec<_> = pieces.collect();
+    let mut pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?;
+
+    let groups = pieces.iter().flat_map(|piece| &piece.groups);
+    let expanded: u64 = groups.map(|(_, group)| u64::from(group.size)).sum();
+    if expanded > MOST_EDGES {
+        let message = format!("`many: all` gives {expanded} edges; the limit is {MOST_EDGES}");
+        return Err(Error::input(Code::LimitExceeded, message)
+            .with_hint("match on more fields, or write `whole`"));
+    }
+    for piece in &mut pieces {
+        for &(row, group) in &piece.groups {
+            piece.edges.extend(index.rows(group).map(|hit| (row, hit)));
+        }
+    }
+    // The edges are about to be held twice.
+    drop(index);
+    let edges = pieces.iter().map(|piece| piece.edges.len()).sum();
+    let mut joined = Joined::default();
+    joined.edges.reserve_exact(edges);
+    for piece in pieces {
+        joined.edges.extend(piece.edges);
+        joined.missed.extend(piece.missed);
+        joined.ambiguous.extend(piece.ambiguous);
+    }
+    Ok(joined)
+}
+
+/// A record that a `where` excludes is a hit only where no other record is.
+fn index_of<'a>(facts: &Facts<'_>, input: usize, columns: Vec<&'a Column>) -> Index<'a> {
+    let given = &facts.files[input].given;
+    let mut excluded = RecordSet::new();
+    for rows in &facts.values[input].passing {
+        excluded |= rows;
+    }
+    let mut index = Index::of(columns, given.count(), (given - &excluded).iter());
+    for row in (given & &excluded).iter() {
+        index.add(row, |first| excluded.contains(first));
+    }
+    index
+}
+
+fn probe(
+    index: &Index<'_>,
+    wanted: &[&Column],
+    rows: impl Iterator<Item = Row>,
+    many: Option<Many>,
+) -> Result<Joined> {
+    let mut joined = Joined::default();
+    let mut values = Vec::with_capacity(wanted.len());
+    for row in rows {
+        let lengths = wanted.iter().map(|column| column.list(row).len());
+        let combinations = lengths.clone().fold(1, usize::saturating_mul);
+        if combinations > lengths.sum::<usize>().max(MOST_COMBINATIONS) {
+            let message = format!(
+                "the arrays of row {row} give {combinations} combinations; the limit is {MOST_COMBINATIONS}"
+            );
+            return Err(Error::input(Code::LimitExceeded, message)
+                .with_hint("match on one array only, or use `by: reported`"));
+        }
+        if combinations == 0 {
+            joined.missed.push(row);
+        }
+        for mut combination in 0..combinations {
+            values.clear();
+            for column in wanted {
+                let mut list = column.list(row);
+                if combination > 0 {
+                    let length = list.len();
+                    list.start += combination % length;
+                    combination /= length;
+                }
+                values.push(column.cell(list.start));
+            }
+            let found = match joined.edges.last_chunk() {
+                Some(&[(_, before), (_, last)]) if last.wrapping_sub(before) < IN_ORDER => {
+                    index.find_after(last, values.iter().copied())
+                }
+                _ => index.find(values.iter().copied()),
+            };
+            match (found, many) {
+                (None, _) => joined.missed.push(row),
+                (Some(group), _) if group.size == 1 => joined.edges.push((row, group.first)),
+                (Some(_), None) => joined.ambiguous.push(row),
+                (Some(group), Some(Many::First)) => joined.edges.push((row, group.first)),
+                (Some(group), Some(Many::Last)) => joined.edges.push((row, group.last)),
+                (Some(group), Some(Many::All)) => joined.groups.push((row, group)),
+            }
+        }
+    }
+    Ok(joined)
+}

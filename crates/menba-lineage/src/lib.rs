@@ -1,0 +1,29 @@
+//! Evaluates a step's `from` and `excluded` rules on the exact bytes of one run.
+//!
+//! The reports are parsed first, since they decide which fields are needed. Then each file is
+//! scanned once, and everything else works on the values in memory. Rows are always those of the
+//! original files; only `StepFile` knows how the step, given no withdrawn records, numbered them.
+
+mod column;
+mod decimal;
+mod duplicates;
+mod evaluate;
+mod facts;
+mod file;
+mod filter;
+mod index;
+mod intake;
+mod job;
+mod join;
+mod links;
+mod members;
+mod outcome;
+mod report;
+mod suggest;
+#[cfg(test)]
+mod tests;
+mod values;
+
+pub use evaluate::{VERSION, evaluate};
+pub use job::{Evaluation, Input, Job, Output, Report, Store, Warning};
+pub use members::{store_set, store_table};

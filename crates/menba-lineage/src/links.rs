@@ -1,0 +1,322 @@
+//! The `from` rules: what each output record cites, and whether its copies hold.
+
+use indexmap::IndexSet;
+use menba_closure::graph::{Editorial, Link, Support};
+use menba_model::Result;
+use menba_model::vocabulary::BlockingSet::MissingSupport;
+use menba_model::vocabulary::{Basis, Role};
+use menba_pipeline::{FromRule, Output, RecordRule, Selector};
+use menba_records::{RecordSet, Row};
+
+use crate::facts::Facts;
+use crate::outcome::{Outcome, quoted, records};
+use crate::values::View;
+use crate::{join, suggest};
+
+/// What the outputs of a run take from one input.
+#[derive(Clone, Default)]
+pub(crate) struct Cited {
+    /// Absent if no rule reads it record by record.
+    pub rows: Option<RecordSet>,
+    /// Whether some output depends on all of it.
+    pub whole: bool,
+}
+
+/// The edges that one rule gives.
+struct Edges<'a> {
+    input: usize,
+    rule: &'a RecordRule,
+    pairs: Vec<(Row, Row)>,
+    /// Output rows that break the rule.
+    broken: RecordSet,
+}
+
+/// Returns what is cited of each input.
+pub(crate) fn account_for_outputs(
+    facts: &Facts<'_>,
+    outcome: &mut Outcome<'_>,
+) -> Result<Vec<Cited>> {
+    let inputs = facts.step.inputs.len();
+    let mut cited = vec![Cited::default(); inputs];
+    for (output, declared) in (inputs..).zip(facts.step.outputs.values()) {
+        account_for_output(facts, output, declared, &mut cited, outcome)?;
+    }
+    Ok(cited)
+}
+
+fn account_for_output(
+    facts: &Facts<'_>,
+    output: usize,
+    declared: &Output,
+    cited: &mut [Cited],
+    outcome: &mut Outcome<'_>,
+) -> Result<()> {
+    let file = facts.files[output].file;
+    let first_link = outcome.account.links.len();
+    let mut unsupported = RecordSet::all(file.records);
+    let mut edges = Vec::new();
+    for (input, cited) in cited.iter_mut().enumerate() {
+        let from = declared.from.get(facts.files[input].name());
+        let mut link = Link {
+            output: file.id,
+            input: facts.files[input].file.id,
+            role: Role::DirectSource,
+            basis: basis_of(from),
+            edges: None,
+            copies: Vec::new(),
+            via: None,
+        };
+        if let Some(FromRule::Records(rule)) = from {
+            link.role = rule.role;
+            link.copies.clone_from(&rule.copies);
+            let found = edges_of(facts, (output, input), rule, outcome)?;
+            unsupported -= &rows_of(found.pairs.iter().map(|pair| pair.0), file.records);
+            let records = facts.files[input].file.records;
+            *cited.rows.get_or_insert_default() |=
+                &rows_of(found.pairs.iter().map(|pair| pair.1), records);
+            unsupported -= &found.broken;
+            edges.push(found);
+        } else if link.basis != Basis::None {
+            cited.whole = true;
+            unsupported = RecordSet::new();
+        }
+        warn_of_link(facts, (output, input), link.basis, outcome)?;
+        outcome.account.links.push(link);
+    }
+
+    let mut asserted = RecordSet::new();
+    for ((_, assertion), rows) in facts
+        .reported
+        .supports
+        .iter()
+        .filter(|((of, _), _)| *of == output)
+    {
+        asserted |= rows;
+        outcome.account.supports.push(Support {
+            output: file.id,
+            assertion: *assertion,
+            rows: outcome.set(rows)?,
+            fields: Vec::new(),
+            through: Vec::new(),
+        });
+    }
+    if declared.editorial.is_none() {
+        outcome.warn_of(
+            file,
+            &(&unsupported & &asserted),
+            "only an assertion is cited, and the output is not `editorial`",
+            "cite a source record, or give the output `editorial: true`",
+        );
+    }
+    unsupported -= &asserted;
+    let reported = |edges: &Edges<'_>| edges.rule.by == Selector::Reported;
+    let cure = if edges.iter().any(reported) {
+        "have the step report each one's sources in a file in `$MENBA_LINEAGE`"
+    } else {
+        "give `from` a rule that finds each one's source, or have the step report an assertion"
+    };
+    outcome.warn_of(file, &unsupported, "nothing is cited", cure);
+
+    let copies = edges.iter().flat_map(|edges| &edges.rule.copies);
+    for field in copies.map(|pair| &pair.0).collect::<IndexSet<_>>() {
+        let editorial = match &declared.editorial {
+            Some(Editorial::Records) => true,
+            Some(Editorial::Fields(fields)) => fields.contains(field),
+            None => false,
+        };
+        check_copies(
+            facts,
+            output,
+            field,
+            &edges,
+            editorial.then_some(&asserted),
+            outcome,
+        )?;
+    }
+    for edges in edges {
+        outcome.account.links[first_link + edges.input].edges = Some(outcome.table(edges.pairs)?);
+    }
+    Ok(())
+}
+
+fn basis_of(rule: Option<&FromRule>) -> Basis {
+    match rule {
+        Some(FromRule::Records(rule)) => match rule.by {
+            Selector::Match { .. } => Basis::Match,
+            Selector::Position => Basis::Position,
+            Selector::Reported => Basis::Reported,
+        },
+        Some(FromRule::Whole) => Basis::Whole,
+        Some(FromRule::None) => Basis::None,
+        None => Basis::Undeclared,
+    }
+}
+
+/// Marks the rows first, since a set is slow to fill out of order.
+fn rows_of(rows: impl Iterator<Item = Row>, records: Row) -> RecordSet {
+    let mut marked = vec![false; records as usize + 1];
+    rows.for_each(|row| marked[row as usize] = true);
+    (1..=records).filter(|&row| marked[row as usize]).collect()
+}
+
+fn edges_of<'a>(
+    facts: &Facts<'_>,
+    (output, input): (usize, usize),
+    rule: &'a RecordRule,
+    outcome: &mut Outcome<'_>,
+) -> Result<Edges<'a>> {
+    let (file, source) = (facts.files[output].file, &facts.files[input]);
+    let name = source.name();
+    let mut broken = RecordSet::new();
+    let mut fault = |rows: RecordSet, cause: String, cure: &str| {
+        broken |= &rows;
+        outcome.fault(MissingSupport, file, &rows, &cause, cure)
+    };
+    let pairs = match &rule.by {
+        Selector::Match {
+            fields,
+            many,
+            optional,
+        } => {
+            let joined = join::join(facts, (output, input), rule, fields, *many)
+                .map_err(|error| error.at(format!("`{}` from `{name}`", file.name)))?;
+            let on = quoted(fields.iter().map(|pair| &pair.0));
+            if !optional {
+                fault(
+                    joined.missed.into_iter().collect(),
+                    format!("no record of `{name}` matches on {on}"),
+                    "mend the step or the rule; declare a comparison with `as`, or allow no hit with `optional: true`",
+                )?;
+            }
+            fault(
+                joined.ambiguous.into_iter().collect(),
+                format!("several records of `{name}` match on {on}"),
+                "match on more fields, or add `many: all`, `many: first` or `many: last`",
+            )?;
+            joined.edges
+        }
+        Selector::Position if source.given.count() == u64::from(file.records) => {
+            (1..=file.records).zip(source.given.iter()).collect()
+        }
+        Selector::Position => {
+            fault(
+                RecordSet::all(file.records),
+                format!("`by: position` needs as many records as the step was given of `{name}`"),
+                "use `match` or `by: reported` for a step that adds or drops records",
+            )?;
+            outcome.warn(
+                format!(
+                    "`{}` has {}, but the step was given {} of `{name}`",
+                    file.name,
+                    records(file.records.into()),
+                    source.given.count()
+                ),
+                "`by: position` needs equal counts",
+            );
+            Vec::new()
+        }
+        Selector::Reported => facts
+            .reported
+            .edges
+            .get(&(output, input))
+            .cloned()
+            .unwrap_or_default(),
+    };
+    Ok(Edges {
+        input,
+        rule,
+        pairs,
+        broken,
+    })
+}
+
+fn warn_of_link(
+    facts: &Facts<'_>,
+    (output, input): (usize, usize),
+    basis: Basis,
+    outcome: &mut Outcome<'_>,
+) -> Result<()> {
+    let reported = facts.reported.edges.get(&(output, input));
+    let (output, input) = (&facts.files[output], &facts.files[input]);
+    let (name, source) = (output.name(), input.name());
+    if basis == Basis::Undeclared {
+        outcome.warn(
+            format!("`{name}` has no `from` rule for `{source}`, which blocks a release"),
+            suggest::hint(output, input, reported.is_some())?,
+        );
+    } else if let Some(edges) = reported.filter(|_| basis != Basis::Reported) {
+        let count = edges.len();
+        outcome.warn(
+            format!("the step's report of what `{name}` takes from `{source}` (edges: {count}) is not used, since the rule is `{basis}`"),
+            "write `{ by: reported }` to use it",
+        );
+    }
+    Ok(())
+}
+
+/// A field must equal that of some record that is cited under a rule that copies it. With no such
+/// record it must be empty, or the value would have come from nowhere.
+fn check_copies(
+    facts: &Facts<'_>,
+    output: usize,
+    field: &str,
+    edges: &[Edges<'_>],
+    asserted: Option<&RecordSet>,
+    outcome: &mut Outcome<'_>,
+) -> Result<()> {
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    enum Copy {
+        Uncited,
+        Differs,
+        Holds,
+    }
+    let file = facts.files[output].file;
+    let mut copies = vec![Copy::Uncited; file.records as usize + 1];
+    let mut excused = asserted.cloned().unwrap_or_default();
+    let mut originals = Vec::new();
+    let mut own = None;
+    for edges in edges {
+        for pair in edges.rule.copies.iter().filter(|pair| pair.0 == field) {
+            let (of_output, of_input) = View::copied(edges.rule, pair);
+            let copied = facts.values[output].column(&of_output);
+            let original = facts.values[edges.input].column(&of_input);
+            for &(row, cited) in &edges.pairs {
+                let holds = copied.value(row) == original.value(cited);
+                let copy = &mut copies[row as usize];
+                *copy = (*copy).max(if holds { Copy::Holds } else { Copy::Differs });
+            }
+            excused |= &edges.broken;
+            originals.push(format!(
+                "`{}` of `{}`",
+                pair.1,
+                facts.files[edges.input].name()
+            ));
+            own = Some(copied);
+        }
+    }
+    let originals = originals.join(" or ");
+    let rows_that = |test: &dyn Fn(Row) -> bool| {
+        &(1..=file.records)
+            .filter(|&row| test(row))
+            .collect::<RecordSet>()
+            - &excused
+    };
+    outcome.fault(
+        MissingSupport,
+        file,
+        &rows_that(&|row| copies[row as usize] == Copy::Differs),
+        &format!("`{field}` differs from the cited {originals}"),
+        "mend the step, declare a comparison with `as`, or take the field out of `copies`",
+    )?;
+    let filled = |row| {
+        own.and_then(|own| own.value(row))
+            .is_some_and(|value| !value.is_empty())
+    };
+    outcome.fault(
+        MissingSupport,
+        file,
+        &rows_that(&|row| copies[row as usize] == Copy::Uncited && filled(row)),
+        &format!("`{field}` has a value, but no record is cited for {originals}"),
+        "leave the field empty where there is nothing to copy, or take it out of `copies`",
+    )
+}

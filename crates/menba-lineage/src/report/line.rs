@@ -1,0 +1,42 @@
+//! One line of a lineage report, in either format.
+
+use std::borrow::Cow;
+
+use menba_model::{Code, Error};
+
+/// A line of a report, in either format.
+#[derive(Default)]
+pub(super) struct Line<'a> {
+    pub output: Option<Cow<'a, str>>,
+    pub exclude: Option<Cow<'a, str>>,
+    pub record: Pick<'a>,
+    pub from: Option<Vec<Citation<'a>>>,
+    pub reason: Option<Cow<'a, str>>,
+    pub of: Option<Citation<'a>>,
+    pub same: Vec<String>,
+    pub assertion: Option<Cow<'a, str>>,
+}
+
+#[derive(Default)]
+pub(super) struct Citation<'a> {
+    pub input: Option<Cow<'a, str>>,
+    pub record: Pick<'a>,
+    pub assertion: Option<Cow<'a, str>>,
+}
+
+/// A record of some file.
+#[derive(Default)]
+pub(super) struct Pick<'a> {
+    pub row: Option<u64>,
+    pub key: Option<Vec<Cow<'a, str>>>,
+}
+
+impl Pick<'_> {
+    pub fn is_absent(&self) -> bool {
+        self.row.is_none() && self.key.is_none()
+    }
+}
+
+pub(super) fn malformed(cause: impl Into<String>, cure: impl Into<String>) -> Error {
+    Error::input(Code::BadLineageReport, cause).with_hint(cure)
+}

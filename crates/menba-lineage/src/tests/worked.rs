@@ -1,0 +1,154 @@
+//! The worked pipelines on real data, whose figures were computed without menba.
+
+use std::path::Path;
+use std::process::Command;
+
+use menba_records::LineageTable;
+
+use crate::tests::*;
+
+/// Runs the project's scripts. `None` where the data is not beside the repository.
+fn laid_out(project: &str, scripts: &[&str]) -> Option<Case> {
+    let lay_out = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/pipelines/lay-out");
+    if !lay_out.exists() {
+        println!("left out: the worked pipeline `{project}` is not here");
+        return None;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path();
+    assert!(
+        Command::new("sh")
+            .arg(lay_out)
+            .arg(project)
+            .arg(root)
+            .status()
+            .unwrap()
+            .success()
+    );
+    for name in ["work", "out", "lineage"] {
+        std::fs::create_dir(root.join(name)).unwrap();
+    }
+    for script in scripts {
+        let mut python = Command::new("python3");
+        python
+            .arg(script)
+            .current_dir(root)
+            .env("MENBA_LINEAGE", "lineage");
+        assert!(python.status().unwrap().success());
+    }
+    let mut case = Case::default();
+    for entry in walkdir::WalkDir::new(root).min_depth(2) {
+        let path = entry.unwrap().into_path();
+        let name = path.strip_prefix(root).unwrap().to_str().unwrap();
+        let bytes = std::fs::read(&path).unwrap();
+        match name.strip_prefix("lineage/") {
+            Some(name) => case.reports.push((name.into(), bytes)),
+            None => case.files.extend([(name.into(), bytes)]),
+        }
+    }
+    case.pipeline = std::fs::read_to_string(root.join("menba.yaml")).unwrap();
+    Some(case)
+}
+
+fn counts(found: &Found, input: &str) -> Vec<(&'static str, usize)> {
+    let excluded = found.excluded(input).into_iter();
+    excluded
+        .map(|(reason, rows)| (reason, rows.len()))
+        .collect()
+}
+
+/// The step evaluated with each line of the pipeline edited or taken out.
+fn without(case: &Case, step: &str, edit: impl Fn(&str) -> Option<String>) -> Found {
+    let lines: Vec<_> = case.pipeline.lines().filter_map(edit).collect();
+    let pipeline = lines.join("\n");
+    Case {
+        pipeline,
+        ..case.clone()
+    }
+    .evaluate_step(step)
+    .unwrap()
+}
+
+/// With no `from`, menba proposes the rules that the pipeline's author wrote.
+fn assert_proposes(case: &Case, step: &str, rules: [&str; 2]) {
+    let found = without(case, step, |line| {
+        (!line.contains("match:")).then(|| line.to_owned())
+    });
+    for (warning, rule) in found.warnings.iter().zip(rules) {
+        assert!(warning.hint.ends_with(rule), "{}", warning.hint);
+    }
+    assert!(found.warnings.len() >= 2);
+}
+
+#[test]
+fn regions() {
+    let Some(case) = laid_out("regions", &["join.py"]) else {
+        return;
+    };
+    let found = case.evaluate_step("join").unwrap();
+    found.assert_clean();
+    assert_eq!(counts(&found, "raw/regions.csv"), [("out_of_scope", 249)]);
+    assert!(found.excluded("raw/regions.csv")[0].1.contains(&3642));
+    assert_eq!(counts(&found, "raw/iso.json"), [("unused", 38)]);
+    let (regions, countries) = (found.edges(0), found.edges(1));
+    assert_eq!(regions.len(), 3738);
+    assert!(regions.contains(&(3372, 3594)) && countries.contains(&(3372, 228)));
+    assert!(regions.contains(&(2188, 2346)) && countries.contains(&(2188, 154)));
+    assert_eq!(countries.iter().filter(|edge| edge.1 == 228).count(), 81);
+    assert_eq!(found.partition("raw/iso.json").included.count, 211);
+
+    let cut = |piece: &str| without(&case, "join", |line| Some(line.replace(piece, "")));
+    assert_eq!(cut(", optional: true").unsupported().len(), 7);
+    cut("- { reason: unused, rest: 25% }").warning("38 records of `raw/iso.json`");
+    assert_proposes(
+        &case,
+        "join",
+        [
+            "{ match: { code: code }, copies: { name: name, country: iso_country } }",
+            "{ match: { country: alpha-2 }, copies: { country_name: name }, optional: true }",
+        ],
+    );
+}
+
+#[test]
+fn lexicon() {
+    let Some(mut case) = laid_out("lexicon", &["lemmas.py", "pronounce.py"]) else {
+        return;
+    };
+    let lemmas = case.evaluate_step("lemmas").unwrap();
+    lemmas.assert_clean();
+    assert_eq!(
+        counts(&lemmas, "raw/treebank.conllu"),
+        [("out_of_scope", 2747)]
+    );
+    case.reports.clear();
+    let found = case.evaluate_step("pronounce").unwrap();
+    found.assert_clean();
+    assert_eq!(
+        counts(&found, "work/lemmas.jsonl"),
+        [("unverifiable", 1441)]
+    );
+    assert_eq!(
+        counts(&found, "raw/pronunciations.tsv"),
+        [("duplicate", 35), ("unused", 6718)]
+    );
+
+    let [entries, tokens] = [found.edges(0), lemmas.edges(0)].map(LineageTable::from_pairs);
+    let reached = entries.compose(&tokens).unwrap();
+    assert_eq!(reached.inputs().unwrap().count(), 1616);
+    let deniz = found
+        .edges(1)
+        .into_iter()
+        .find(|edge| edge.1 == 2046)
+        .unwrap()
+        .0;
+    assert_eq!(reached.inputs_of(deniz).unwrap(), [891, 3189, 3280, 4388]);
+    assert_proposes(
+        &case,
+        "pronounce",
+        [
+            "{ match: { lemma: lemma }, copies: { count: count } }",
+            "{ match: { lemma: word }, many: first, copies: { ipa: ipa } }",
+        ],
+    );
+}

@@ -1,0 +1,39 @@
+//! `menba.yaml`, validated and resolved: every name in a [`Pipeline`] refers to something in it.
+//!
+//! Loading reads that one file. Whether the paths that it names exist is for capture to find out.
+
+mod claims;
+mod declared;
+mod file;
+mod file_name;
+mod init;
+pub mod keys;
+mod locator;
+mod paths;
+mod pipeline;
+mod real_places;
+mod release;
+mod resolve;
+mod rule;
+mod schema;
+mod shapes;
+mod source;
+mod step;
+mod terms;
+#[cfg(test)]
+mod tests;
+pub mod yaml;
+
+pub use file::FileSpec;
+pub use file_name::FILE_NAME;
+pub use init::{Drafted, init};
+pub use locator::FetchUrl;
+pub use pipeline::{AssertionSpec, Pipeline, reads_source};
+pub use release::{FixtureSpec, ReleaseSpec};
+pub use rule::{Comparison, Excluded, ExclusionRule, FromRule, Many, RecordRule, Selector, Test};
+pub use schema::pipeline_schema;
+pub use source::{BundleSource, Source, SourceFile};
+pub use step::{
+    Action, Binding, Command, Execution, Input, Limits, Output, Provider, SandboxMode, Step,
+};
+pub use yaml::require_name;

@@ -1,0 +1,397 @@
+//! A step: what it runs, reads and writes.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use menba_closure::graph::Editorial;
+use menba_model::vocabulary::RunKind;
+use menba_model::{Digest, Id, Result, vocabulary};
+use menba_records::Compression;
+use serde::{Deserialize, Serialize};
+
+use crate::file::PROFILE;
+use crate::keys::keys;
+use crate::shapes::{defined, either, flag, list_of, map_of, text, words};
+use crate::yaml::{Fields, Node};
+use crate::{ExclusionRule, FileSpec, FromRule, paths, terms};
+
+keys! {
+    STEP of "a step";
+    "run": list_of(text()),
+        "A string for `sh -c`, or a program and its arguments.";
+    "curate": defined("curate"),
+        "Applies a curation release, in place of `run`.";
+    "kind": words(&["transformation", "extraction", "validation"]),
+        "By default, `transformation`.";
+    "code": list_of(text()),
+        "Scripts and lock files.";
+    "inputs": list_of(text()),
+        "Source files and outputs of other steps.";
+    "outputs": map_of(defined("output")),
+        "What the step writes, by path.";
+    "excluded": map_of(list_of(defined("exclusion"))),
+        "By input, why records are in no output.";
+    "env": map_of(text()),
+        "Environment variables.";
+    "tools": list_of(text()),
+        "More paths that the step may read, such as a virtual environment.";
+    "limits": defined("limits"),
+        "Limits on time and memory.";
+    "deterministic": flag(),
+        "Whether the same inputs give the same bytes. By default, true.";
+    "sandbox": words(SandboxMode::ALL),
+        "By default, `best`.";
+}
+
+keys! {
+    CURATE of "`curate`", requires ["input", "release"];
+    "input": text(),
+        "The file to correct.";
+    "release": text(),
+        "The curation release, as NAME@VERSION.";
+}
+
+keys! {
+    LIMITS of "`limits`";
+    "time": text(),
+        "Such as `90s` or `2h 30m`.";
+    "memory": text(),
+        "Such as `512MB` or `2GiB`.";
+}
+
+keys! {
+    OUTPUT of "an output", after PROFILE;
+    "from": map_of(either(words(&["whole", "none"]), defined("from_rule"))),
+        "By input, how each record depends on it.";
+    "entity": text(),
+        "The namespace of its records' ids. By default, its path.";
+    "editorial": list_of(text()),
+        "`true`, or the fields in which an assertion may stand in for a source.";
+}
+
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub name: String,
+    pub line: usize,
+    /// `curation` for a `curate` step.
+    pub kind: RunKind,
+    pub action: Action,
+    /// Files, folders or globs, from the project's root.
+    pub code: Vec<String>,
+    pub inputs: Vec<Input>,
+    /// Empty only in a validation step. A `curate` step has one.
+    pub outputs: IndexMap<String, Output>,
+    /// By input.
+    pub excluded: IndexMap<String, Vec<ExclusionRule>>,
+    /// The steps that make its inputs, each once.
+    pub upstream: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Run(Execution),
+    /// `input` is the step's first input; `release` is `NAME@VERSION`.
+    Curate {
+        input: String,
+        release: String,
+        /// Absent until the release is found in the ledger.
+        binding: Option<Binding>,
+    },
+}
+
+/// How a command is run. Its serialized form is hashed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Execution {
+    pub command: Command,
+    pub env: BTreeMap<String, String>,
+    /// Absolute, from the project's root, or beginning with `~/`.
+    pub tools: Vec<String>,
+    pub limits: Limits,
+    pub deterministic: bool,
+    pub sandbox: SandboxMode,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
+    Shell(String),
+    /// Never empty.
+    Argv(Vec<String>),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    pub time_ms: Option<u64>,
+    pub memory_bytes: Option<u64>,
+}
+
+vocabulary! {
+    SandboxMode { Best = "best", Required = "required", Off = "off" }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Input {
+    /// The name of a source file or an output.
+    pub name: String,
+    pub provider: Provider,
+}
+
+/// The source or the step, by name, that an input comes from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Provider {
+    Source(String),
+    Step(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct Output {
+    pub file: FileSpec,
+    /// Its name, unless the pipeline gives another.
+    pub entity: String,
+    pub editorial: Option<Editorial>,
+    /// By input. An input that has no rule is absent.
+    pub from: IndexMap<String, FromRule>,
+}
+
+impl Step {
+    /// Leaves `inputs` and `upstream` empty, and returns the inputs' names for the resolver.
+    pub(crate) fn read<'a>(name: &str, node: &'a Node) -> Result<(Self, Vec<(String, &'a Node)>)> {
+        let fields = node.fields(&STEP)?;
+        let mut inputs = IndexMap::new();
+        for item in fields.items("inputs") {
+            if inputs.insert(paths::file_name(item)?, item).is_some() {
+                return Err(item.error(
+                    format!("the input `{}` is listed twice", item.text()?),
+                    "remove one",
+                ));
+            }
+        }
+        let (kind, action) = match (fields.get("run"), fields.get("curate")) {
+            (Some(run), None) => {
+                let kinds = [
+                    RunKind::Transformation,
+                    RunKind::Extraction,
+                    RunKind::Validation,
+                ];
+                let kind = fields.read("kind", |node| node.word(&kinds))?;
+                (
+                    kind.unwrap_or(RunKind::Transformation),
+                    Action::Run(Execution::read(run, &fields)?),
+                )
+            }
+            (None, Some(curate)) => (
+                RunKind::Curation,
+                read_curate(curate, &fields, &mut inputs)?,
+            ),
+            _ => {
+                return Err(node.error(
+                    format!("the step `{name}` needs exactly one of `run` and `curate`"),
+                    "give it a command, such as `run: python3 script.py`",
+                ));
+            }
+        };
+        let input_named = |key: &Node| {
+            let input = paths::file_name(key)?;
+            if inputs.contains_key(&input) {
+                return Ok(input);
+            }
+            Err(key.unknown(
+                format!("this rule is for `{input}`, which is not an input of the step `{name}`"),
+                inputs.keys(),
+                "add it to the step's `inputs`, or remove the rule",
+            ))
+        };
+        let outputs = fields.by_file("outputs", paths::file_name, |name, key, node| {
+            Output::read(name, key, node, kind, input_named)
+        })?;
+        let excluded = fields.by_file("excluded", input_named, |_, _, node| {
+            ExclusionRule::read_all(node)
+        })?;
+        if kind == RunKind::Curation && outputs.len() != 1 {
+            return Err(node.error(
+                format!("the `curate` step `{name}` needs one output"),
+                "list the corrected file under `outputs`",
+            ));
+        } else if kind != RunKind::Validation && outputs.is_empty() {
+            return Err(node.error(
+                format!("the step `{name}` has no outputs"),
+                "list the files that it writes under `outputs`, or give it `kind: validation`",
+            ));
+        }
+        let code = fields
+            .items("code")
+            .iter()
+            .map(paths::project_path)
+            .collect::<Result<indexmap::IndexSet<_>>>()?;
+        let step = Self {
+            name: name.to_owned(),
+            line: node.line(),
+            kind,
+            action,
+            code: code.into_iter().collect(),
+            inputs: Vec::new(),
+            outputs,
+            excluded,
+            upstream: Vec::new(),
+        };
+        Ok((step, inputs.into_iter().collect()))
+    }
+}
+
+fn read_curate<'a>(
+    node: &'a Node,
+    step: &Fields<'_>,
+    inputs: &mut IndexMap<String, &'a Node>,
+) -> Result<Action> {
+    step.refuse(
+        &[
+            "kind",
+            "code",
+            "env",
+            "tools",
+            "limits",
+            "deterministic",
+            "sandbox",
+            "excluded",
+        ],
+        "does not apply to a `curate` step",
+    )?;
+    let fields = node.fields(&CURATE)?;
+    let input_node = fields.require("input")?;
+    let input = paths::file_name(input_node)?;
+    if let Some((other, node)) = inputs.iter().find(|(name, _)| **name != input) {
+        return Err(node.error(
+            format!("a `curate` step reads only its `input`, not `{other}`"),
+            "remove `inputs`",
+        ));
+    }
+    inputs.insert(input.clone(), input_node);
+    let release = terms::versioned_name(fields.require("release")?)?;
+    Ok(Action::Curate {
+        input,
+        release,
+        binding: None,
+    })
+}
+
+impl Output {
+    fn read(
+        name: &str,
+        key: &Node,
+        node: &Node,
+        kind: RunKind,
+        input_named: impl Fn(&Node) -> Result<String>,
+    ) -> Result<Self> {
+        let fields = node.fields(&OUTPUT)?;
+        if kind == RunKind::Curation {
+            fields.refuse(
+                &["from"],
+                "is not needed: menba knows the lineage of a `curate` step",
+            )?;
+        }
+        let editorial = fields.read("editorial", |node| match node.flag() {
+            Ok(all) => Ok(all.then_some(Editorial::Records)),
+            Err(_) => Ok(Some(Editorial::Fields(node.field_names()?))),
+        })?;
+        Ok(Self {
+            file: FileSpec::read(name, key, &fields)?,
+            entity: fields
+                .read("entity", Node::string)?
+                .unwrap_or_else(|| name.to_owned()),
+            editorial: editorial.flatten(),
+            from: fields.by_file("from", input_named, |_, _, node| FromRule::read(node))?,
+        })
+    }
+}
+
+impl Execution {
+    fn read(run: &Node, step: &Fields<'_>) -> Result<Self> {
+        let command = if run.is_list() {
+            let argv = run.items().iter().map(|word| Ok(word.text()?.to_owned()));
+            Command::Argv(argv.collect::<Result<_>>()?)
+        } else {
+            Command::Shell(run.string()?)
+        };
+        if matches!(&command, Command::Argv(argv) if argv.first().is_none_or(String::is_empty)) {
+            return Err(run.error(
+                "`run` names no program",
+                "give a command, such as `run: [python3, script.py]`",
+            ));
+        }
+        let mut env = BTreeMap::new();
+        for (key, value) in step.entries("env")? {
+            let name = key.string()?;
+            if name.contains('=') || name == "MENBA_LINEAGE" {
+                return Err(key.error(
+                    format!("`env` cannot set `{name}`"),
+                    "choose another name, with no `=` in it",
+                ));
+            }
+            env.insert(name, value.text()?.to_owned());
+        }
+        Ok(Self {
+            command,
+            env,
+            tools: step
+                .items("tools")
+                .iter()
+                .map(Node::string)
+                .collect::<Result<_>>()?,
+            limits: step.read("limits", Limits::read)?.unwrap_or_default(),
+            deterministic: step.read("deterministic", Node::flag)?.unwrap_or(true),
+            sandbox: step
+                .read("sandbox", |node| node.word(SandboxMode::ALL))?
+                .unwrap_or(SandboxMode::Best),
+        })
+    }
+}
+
+impl Limits {
+    fn read(node: &Node) -> Result<Self> {
+        let fields = node.fields(&LIMITS)?;
+        let time_ms = fields.read("time", |node| {
+            let text = node.text()?;
+            let time = text
+                .parse()
+                .map(jiff::SignedDuration::from_secs)
+                .or_else(|_| text.parse());
+            let millis = time
+                .ok()
+                .and_then(|time| u64::try_from(time.as_millis()).ok());
+            millis.filter(|&millis| millis > 0).ok_or_else(|| {
+                node.error(
+                    format!("`{text}` is not a length of time"),
+                    "write it like `90s`, `10m` or `2h 30m`",
+                )
+            })
+        })?;
+        let memory_bytes = fields.read("memory", |node| {
+            let text = node.text()?;
+            let bytes = text
+                .parse::<bytesize::ByteSize>()
+                .ok()
+                .map(|size| size.as_u64());
+            bytes.filter(|&bytes| bytes >= 1_000_000).ok_or_else(|| {
+                node.error(
+                    format!("`{text}` is not an amount of memory of 1 MB or more"),
+                    "write it like `512MB` or `2GiB`",
+                )
+            })
+        })?;
+        Ok(Self {
+            time_ms,
+            memory_bytes,
+        })
+    }
+}
+
+/// What the ledger and the rest of the pipeline add to a `curate` step's contract.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Binding {
+    pub release: Id,
+    pub domains: Vec<String>,
+    /// Of how the files are read. Unlike a command, the step sees their records.
+    pub profiles: Digest,
+    pub compression: Option<Compression>,
+}

@@ -1,0 +1,37 @@
+//! Licences and release names, which several maps hold.
+
+use menba_model::{ReleaseName, Result};
+
+use crate::yaml::Node;
+
+pub(crate) fn license(node: &Node) -> Result<String> {
+    let text = node.string()?;
+    let mode = spdx::ParseMode {
+        allow_deprecated: true,
+        ..spdx::ParseMode::STRICT
+    };
+    match spdx::Expression::parse_mode(&text, mode) {
+        Ok(_) => Ok(text),
+        Err(cause) => Err(node.unknown(
+            format!(
+                "`{text}` is not an SPDX licence expression: {}",
+                cause.reason
+            ),
+            spdx::identifiers::LICENSES
+                .iter()
+                .map(|license| license.name),
+            "use an SPDX id such as `CC-BY-4.0`, or `LicenseRef-NAME` for terms of your own",
+        )),
+    }
+}
+
+pub(crate) fn versioned_name(node: &Node) -> Result<String> {
+    let text = node.string()?;
+    match text.parse::<ReleaseName>() {
+        Ok(_) => Ok(text),
+        Err(_) => Err(node.error(
+            format!("`{text}` does not name one version of a release"),
+            "write `NAME@VERSION`, such as `regions@1`",
+        )),
+    }
+}

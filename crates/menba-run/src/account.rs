@@ -1,0 +1,287 @@
+//! Reads a run's outputs as records and evaluates its rules, as an extraction run of its own.
+
+use std::sync::Arc;
+
+use menba_closure::graph::{Account, File, Members, Origin, OutputOrigin, Run, RunInput, RunSeal};
+use menba_model::rows::{IntakeDisposition, IntakePartition};
+use menba_model::vocabulary::{
+    Basis, Disposition, EndpointKind, MemberKind, Role, RunKind, TerminalStatus,
+};
+use menba_model::{Digest, Id, Result, canonical};
+use menba_pipeline::Action;
+use menba_store::{Batch, Tx};
+use menba_workspace::history::recorded_run::RecordedRun;
+use menba_workspace::history::recording::{
+    Consumed, Contract, Edge, Occurrence, record_file, record_members,
+};
+use menba_workspace::{Event, capture};
+use serde_json::json;
+
+use crate::recipe::Plan;
+use crate::runner::{Runner, Selected};
+
+impl Runner<'_> {
+    pub(crate) fn account_for(&self, plan: &Plan<'_>, recorded: &RecordedRun) -> Result<Selected> {
+        self.observer
+            .phase(&plan.step.name, "accounting for records");
+        let mut outputs = output_files(plan, recorded);
+        let contract = Contract::new(RunKind::Extraction, true, &plan.rules());
+        let read = plan.inputs.iter().chain(&outputs).map(Consumed::from);
+        let evaluation = Occurrence::begin(&self.pipeline.project, &plan.step.name, contract, read);
+        let batch = self.workspace.blobs().batch()?;
+        let (mut account, inputs) = match self.evaluate(plan, recorded, &mut outputs, &batch) {
+            Ok(evaluated) => evaluated,
+            Err(error) if error.code().blames_data() => {
+                let details = json!({ "evaluates": recorded.row.id, "error": error.message() });
+                self.workspace
+                    .ledger()
+                    .write(|tx| evaluation.record(tx, TerminalStatus::Failed, &[], &details))?;
+                return Err(error);
+            }
+            Err(error) => return Err(error),
+        };
+        batch.commit()?;
+        account.evaluation = Some(evaluation.id);
+        self.workspace.ledger().write(|tx| {
+            evaluation.record(
+                tx,
+                TerminalStatus::Succeeded,
+                &[],
+                &json!({ "evaluates": recorded.row.id, "faults": account.faults }),
+            )?;
+            outputs.iter().try_for_each(|file| record_file(tx, file))?;
+            cited_assertions(&account).try_for_each(|id| self.assertions.record(tx, id))?;
+            record_account(tx, evaluation.id, &account, &plan.inputs)
+        })?;
+        let run = Run {
+            id: recorded.row.id,
+            step: plan.step.name.clone(),
+            kind: recorded.row.kind,
+            status: recorded.row.status,
+            executor: recorded.row.executor,
+            reuses: recorded.row.reuses_id,
+            sandbox: recorded.row.sandbox,
+            deterministic: plan.contract.deterministic,
+            inputs,
+            outputs: outputs.iter().map(|file| file.id).collect(),
+            seal: Some(RunSeal {
+                contract: recorded.row.contract_id,
+                execution: plan.execution(),
+                rules: plan.rules_digest(),
+                input_root: recorded.row.input_root,
+                output_root: recorded.row.output_root,
+                code: plan.recipe.code.values().map(|code| code.sha256).collect(),
+                reports: recorded.details.reports.values().copied().collect(),
+            }),
+            account,
+        };
+        Ok(Selected { run, outputs })
+    }
+
+    fn evaluate(
+        &self,
+        plan: &Plan<'_>,
+        recorded: &RecordedRun,
+        outputs: &mut [File],
+        batch: &Batch<'_>,
+    ) -> Result<(Account, Vec<RunInput>)> {
+        let evidence = self.workspace.evidence();
+        let store = |blob: &[u8]| -> Result<Digest> { Ok(batch.put_bytes(blob)?.digest) };
+        let mut made_outputs = Vec::new();
+        for file in outputs {
+            capture::index(file, self.known, &evidence, batch)?;
+            made_outputs.push(menba_lineage::Output {
+                dataset: Arc::new(evidence.open(file)?),
+                file,
+            });
+        }
+        let (mut read, mut inputs) = (Vec::new(), Vec::new());
+        for file in &plan.inputs {
+            let withheld = plan.withheld_from(file);
+            let withdrawn = withheld
+                .map(|withheld| withheld.by_withdrawal.clone())
+                .unwrap_or_default();
+            read.push(menba_lineage::Input {
+                file,
+                dataset: Arc::new(evidence.open(file)?),
+                withdrawn,
+            });
+            let withheld = withheld
+                .map(|withheld| menba_lineage::store_set(&store, &withheld.rows))
+                .transpose()?;
+            inputs.push(RunInput {
+                file: file.id,
+                withheld,
+            });
+        }
+        let report = |(name, blob): (&String, &Digest)| {
+            Ok(menba_lineage::Report {
+                name: name.clone(),
+                bytes: self.workspace.blobs().open(*blob)?,
+            })
+        };
+        let evaluate = match plan.step.action {
+            Action::Run(_) => menba_lineage::evaluate,
+            Action::Curate { .. } => menba_curation::account,
+        };
+        let evaluation = evaluate(&menba_lineage::Job {
+            step: plan.step,
+            inputs: &read,
+            outputs: &made_outputs,
+            reports: &recorded
+                .details
+                .reports
+                .iter()
+                .map(report)
+                .collect::<Result<Vec<_>>>()?,
+            assertion: &|name| Ok(self.assertions.named(name).map(|assertion| assertion.id)),
+            store: &store,
+        })?;
+        for warning in &evaluation.warnings {
+            self.observer.event(Event::Warning {
+                message: &warning.message,
+                hint: Some(&warning.hint),
+            });
+        }
+        Ok((evaluation.account, inputs))
+    }
+}
+
+/// In the order of their artifacts, which the run's output root covers.
+fn output_files(plan: &Plan<'_>, recorded: &RecordedRun) -> Vec<File> {
+    let mut files = Vec::new();
+    for (id, artifact) in &recorded.artifacts {
+        for output in plan
+            .step
+            .outputs
+            .values()
+            .filter(|output| output.file.path == artifact.path)
+        {
+            let origin = OutputOrigin {
+                run: recorded.row.id,
+                entity: output.entity.clone(),
+                editorial: output.editorial.clone(),
+            };
+            files.push(artifact.file(*id, &output.file, Origin::Output(origin)));
+        }
+    }
+    files
+}
+
+pub fn cited_assertions(account: &Account) -> impl Iterator<Item = Id> {
+    let exclusions = account
+        .partitions
+        .iter()
+        .flat_map(|partition| &partition.excluded);
+    account
+        .supports
+        .iter()
+        .map(|support| support.assertion)
+        .chain(exclusions.filter_map(|exclusion| exclusion.assertion))
+}
+
+fn record_account(tx: &mut Tx<'_>, run: Id, account: &Account, inputs: &[File]) -> Result<()> {
+    let coverage = |id| (EndpointKind::CoverageBinding, id);
+    let set =
+        |tx: &mut Tx<'_>, members: &Members| record_members(tx, MemberKind::RecordSet, members);
+    let table = |tx: &mut Tx<'_>, members: Option<&Members>| {
+        members
+            .map(|members| record_members(tx, MemberKind::LineagePair, members))
+            .transpose()
+    };
+    for link in account
+        .links
+        .iter()
+        .filter(|link| link.basis != Basis::None)
+    {
+        let edges = table(tx, link.edges.as_ref())?;
+        Edge {
+            role: link.role,
+            from: coverage(link.input),
+            to: coverage(link.output),
+            run: Some(run),
+            coverage: edges,
+        }
+        .record(tx, &json!({ "basis": link.basis, "copies": link.copies }))?;
+    }
+    for support in &account.supports {
+        let (from, rows) = (
+            (EndpointKind::Assertion, support.assertion),
+            Some(set(tx, &support.rows)?),
+        );
+        Edge {
+            role: Role::DirectSource,
+            from,
+            to: coverage(support.output),
+            run: Some(run),
+            coverage: rows,
+        }
+        .record(tx, &json!({}))?;
+    }
+    for partition in &account.partitions {
+        let id = Id::derived("menba-intake-partition-v1", &(run, partition.input));
+        let universe = inputs
+            .iter()
+            .find(|file| file.id == partition.input)
+            .expect("a partition is of an input");
+        tx.insert(&IntakePartition {
+            id,
+            run_id: run,
+            universe_id: universe.id,
+            universe_count: universe.records.into(),
+            included_count: partition.included.count,
+            excluded_count: partition
+                .excluded
+                .iter()
+                .map(|exclusion| exclusion.rows.count)
+                .sum(),
+            disposition_count: partition.excluded.len() as u64 + 1,
+        })?;
+        for (ordinal, exclusion) in (0..).zip(
+            [None]
+                .into_iter()
+                .chain(partition.excluded.iter().map(Some)),
+        ) {
+            let row = IntakeDisposition {
+                id: Id::derived("menba-intake-disposition-v1", &(id, ordinal)),
+                partition_id: id,
+                ordinal,
+                disposition: if exclusion.is_some() {
+                    Disposition::Excluded
+                } else {
+                    Disposition::Included
+                },
+                reason: exclusion.map(|exclusion| exclusion.reason),
+                coverage_id: set(
+                    tx,
+                    exclusion.map_or(&partition.included, |exclusion| &exclusion.rows),
+                )?,
+                representatives_id: table(
+                    tx,
+                    exclusion
+                        .and_then(|exclusion| exclusion.of.as_ref())
+                        .map(|of| &of.edges),
+                )?,
+                details: canonical::to_string(
+                    &json!({ "note": exclusion.and_then(|exclusion| exclusion.note.as_ref()) }),
+                ),
+            };
+            tx.insert(&row)?;
+            if let Some(assertion) = exclusion.and_then(|exclusion| exclusion.assertion) {
+                let (from, to) = (
+                    (EndpointKind::Assertion, assertion),
+                    (EndpointKind::IntakeDisposition, row.id),
+                );
+                Edge {
+                    role: Role::ExclusionBasis,
+                    from,
+                    to,
+                    run: Some(run),
+                    coverage: None,
+                }
+                .record(tx, &json!({}))?;
+            }
+        }
+    }
+    Ok(())
+}

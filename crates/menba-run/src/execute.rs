@@ -1,0 +1,122 @@
+//! Carries out a step, and records the run with what it left.
+
+use std::path::Path;
+
+use menba_model::Result;
+use menba_model::vocabulary::{ExecutorClass, TerminalStatus};
+use menba_pipeline::Action;
+use menba_records::path_from_text;
+use menba_store::Batch;
+use menba_workspace::capture::JustHashed;
+use menba_workspace::history::artifact::Artifact;
+use menba_workspace::history::recorded_run::{RecordedRun, RunDetails, record_run};
+use menba_workspace::history::recording::Occurrence;
+use menba_workspace::listing::Listed;
+
+use crate::action::Task;
+use crate::interrupted::Marker;
+use crate::recipe::Plan;
+use crate::report::Failure;
+use crate::runner::Runner;
+use crate::scratch::Scratch;
+
+impl Runner<'_> {
+    pub(crate) fn execute(&self, plan: &Plan<'_>) -> Result<Result<RecordedRun, Failure>> {
+        let (workspace, name) = (self.workspace, &plan.step.name);
+        let (executor, phase) = match plan.recipe.action {
+            Action::Run(_) => (ExecutorClass::Command, "running"),
+            Action::Curate { .. } => {
+                let project = &self.pipeline.project;
+                menba_curation::binding_of(workspace, project, plan.step, &plan.inputs[0])?;
+                (ExecutorClass::Builtin, "applying corrections")
+            }
+        };
+        self.observer.phase(name, "preparing");
+        let withheld = plan.withheld.iter().map(|it| (&it.file, &it.rows));
+        let task = Task {
+            step: name,
+            recipe: &plan.recipe,
+            inputs: &plan.inputs,
+            withheld: &Vec::from_iter(withheld),
+            hidden: &self.pipeline.data_paths(workspace.root()),
+        };
+        let hashed = &self.capture.hashed;
+        let scratch = task.lay_out(workspace, hashed)?;
+        let mut run = Occurrence {
+            executor,
+            ..self.begin(plan)
+        };
+        let marker = Marker::set(workspace, &run)?;
+        self.observer.phase(name, phase);
+        let batch = workspace.blobs().batch()?;
+        let store = |blob: &[u8]| Ok(batch.put_bytes(blob)?.digest);
+        let performed = task.perform(workspace, &scratch, &store, self.observer);
+        let performed = performed.inspect_err(|_| marker.clear())?;
+        run.sandbox = performed.sandbox;
+
+        self.observer.phase(name, "recording");
+        let collected = match performed.failure {
+            Some(failure) => Err(failure),
+            None => match collect(&scratch, plan, &batch, hashed) {
+                Err(error) if error.code().blames_data() => Err((TerminalStatus::Failed, error)),
+                collected => Ok(collected?),
+            },
+        };
+        let recorded = match collected {
+            Ok((outputs, details)) => {
+                batch.commit()?;
+                Ok(self.succeed(plan, &run, &outputs, &details)?)
+            }
+            Err((status, error)) => {
+                let details = RunDetails {
+                    error: Some(error.message().into()),
+                    ..RunDetails::default()
+                };
+                workspace
+                    .ledger()
+                    .write(|tx| record_run(tx, &run, status, &[], &details))?;
+                Err(Failure {
+                    run: run.id,
+                    sandbox: run.sandbox,
+                    error,
+                    output: performed.output,
+                })
+            }
+        };
+        marker.clear();
+        Ok(recorded)
+    }
+}
+
+fn collect(
+    scratch: &Scratch<'_>,
+    plan: &Plan<'_>,
+    batch: &Batch<'_>,
+    hashed: &JustHashed,
+) -> Result<(Vec<Artifact>, RunDetails)> {
+    let take = |folder: &Path, file: &Listed| {
+        let path = folder.join(path_from_text(&file.path));
+        Ok(hashed.note(batch.adopt_file(&path)?))
+    };
+    let mut outputs = Vec::new();
+    for (path, shape) in &plan.recipe.outputs {
+        outputs.push(Artifact::of(
+            path,
+            *shape,
+            &scratch.output(path, *shape)?,
+            |file| take(&scratch.work(), file),
+        )?);
+    }
+    let mut details = RunDetails::default();
+    for report in scratch.reports()? {
+        details
+            .reports
+            .insert(report.path.clone(), take(&scratch.lineage(), &report)?);
+    }
+    for withheld in &plan.withheld {
+        let rows =
+            menba_lineage::store_set(&|blob| Ok(batch.put_bytes(blob)?.digest), &withheld.rows)?;
+        details.withheld.push((withheld.file.clone(), rows));
+    }
+    Ok((outputs, details))
+}

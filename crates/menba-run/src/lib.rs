@@ -1,0 +1,30 @@
+//! Executes steps: `run`, `status` and `replay`.
+
+mod account;
+mod action;
+mod bound;
+mod execute;
+mod foreign;
+mod interrupted;
+mod place;
+mod recipe;
+mod replay;
+mod report;
+mod reuse;
+mod run;
+mod runner;
+mod sandbox;
+mod schedule;
+mod scratch;
+mod selection;
+mod sources;
+mod status;
+mod step;
+
+pub use bound::pipeline_with_imports;
+pub use replay::{Divergence, Replay, ReplayStatus, ReplayedStep, replay};
+pub use report::{OutputReport, RunReport, StepReport, StepStatus};
+pub use run::run;
+pub use runner::RunOptions;
+pub use status::{Status, StepState, Survey, status};
+pub use step::selected_run;

@@ -1,0 +1,217 @@
+//! What a step would be run on, and the digests by which two runs count as the same work.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use indexmap::IndexMap;
+use menba_closure::Evidence;
+use menba_closure::graph::{File, Graph, Run};
+use menba_model::vocabulary::RunKind;
+use menba_model::{Code, Digest, Error, Id, Result, canonical};
+use menba_pipeline::{Action, Step};
+use menba_records::RecordSet;
+use menba_workspace::history::recording::Contract;
+use menba_workspace::history::standing::Withdrawals;
+use menba_workspace::listing;
+use menba_workspace::listing::{Listed, Shape};
+use serde::{Deserialize, Serialize};
+
+const PROFILE: &str = "menba-step-v1";
+
+/// The definition in a step's process contract. It holds no rule, so editing one runs no command.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recipe {
+    profile: String,
+    pub action: Action,
+    pub code: BTreeMap<String, CodeFile>,
+    pub outputs: BTreeMap<String, Shape>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct CodeFile {
+    pub sha256: Digest,
+    pub executable: bool,
+}
+
+impl Recipe {
+    pub fn of(
+        root: &Path,
+        step: &Step,
+        digest: impl Fn(&Listed) -> Result<Digest>,
+    ) -> Result<Self> {
+        let mut code = BTreeMap::new();
+        for path in &step.code {
+            let shape = match root.join(path) {
+                place if place.is_dir() => Shape::Folder,
+                place if place.exists() => Shape::File,
+                _ => Shape::Glob,
+            };
+            let files = listing::list(root, path, shape)?.ok_or_else(|| {
+                let message = format!(
+                    "menba.yaml, line {}: the code `{path}` is not there",
+                    step.line
+                );
+                Error::input(Code::MissingFile, message)
+                    .with_hint("put it there, or mend the step's `code`")
+            })?;
+            for file in files {
+                let executable = file.metadata.permissions().mode() & 0o100 != 0;
+                code.insert(
+                    file.path.clone(),
+                    CodeFile {
+                        sha256: digest(&file)?,
+                        executable,
+                    },
+                );
+            }
+        }
+        let outputs = step
+            .outputs
+            .values()
+            .map(|output| (output.file.path.clone(), Shape::of(&output.file)));
+        Ok(Self {
+            profile: PROFILE.into(),
+            action: step.action.clone(),
+            code,
+            outputs: outputs.collect(),
+        })
+    }
+
+    pub fn contract(&self, kind: RunKind) -> Contract {
+        let deterministic = match &self.action {
+            Action::Run(execution) => execution.deterministic,
+            Action::Curate { .. } => true,
+        };
+        Contract::new(kind, deterministic, self)
+    }
+}
+
+/// The withdrawn rows of one file, by withdrawal.
+pub struct Withheld {
+    pub file: File,
+    pub by_withdrawal: Vec<(Id, RecordSet)>,
+    pub rows: RecordSet,
+}
+
+pub struct Plan<'a> {
+    pub step: &'a Step,
+    pub recipe: Recipe,
+    pub contract: Contract,
+    /// In the step's order.
+    pub inputs: Vec<File>,
+    /// Also for the other tables of an input's database, which the step could read as well.
+    pub withheld: Vec<Withheld>,
+}
+
+impl<'a> Plan<'a> {
+    /// `current` holds the step's inputs and their sources.
+    pub fn of(
+        step: &'a Step,
+        recipe: Recipe,
+        current: &Graph,
+        withdrawals: &Withdrawals,
+        evidence: &dyn Evidence,
+    ) -> Result<Self> {
+        let input = |name: &str| {
+            current
+                .file_named(name)
+                .cloned()
+                .expect("a step is planned after its inputs")
+        };
+        let inputs: Vec<File> = step.inputs.iter().map(|named| input(&named.name)).collect();
+        let mut withheld = Vec::new();
+        for file in current
+            .files
+            .iter()
+            .filter(|file| inputs.iter().any(|input| input.artifact == file.artifact))
+        {
+            let by_withdrawal = withdrawals.in_file(current, file, evidence)?;
+            let rows = by_withdrawal
+                .iter()
+                .fold(RecordSet::new(), |all, (_, rows)| &all | rows);
+            if !rows.is_empty() {
+                withheld.push(Withheld {
+                    file: file.clone(),
+                    by_withdrawal,
+                    rows,
+                });
+            }
+        }
+        withheld.sort_by(|a, b| a.file.name.cmp(&b.file.name));
+        Ok(Self {
+            step,
+            contract: recipe.contract(step.kind),
+            recipe,
+            inputs,
+            withheld,
+        })
+    }
+
+    pub fn withheld_from(&self, file: &File) -> Option<&Withheld> {
+        self.withheld
+            .iter()
+            .find(|withheld| withheld.file.id == file.id)
+    }
+
+    /// Equal for two runs of one contract that are handed the same bytes.
+    pub fn execution(&self) -> Digest {
+        let bytes: BTreeMap<&str, Digest> = self
+            .inputs
+            .iter()
+            .map(|input| (input.name.as_str(), input.sha256))
+            .collect();
+        let withheld = self.withheld.iter().map(|withheld| {
+            (
+                &withheld.file.name,
+                &withheld.file.profile,
+                withheld.rows.root(),
+            )
+        });
+        canonical::root(
+            "menba-execution-v1",
+            &(self.contract.root(), bytes, withheld.collect::<Vec<_>>()),
+        )
+    }
+
+    /// The definition in the contract of the rules' evaluation.
+    pub fn rules(&self) -> serde_json::Value {
+        let from: IndexMap<_, _> = self
+            .step
+            .outputs
+            .iter()
+            .map(|(name, output)| (name, &output.from))
+            .collect();
+        serde_json::json!({ "profile": "menba-rules-v1", "version": menba_lineage::VERSION, "from": from, "excluded": self.step.excluded })
+    }
+
+    pub fn rules_digest(&self) -> Digest {
+        canonical::root("menba-rules-v1", &self.rules())
+    }
+
+    /// Whether `run` evaluated these rules on these files, read in this way.
+    pub fn has_rules_of(&self, run: &Run, graph: &Graph) -> bool {
+        let is_declared = |id: &Id| {
+            graph.file(*id).is_some_and(|file| {
+                let (declared, made) = (self.step.outputs.get(&file.name), file.as_output());
+                declared.zip(made).is_some_and(|(declared, made)| {
+                    (
+                        &declared.file.profile,
+                        &declared.entity,
+                        &declared.editorial,
+                    ) == (&file.profile, &made.entity, &made.editorial)
+                })
+            })
+        };
+        run.seal
+            .as_ref()
+            .is_some_and(|seal| seal.rules == self.rules_digest())
+            && run
+                .inputs
+                .iter()
+                .map(|input| input.file)
+                .eq(self.inputs.iter().map(|input| input.id))
+            && run.outputs.len() == self.step.outputs.len()
+            && run.outputs.iter().all(is_declared)
+    }
+}

@@ -1,0 +1,236 @@
+//! `replay`: runs a release's steps again on the retained bytes, and compares.
+
+use std::sync::Arc;
+
+use menba_closure::Evidence;
+use menba_closure::graph::{File, Graph, Run};
+use menba_model::rows::ProcessContract;
+use menba_model::{Digest, Error, ReleaseName, Result, vocabulary};
+use menba_records::{Dataset, FileBytes, RecordSet, Row, Shard, hash_file, path_from_text};
+use menba_store::Select;
+use menba_workspace::capture::JustHashed;
+use menba_workspace::history::artifact::Artifact;
+use menba_workspace::history::recorded_run::RecordedRun;
+use menba_workspace::history::recording::parse_column;
+use menba_workspace::{Event, Observer, Workspace};
+use serde::Serialize;
+
+use crate::action::Task;
+use crate::recipe::Recipe;
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Replay {
+    pub release: String,
+    pub reproduced: bool,
+    pub steps: Vec<ReplayedStep>,
+    /// The first.
+    pub difference: Option<Divergence>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ReplayedStep {
+    pub name: String,
+    pub status: ReplayStatus,
+}
+
+vocabulary! {
+    ReplayStatus {
+        Same = "same",
+        Differs = "differs",
+        /// An earlier step differs.
+        Skipped = "skipped",
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Divergence {
+    pub step: String,
+    pub file: Option<String>,
+    pub row: Option<Row>,
+    /// The key of the released record at that row.
+    pub key: Vec<String>,
+    pub cause: String,
+}
+
+/// Needs neither the project's data nor its code. Records nothing.
+pub fn replay(
+    workspace: &Workspace,
+    release: &ReleaseName,
+    graph: &Graph,
+    observer: &dyn Observer,
+) -> Result<Replay> {
+    let _lock = workspace.lock(observer)?;
+    observer.event(Event::Planned {
+        tasks: graph.runs.len(),
+    });
+    let (mut steps, mut difference) = (Vec::new(), None);
+    for run in &graph.runs {
+        let mut status = ReplayStatus::Skipped;
+        if difference.is_none() {
+            observer.phase(&run.step, "replaying");
+            difference = replay_run(workspace, graph, run, observer)
+                .map_err(|error| error.at(format_args!("step `{}`", run.step)))?;
+            status = if difference.is_some() {
+                ReplayStatus::Differs
+            } else {
+                ReplayStatus::Same
+            };
+        }
+        observer.event(Event::Finished { task: &run.step });
+        steps.push(ReplayedStep {
+            name: run.step.clone(),
+            status,
+        });
+    }
+    Ok(Replay {
+        release: release.to_string(),
+        reproduced: difference.is_none(),
+        steps,
+        difference,
+    })
+}
+
+fn replay_run(
+    workspace: &Workspace,
+    graph: &Graph,
+    run: &Run,
+    observer: &dyn Observer,
+) -> Result<Option<Divergence>> {
+    let recorded = RecordedRun::load(workspace, run.id)?;
+    let contract = workspace
+        .ledger()
+        .first(Select::all().eq(ProcessContract::ID, recorded.row.contract_id))?;
+    let contract = contract.ok_or_else(|| Error::integrity("the ledger lacks its contract"))?;
+    let recipe: Recipe = parse_column(contract.id, &contract.definition)?;
+    let evidence = workspace.evidence();
+    let inputs: Vec<File> = run
+        .inputs
+        .iter()
+        .filter_map(|input| graph.file(input.file))
+        .cloned()
+        .collect();
+    let mut withheld: Vec<(File, Arc<RecordSet>)> = Vec::new();
+    for (file, rows) in &recorded.details.withheld {
+        // A reused run names the files of the real execution, which had the same bytes.
+        let same_bytes = inputs.iter().filter(|input| {
+            input
+                .parts
+                .iter()
+                .map(|part| &part.path)
+                .eq(file.parts.iter().map(|part| &part.path))
+        });
+        for input in same_bytes.take(1) {
+            withheld.push((
+                File {
+                    artifact: input.artifact,
+                    ..file.clone()
+                },
+                evidence.set(rows)?,
+            ));
+        }
+    }
+    let withheld: Vec<_> = withheld
+        .iter()
+        .map(|(file, rows)| (file, &**rows))
+        .collect();
+    let nothing_hashed = JustHashed::default();
+    let task = Task {
+        step: &run.step,
+        recipe: &recipe,
+        inputs: &inputs,
+        withheld: &withheld,
+        hidden: &[],
+    };
+    let scratch = task.lay_out(workspace, &nothing_hashed)?;
+    let diverges = |cause: String| Divergence {
+        step: run.step.clone(),
+        file: None,
+        row: None,
+        key: Vec::new(),
+        cause,
+    };
+    let performed = task.perform(workspace, &scratch, &|blob| Ok(Digest::of(blob)), observer)?;
+    observer.check_cancelled()?;
+    if let Some((_, error)) = performed.failure {
+        return Ok(Some(diverges(error.to_string())));
+    }
+    for (id, released) in &recorded.artifacts {
+        let listed = match scratch.output(&released.path, released.shape) {
+            Err(error) if error.code().blames_data() => {
+                return Ok(Some(diverges(error.to_string())));
+            }
+            listed => listed?,
+        };
+        let on_disk = |path: &str| scratch.work().join(path_from_text(path));
+        let replayed = Artifact::of(&released.path, released.shape, &listed, |file| {
+            hash_file(&on_disk(&file.path))
+        })?;
+        if replayed.sha256() == released.sha256() {
+            continue;
+        }
+        let mut found = Divergence {
+            file: Some(released.path.clone()),
+            ..diverges("its records are the same, but its other bytes differ".into())
+        };
+        for file in graph.files.iter().filter(|file| file.artifact == *id) {
+            let shards = listed.iter().map(|part| {
+                Ok(Shard {
+                    path: part.path.clone(),
+                    bytes: FileBytes::open(on_disk(&part.path))?,
+                    index: None,
+                })
+            });
+            let replayed = Dataset::new(
+                &file.name,
+                file.profile.clone(),
+                shards.collect::<Result<_>>()?,
+            );
+            if let Some((row, cause)) = first_difference(&*evidence.dataset(file)?, &replayed)? {
+                let record = if row <= file.records {
+                    evidence.records(file, &[row])?.pop()
+                } else {
+                    None
+                };
+                let key = record.map(|record| record.key).unwrap_or_default();
+                found = Divergence {
+                    file: Some(file.name.clone()),
+                    row: Some(row),
+                    key,
+                    ..diverges(cause)
+                };
+                break;
+            }
+        }
+        return Ok(Some(found));
+    }
+    Ok(None)
+}
+
+fn first_difference(released: &Dataset, replayed: &Dataset) -> Result<Option<(Row, String)>> {
+    let witnesses = |dataset: &Dataset| {
+        let mut witnesses: Vec<Digest> = Vec::new();
+        let scanned = dataset.scan(&[], |record| {
+            record.sha256().map(|witness| witnesses.push(witness))
+        });
+        (witnesses, scanned)
+    };
+    let ((then, scanned), (now, rescanned)) =
+        rayon::join(|| witnesses(released), || witnesses(replayed));
+    scanned?;
+    let same = then
+        .iter()
+        .zip(&now)
+        .take_while(|(then, now)| then == now)
+        .count();
+    let cause = match (then.get(same), now.get(same), rescanned) {
+        (Some(_), Some(_), _) => "the record differs".into(),
+        (_, None, Err(malformed)) => malformed.to_string(),
+        (Some(_), None, Ok(_)) => "the replay ends before this record".into(),
+        (None, Some(_), _) => "the replay has more records".into(),
+        (None, None, Ok(_)) => return Ok(None),
+    };
+    Ok(Some((same as Row + 1, cause)))
+}

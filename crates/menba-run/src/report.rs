@@ -1,0 +1,109 @@
+//! What `run` answers.
+
+use menba_model::vocabulary::SandboxLevel;
+use menba_model::{Error, Id, vocabulary};
+use menba_pipeline::Step;
+use serde::Serialize;
+
+use crate::runner::Selected;
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct RunReport {
+    /// In dependency order.
+    pub steps: Vec<StepReport>,
+}
+
+impl RunReport {
+    pub fn succeeded(&self) -> bool {
+        self.steps
+            .iter()
+            .all(|step| !matches!(step.status, StepStatus::Failed | StepStatus::Skipped))
+    }
+}
+
+vocabulary! {
+    StepStatus {
+        /// Its command ran.
+        Ran = "ran",
+        /// An earlier execution on the same bytes stands in.
+        Reused = "reused",
+        /// The run that was selected before still stands.
+        Fresh = "fresh",
+        Failed = "failed",
+        /// A step that it depends on failed, or the run was interrupted.
+        Skipped = "skipped",
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct StepReport {
+    pub name: String,
+    pub status: StepStatus,
+    pub run: Option<Id>,
+    pub sandbox: Option<SandboxLevel>,
+    pub outputs: Vec<OutputReport>,
+    pub rules_evaluated: bool,
+    /// A fresh step's outputs were missing or edited, and have been put back.
+    pub restored: bool,
+    pub error: Option<Error>,
+    /// The end of what a failed command printed.
+    pub log: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct OutputReport {
+    pub file: String,
+    pub records: u64,
+}
+
+impl StepReport {
+    pub(crate) fn skipped(step: &Step) -> Self {
+        Self {
+            name: step.name.clone(),
+            status: StepStatus::Skipped,
+            run: None,
+            sandbox: None,
+            outputs: Vec::new(),
+            rules_evaluated: false,
+            restored: false,
+            error: None,
+            log: None,
+        }
+    }
+
+    pub(crate) fn done(step: &Step, status: StepStatus, selected: &Selected) -> Self {
+        let outputs = selected.outputs.iter().map(|file| OutputReport {
+            file: file.name.clone(),
+            records: file.records.into(),
+        });
+        Self {
+            status,
+            run: Some(selected.run.id),
+            sandbox: selected.run.sandbox,
+            outputs: outputs.collect(),
+            ..Self::skipped(step)
+        }
+    }
+
+    pub(crate) fn failed(step: &Step, failure: Failure) -> Self {
+        Self {
+            status: StepStatus::Failed,
+            run: Some(failure.run),
+            sandbox: failure.sandbox,
+            error: Some(failure.error),
+            log: Some(failure.output),
+            ..Self::skipped(step)
+        }
+    }
+}
+
+/// A run that did not succeed, and is on record.
+pub(crate) struct Failure {
+    pub run: Id,
+    pub sandbox: Option<SandboxLevel>,
+    pub error: Error,
+    pub output: String,
+}

@@ -1,0 +1,13 @@
+//! The ledger's copy of an imported bundle.
+
+use menba_closure::{Bundle, graph};
+use menba_model::Result;
+
+use crate::Workspace;
+
+/// The ledger's copy of the bundle that a source was imported from.
+pub fn imported_bundle(workspace: &Workspace, source: &graph::Source) -> Result<Bundle> {
+    let files = source.import.iter().flat_map(|import| &import.files);
+    let parts = files.map(|(path, digest)| Ok((path.clone(), workspace.blobs().open(*digest)?)));
+    Bundle::from_parts(parts.collect::<Result<_>>()?)
+}

@@ -1,0 +1,11 @@
+//! The facts that the ledger records: runs, artifacts, statements, withdrawals and authority.
+
+pub mod artifact;
+pub mod assertions;
+pub mod authority;
+pub mod decisions;
+pub mod recorded_run;
+pub mod recording;
+pub mod standing;
+pub mod tokens;
+pub mod withdrawal;

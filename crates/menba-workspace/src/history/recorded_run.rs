@@ -1,0 +1,108 @@
+//! A step's run and its artifacts, as the ledger has them.
+
+use std::collections::BTreeMap;
+
+use menba_closure::graph::{File, Members};
+use menba_model::rows::{DerivedArtifact, ProcessRun, ValidationAttestation};
+use menba_model::vocabulary::{RunKind, TerminalStatus, ValidationResult};
+use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_store::{Select, Tx};
+use serde::{Deserialize, Serialize};
+
+use crate::Workspace;
+use crate::history::artifact::Artifact;
+use crate::history::recording::{Occurrence, parse_column};
+
+pub struct RecordedRun {
+    pub row: ProcessRun,
+    pub artifacts: Vec<(Id, Artifact)>,
+    pub details: RunDetails,
+}
+
+/// The `details` of a step's run.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunDetails {
+    /// The blobs of the lineage report, by path.
+    pub reports: BTreeMap<String, Digest>,
+    /// The rows that the command was not given.
+    pub withheld: Vec<(File, Members)>,
+    /// Why it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl RecordedRun {
+    pub fn load(workspace: &Workspace, run: Id) -> Result<Self> {
+        let row = workspace
+            .ledger()
+            .first(Select::all().eq(ProcessRun::ID, run))?;
+        let row = row.ok_or_else(|| {
+            Error::integrity(format!("the ledger lacks the run {run}"))
+                .with_hint("run `menba fsck`")
+        })?;
+        let outputs = Select::all()
+            .eq(DerivedArtifact::RUN_ID, run)
+            .ascending(DerivedArtifact::ORDINAL);
+        let outputs = workspace.ledger().select(outputs)?;
+        let artifacts = outputs
+            .iter()
+            .map(|output| Ok((output.id, parse_column(output.id, &output.parts)?)));
+        Ok(Self {
+            details: parse_column(run, &row.details)?,
+            artifacts: artifacts.collect::<Result<_>>()?,
+            row,
+        })
+    }
+
+    pub fn is_stored(&self, workspace: &Workspace) -> Result<bool> {
+        let parts = self
+            .artifacts
+            .iter()
+            .flat_map(|(_, artifact)| &artifact.parts);
+        for blob in parts
+            .map(|part| &part.sha256)
+            .chain(self.details.reports.values())
+        {
+            if !workspace.blobs().contains(*blob)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Records a step's run and, for a validation that came to a verdict, its attestations.
+pub fn record_run(
+    tx: &mut Tx<'_>,
+    run: &Occurrence,
+    status: TerminalStatus,
+    outputs: &[Artifact],
+    details: &RunDetails,
+) -> Result<()> {
+    run.record(tx, status, outputs, details)?;
+    let result = match (run.contract.kind, status) {
+        (RunKind::Validation, TerminalStatus::Succeeded) => ValidationResult::Passed,
+        (RunKind::Validation, TerminalStatus::Failed) => ValidationResult::Failed,
+        _ => return Ok(()),
+    };
+    for subject in &run.inputs {
+        let result_root = canonical::root(
+            "menba-step-attestation-v1",
+            &(run.id, subject.id, subject.sha256, result),
+        );
+        tx.insert(&ValidationAttestation {
+            id: Id::derived("menba-step-attestation-v1", &result_root),
+            run_id: Some(run.id),
+            subject_kind: subject.kind,
+            subject_id: subject.id,
+            subject_root: subject.sha256,
+            policy_root: run.contract.root(),
+            validator: run.label.clone(),
+            result,
+            result_root,
+            details: "{}".into(),
+        })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,223 @@
+//! A checkout of a project, with its ledger and blobs.
+
+use std::fs;
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use menba_closure::graph::Graph;
+use menba_model::rows::WorkspaceSelection;
+use menba_model::{Code, Digest, Error, Id, IoContext, Result, canonical};
+use menba_pipeline::{FILE_NAME, Pipeline};
+use menba_store::{Blobs, Ledger, Pin, Select};
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::LedgerEvidence;
+use crate::settings::Settings;
+use crate::state_folder::{BLOBS_FOLDER, LEDGER_FILE, STATE_FOLDER, state_folder};
+use crate::{Event, Observer};
+
+/// The name of the one checkout of a ledger that is not shared.
+pub const LOCAL_WORKSPACE: &str = "local";
+const GRAPH_VERSION: u32 = 1;
+
+pub struct Workspace {
+    root: PathBuf,
+    settings: Settings,
+    ledger: Ledger,
+    blobs: Blobs,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredGraph<G> {
+    version: u32,
+    graph: G,
+}
+
+impl Workspace {
+    /// Opens a project that has a ledger.
+    pub fn open(root: &Path, settings: Settings) -> Result<Self> {
+        let root = root.canonicalize().cannot("open", root)?;
+        if settings.ledger_url.is_none() && !root.join(STATE_FOLDER).join(LEDGER_FILE).exists() {
+            return Err(Error::input(Code::NoLedger, "this folder has no ledger").with_hint(
+                "run `menba run` first, name the project with `-C DIR`, or ask a bundle with `--bundle DIR`",
+            ));
+        }
+        Self::connect(root, settings, Ledger::open)
+    }
+
+    /// Opens a project, and gives it a ledger if it has none.
+    pub fn open_or_create(root: &Path, settings: Settings) -> Result<Self> {
+        let root = root.canonicalize().cannot("open", root)?;
+        if !root.join(STATE_FOLDER).exists() {
+            // Leaves nothing behind in a folder that is no project.
+            Pipeline::load(&root.join(FILE_NAME))?;
+        }
+        state_folder(&root)?;
+        Self::connect(root, settings, Ledger::open_or_create)
+    }
+
+    fn connect(
+        root: PathBuf,
+        settings: Settings,
+        local: fn(&Path) -> Result<Ledger>,
+    ) -> Result<Self> {
+        let state = root.join(STATE_FOLDER);
+        let ledger = match &settings.ledger_url {
+            Some(url) => Ledger::connect(url)?,
+            None => local(&state.join(LEDGER_FILE))?,
+        };
+        let blobs = open_blobs(&root, &settings)?;
+        Ok(Self::over(root, settings, ledger, blobs))
+    }
+
+    pub fn over(root: PathBuf, settings: Settings, ledger: Ledger, blobs: Blobs) -> Self {
+        Self {
+            root,
+            settings,
+            ledger,
+            blobs,
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    pub fn blobs(&self) -> &Blobs {
+        &self.blobs
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn pipeline(&self) -> Result<Pipeline> {
+        Pipeline::load(&self.root.join(FILE_NAME))
+    }
+
+    pub fn evidence(&self) -> LedgerEvidence {
+        LedgerEvidence::new(self.blobs.clone(), self.root.clone())
+    }
+
+    /// Keeps `gc` away. Hold it from the first blob that is written or reused to the last row.
+    pub fn pin(&self) -> Result<Pin<'_>> {
+        let pin = self.ledger().pin()?;
+        self.blobs().claim(self.ledger().id())?;
+        Ok(pin)
+    }
+
+    /// The pipeline, unless the folder has none, as where only a ledger was restored.
+    pub fn pipeline_if_any(&self) -> Result<Option<Pipeline>> {
+        match self.pipeline() {
+            Err(error) if error.code() == Code::NoPipeline => Ok(None),
+            loaded => loaded.map(Some),
+        }
+    }
+
+    /// The folder for scratch files, on the file system of the project.
+    pub fn scratch_folder(&self) -> Result<PathBuf> {
+        let folder = state_folder(&self.root)?.join("tmp");
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+        Ok(folder)
+    }
+
+    /// Waits until no other command runs steps in this folder. The lock lasts as long as the file.
+    pub fn lock(&self, observer: &dyn Observer) -> Result<File> {
+        let path = state_folder(&self.root)?.join("run.lock");
+        let file = File::create(&path).cannot("create", &path)?;
+        let mut announced = false;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::Error(cause)) => return Err(cause).cannot("lock", &path),
+                Err(TryLockError::WouldBlock) if !announced => observer.event(Event::Waiting),
+                Err(TryLockError::WouldBlock) => {}
+            }
+            announced = true;
+            observer.check_cancelled()?;
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+    }
+
+    /// What the last `run` in this folder selected.
+    pub fn selection(&self) -> Result<Graph> {
+        self.load_graph(self.selection_digest()?)
+    }
+
+    pub fn selection_digest(&self) -> Result<Digest> {
+        self.last_selection_digest()?.ok_or_else(|| {
+            Error::input(Code::NotRun, "nothing has run in this folder")
+                .with_hint("run `menba run` first, or name a release with `--release NAME@VERSION`")
+        })
+    }
+
+    pub fn last_selection(&self) -> Result<Option<Graph>> {
+        let digest = self.last_selection_digest()?;
+        digest.map(|digest| self.load_graph(digest)).transpose()
+    }
+
+    pub fn last_selection_digest(&self) -> Result<Option<Digest>> {
+        let mine = Select::all().eq(WorkspaceSelection::WORKSPACE, self.checkout()?);
+        Ok(self.ledger.first(mine)?.map(|row| row.graph))
+    }
+
+    pub fn select(&self, graph: &Graph) -> Result<()> {
+        let row = WorkspaceSelection {
+            workspace: self.checkout()?,
+            project: graph.project.clone(),
+            graph: self.store_graph(graph)?,
+        };
+        self.ledger.write(|tx| tx.put(&row))
+    }
+
+    /// Tells this checkout from the others that share a ledger.
+    pub fn checkout(&self) -> Result<String> {
+        if self.settings.ledger_url.is_none() {
+            return Ok(LOCAL_WORKSPACE.into());
+        }
+        let path = state_folder(&self.root)?.join("workspace");
+        if !path.exists() {
+            let staged =
+                tempfile::NamedTempFile::new_in(self.scratch_folder()?).cannot("create", &path)?;
+            fs::write(&staged, Id::fresh().to_string()).cannot("write", &path)?;
+            // A racing command may have named it first; the read below finds out.
+            let _ = staged.persist_noclobber(&path);
+        }
+        fs::read_to_string(&path).cannot("read", &path)
+    }
+
+    pub fn store_graph(&self, graph: &Graph) -> Result<Digest> {
+        self.blobs.put(&canonical::to_vec(&StoredGraph {
+            version: GRAPH_VERSION,
+            graph,
+        }))
+    }
+
+    pub fn load_graph(&self, blob: Digest) -> Result<Graph> {
+        let bytes = self.blobs.read(blob)?;
+        let unreadable =
+            |cause| Error::integrity(format!("the stored graph {blob} is unreadable: {cause}"));
+        let stored: StoredGraph<&serde_json::value::RawValue> =
+            serde_json::from_slice(&bytes).map_err(unreadable)?;
+        if stored.version > GRAPH_VERSION {
+            let message = format!(
+                "the ledger holds a graph of format {}, from a newer menba",
+                stored.version
+            );
+            return Err(Error::input(Code::NewerFormat, message).with_hint("upgrade menba"));
+        }
+        serde_json::from_str(stored.graph.get()).map_err(unreadable)
+    }
+}
+
+pub fn open_blobs(root: &Path, settings: &Settings) -> Result<Blobs> {
+    let state = root.join(STATE_FOLDER);
+    match &settings.blobs_url {
+        Some(location) => Blobs::at(location, &state.join("cache"), &settings.environment),
+        None => Ok(Blobs::directory(state.join(BLOBS_FOLDER))),
+    }
+}
