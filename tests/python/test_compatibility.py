@@ -6,10 +6,13 @@ import subprocess
 from hashlib import sha256
 from pathlib import Path
 
+import fixture_key
 import pytest
 from projects import REPOSITORY, second_verifier
 
 FIXTURE = REPOSITORY / "tests/fixtures/v1"
+UNFINISHED = REPOSITORY / "tests/fixtures/v1-unfinished"
+LEDGER = Path(".menba/ledger.sqlite")
 BUNDLE, KEY = str(FIXTURE / "bundle"), str(FIXTURE / "maintainer.pub")
 RELEASED = """\
 id,name,valley,state
@@ -19,12 +22,27 @@ S4,Cold Spring,V2,flowing
 """
 
 
-@pytest.fixture
-def ask(project):
-    """Runs a command in a copy of the stored project, with a key that its ledger never saw."""
-    shutil.copytree(FIXTURE / "project", ".", dirs_exist_ok=True)
-    subprocess.run(["tar", "-xzf", FIXTURE / "ledger.tar.gz"], check=True)
+def unpack(fixture, project):
+    shutil.copytree(fixture / "project", ".", dirs_exist_ok=True)
+    subprocess.run(["tar", "-xzf", fixture / "ledger.tar.gz"], check=True)
     return lambda *arguments: json.loads(project.command(*arguments, "--json").stdout)
+
+
+@pytest.fixture(params=["as stored", "upgraded"])
+def ask(project, request):
+    """Runs a command in a copy of the stored project, with a key that its ledger never saw."""
+    ask = unpack(FIXTURE, project)
+    if request.param == "upgraded":
+        assert ask("migrate")["upgraded_from"] == 1
+    return ask
+
+
+@pytest.fixture
+def maintainer(project, tmp_path, monkeypatch):
+    """Runs a command as the admin of a stored ledger that has work to finish."""
+    fixture_key.write(tmp_path / "key")
+    monkeypatch.setenv("MENBA_KEY", str(tmp_path / "key"))
+    return unpack(UNFINISHED, project)
 
 
 def columns(items, *members):
@@ -128,3 +146,52 @@ def test_both_verifiers_accept_the_bundle(project):
     assert columns([verdict], "release", "authenticated", "problems") == [("springs@1", True, [])]
     assert second_verifier(BUNDLE, KEY).stdout.startswith("springs@1: ")
     assert Path(BUNDLE, "data/out/springs.csv").read_bytes() == RELEASED.encode()
+
+
+def test_questions_leave_an_old_ledger_as_it_is(maintainer, project):
+    stored = LEDGER.read_bytes()
+    maintainer("trace", "out/springs.csv", "--key", "S4", "--release", "springs@1")
+    maintainer("impact", "survey")
+    for question in ["log", "status", "fsck"]:
+        maintainer(question)
+    maintainer("backup", "../backup")
+    assert LEDGER.read_bytes() == stored
+    assert "upgraded from format 1" in project.command("migrate").stdout
+    assert "upgraded_from" not in maintainer("migrate")
+
+
+@pytest.mark.parametrize("command", [["restore"], ["migrate", "--from"]])
+def test_an_old_backup_comes_back_and_stays_as_it_is(maintainer, command):
+    log = maintainer("log")
+    shutil.move(".menba", "../backup")
+    stored = Path("../backup", LEDGER.name).read_bytes()
+    maintainer(*command, "../backup")
+    assert maintainer("log") == log and maintainer("fsck")["intact"]
+    assert Path("../backup", LEDGER.name).read_bytes() == stored
+
+
+def test_an_old_approval_is_void_until_it_is_given_again(maintainer):
+    publish = ["publish", "springs@2", "--out", "dist"]
+    refused = subprocess.run(["menba", *publish], capture_output=True, text=True)
+    assert refused.returncode == 1 and "under another contract" in refused.stderr
+    maintainer("approve", "springs@2", "--candidate", maintainer("check", "springs")["candidate"])
+    assert maintainer(*publish)["status"] == "published"
+    assert maintainer("verify", "dist", "--trust", UNFINISHED / "maintainer.pub")["authenticated"]
+    assert maintainer("fsck")["intact"]
+
+
+def test_curation_goes_on_and_the_next_release_compares_with_the_old(maintainer, project):
+    listed = maintainer("curate", "list")["proposals"]
+    (reviewed,) = [it["id"] for it in listed if it["reason"] == "A space is missing"]
+    maintainer("curate", "decide", reviewed)
+    maintainer("curate", "apply", reviewed)
+    maintainer("curate", "release", "fixes@2")
+    project.edit("menba.yaml", "fixes@1", "fixes@2")
+    maintainer("run")
+    maintainer("publish", "springs@3", "--approve", "--out", "dist")
+    corrected = RELEASED.replace("Akpınar", "Ak Pınar")
+    assert Path("dist/data/out/springs.csv").read_bytes() == corrected.encode()
+    assert "Ak Pınar" in project.command("diff", "springs@1", "springs@3").stdout
+    maintainer("gc")
+    assert maintainer("fsck")["intact"]
+    maintainer("replay", "springs@1")

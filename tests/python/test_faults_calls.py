@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pytest
 from faults import DROPPED, EXHAUSTIVE, NEW_OUTPUT, OLD_OUTPUT, PUBLISH, Site, try_each
+from projects import REPOSITORY
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the injector needs seccomp")
 
@@ -165,7 +166,24 @@ class Migrate(Scenario):
         assert traced_rows(site, "--release", "wells@1") == [2]
 
 
-SCENARIOS = [FirstRun, LaterRun, Publish, CurateApply, Gc, Migrate]
+class Upgrade(Scenario):
+    arguments = ("migrate",)
+
+    def prepare(self, site):
+        stored = REPOSITORY / "tests/fixtures/v1-unfinished"
+        shutil.copytree(stored / "project", site.root, dirs_exist_ok=True)
+        subprocess.run(["tar", "-xzf", stored / "ledger.tar.gz"], cwd=site.root, check=True)
+        self.history = site.menba("log")
+
+    def assert_sound(self, site):
+        assert site.menba("log") == self.history
+
+    def assert_finished(self, site):
+        self.assert_sound(site)
+        assert "upgraded_from" not in site.menba("migrate")
+
+
+SCENARIOS = [FirstRun, LaterRun, Publish, CurateApply, Gc, Migrate, Upgrade]
 
 
 def outside_ledger(paths):
@@ -269,7 +287,7 @@ def test_a_fault_loses_nothing(trials_of, scenario, fault):
     assert struck > 0
 
 
-@pytest.mark.parametrize("scenario", [Publish, CurateApply, Gc, Migrate])
+@pytest.mark.parametrize("scenario", [Publish, CurateApply, Gc, Migrate, Upgrade])
 def test_ctrl_c_loses_nothing(trials_of, scenario):
     struck = trials_of(scenario).strike_in_turn("interrupt")
     print(f"{scenario.__name__}: {struck} interrupts")

@@ -63,7 +63,7 @@ impl Workspace {
     ) -> Result<Self> {
         let state = root.join(STATE_FOLDER);
         let ledger = match &settings.ledger_url {
-            Some(url) => Ledger::connect(url)?,
+            Some(url) => Ledger::connect(url, &settings.environment)?,
             None => local(&state.join(LEDGER_FILE))?,
         };
         let blobs = open_blobs(&root, &settings)?;

@@ -29,6 +29,9 @@ pub struct Transfer {
     /// On PostgreSQL, whether the five roles have their rights.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub roles: Option<bool>,
+    /// The format that the ledger had, if `migrate` upgraded it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upgraded_from: Option<u64>,
 }
 
 /// Copies the ledger, as it is at one moment, and its blobs into a new folder.
@@ -89,7 +92,7 @@ pub fn restore(root: &Path, settings: Settings, backup: &Path) -> Result<Transfe
     receive(root, settings, Ledger::open(&copy)?, &file)
 }
 
-/// Makes the ledger that `settings` name, or confirms that it has this version's format.
+/// Makes the ledger that `settings` name, or brings it to this version's format.
 ///
 /// With `from` (a project, its `.menba` folder or a SQLite ledger), it becomes a copy of that.
 pub fn migrate(root: &Path, settings: Settings, from: Option<&Path>) -> Result<Transfer> {
@@ -97,11 +100,15 @@ pub fn migrate(root: &Path, settings: Settings, from: Option<&Path>) -> Result<T
         let migrated = settings
             .ledger_url
             .as_deref()
-            .map(|url| Ledger::migrate(url, None));
-        let roles = migrated.transpose()?.map(|migrated| migrated.roles);
-        let workspace = match roles {
+            .map(|url| Ledger::migrate(url, &settings.environment, None));
+        let migrated = migrated.transpose()?;
+        let workspace = match migrated {
             Some(_) => Workspace::open(root, settings)?,
             None => Workspace::open_or_create(root, settings)?,
+        };
+        let upgraded_from = match &migrated {
+            Some(migrated) => migrated.upgraded_from,
+            None => workspace.ledger().upgrade()?,
         };
         menba_workspace::history::authority::found(&workspace)?;
         return Ok(Transfer {
@@ -109,7 +116,8 @@ pub fn migrate(root: &Path, settings: Settings, from: Option<&Path>) -> Result<T
             rows: 0,
             blobs: 0,
             bytes: 0,
-            roles,
+            roles: migrated.map(|migrated| migrated.roles),
+            upgraded_from,
         });
     };
     let file = ledger_in(from)?;
@@ -132,7 +140,7 @@ fn receive(root: &Path, settings: Settings, ledger: Ledger, file: &Path) -> Resu
     let root = root.canonicalize().cannot("open", root)?;
     let local = state_folder(&root)?.join(LEDGER_FILE);
     let existing = match &settings.ledger_url {
-        Some(url) => Ledger::connect(url),
+        Some(url) => Ledger::connect(url, &settings.environment),
         None => Ledger::open(&local),
     };
     let existing = match existing {
@@ -152,7 +160,7 @@ fn receive(root: &Path, settings: Settings, ledger: Ledger, file: &Path) -> Resu
     let _source_pin = source.ledger().pin()?;
     let mut transfer = copy_blobs(&source, &target)?;
     if let Some(url) = &settings.ledger_url {
-        let migrated = Ledger::migrate(url, Some(source.ledger()))?;
+        let migrated = Ledger::migrate(url, &settings.environment, Some(source.ledger()))?;
         (transfer.rows, transfer.roles) = (migrated.rows, Some(migrated.roles));
     } else {
         transfer.rows = source.ledger().copy_to_file(&local)?;
@@ -194,6 +202,7 @@ fn copy_blobs(workspace: &Workspace, target: &Blobs) -> Result<Transfer> {
         blobs: sizes.len(),
         bytes: sizes.iter().sum(),
         roles: None,
+        upgraded_from: None,
     })
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use menba_model::rows::{
     CacheEntry, CoverageBinding, DerivedArtifact, IntakeDisposition, ProcessRun, ProcessRunInput,
-    Row, SourceArtifact, SourceRelease, Table, WorkspaceSelection,
+    Row, SourceArtifact, SourceRelease, Table, TrialVerdict, WorkspaceSelection,
 };
 use menba_model::{Code, Digest, Error, Id, IoContext, Result};
 use menba_store::{Listing, Select, Tx};
@@ -17,13 +17,14 @@ use serde::Serialize;
 use crate::upkeep::needs::{Mentions, Needs, digests_in};
 
 /// The tables whose blobs can be made again, and so are kept only while something needs them.
-const REPRODUCIBLE: [&Table; 7] = [
+const REPRODUCIBLE: [&Table; 8] = [
     ProcessRun::TABLE,
     ProcessRunInput::TABLE,
     DerivedArtifact::TABLE,
     CoverageBinding::TABLE,
     IntakeDisposition::TABLE,
     CacheEntry::TABLE,
+    TrialVerdict::TABLE,
     WorkspaceSelection::TABLE,
 ];
 const CAPTURES: [&Table; 2] = [SourceRelease::TABLE, SourceArtifact::TABLE];
@@ -129,8 +130,11 @@ fn remove_drafts(state: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Deletes each cache entry that leads to garbage, itself or through its run.
+/// Deletes each verdict and cache entry that leads to garbage, itself or through its run.
 fn forget_work(tx: &mut Tx<'_>, garbage: &BTreeMap<Digest, u64>) -> Result<()> {
+    let verdicts = tx.select(Select::<TrialVerdict>::all())?.into_iter();
+    let gone = verdicts.filter(|row| garbage.contains_key(&row.verdict));
+    tx.delete(Select::all().any_of(TrialVerdict::KEY, gone.map(|row| row.key)))?;
     let names_garbage =
         |text: &str| digests_in(text.as_bytes()).any(|digest| garbage.contains_key(&digest));
     let entries = tx.select(Select::<CacheEntry>::all())?;

@@ -1,11 +1,12 @@
 //! A PostgreSQL URL, read as `libpq` reads it. Its password is never shown.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use menba_model::{Code, Error, Result};
 use postgres::Config;
-use postgres::config::{Host, SslMode};
+use postgres::config::{ChannelBinding, Host, SslMode};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
@@ -13,6 +14,8 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::safety::Safety;
 
 pub(super) struct Address {
     pub config: Config,
@@ -22,7 +25,7 @@ pub(super) struct Address {
 }
 
 impl Address {
-    pub fn parse(url: &str) -> Result<Self> {
+    pub fn parse(url: &str, environment: &BTreeMap<String, String>) -> Result<Self> {
         if !url.starts_with("postgresql://") && !url.starts_with("postgres://") {
             return Err(bad("it does not start with `postgresql://`"));
         }
@@ -35,36 +38,43 @@ impl Address {
             Some(mark) => (&url[..host + mark], &url[host + mark + 1..]),
             None => (url, ""),
         };
-        // The driver knows neither `verify-*` nor `sslrootcert`.
-        let (mut mode, mut root_file, mut others) = ("prefer", None, Vec::new());
-        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            match pair.split_once('=') {
-                Some(("sslmode", value)) => mode = value,
-                Some(("sslrootcert", value)) => {
-                    root_file =
-                        Some(percent_encoding::percent_decode_str(value).decode_utf8_lossy());
-                }
-                _ => others.push(pair),
-            }
-        }
-        let mut config: Config = format!("{base}?{}", others.join("&"))
+        // The driver knows few of these parameters, and none of the variables.
+        let (safety, others) = Safety::read(query, environment).map_err(unsafe_setting)?;
+        let word = |parameter, words: &[_]| safety.word(parameter, words).map_err(unsafe_setting);
+        let mut config: Config = format!("{base}?{others}")
             .parse()
             .map_err(|cause: postgres::Error| bad(crate::with_sources(&cause)))?;
-        let root_file = root_file.as_deref();
+        let modes = [
+            "prefer",
+            "disable",
+            "allow",
+            "require",
+            "verify-ca",
+            "verify-full",
+        ];
+        let (mode, root_file) = (word("sslmode", &modes)?, safety.get("sslrootcert"));
+        // A server offers no TLS on a local socket, and `libpq` asks for none.
+        let is_local = config.get_hostaddrs().is_empty()
+            && (config.get_hosts().iter()).all(|host| matches!(host, Host::Unix(_)));
+        let mode = if is_local { "disable" } else { mode };
         let (ssl_mode, checks_issuer, checks_name) = match (mode, root_file) {
             ("disable", _) => (SslMode::Disable, false, false),
             ("verify-full", _) | (_, Some("system")) => (SslMode::Require, true, true),
             ("allow" | "prefer", _) => (SslMode::Prefer, false, false),
             ("require", None) => (SslMode::Require, false, false),
-            ("require" | "verify-ca", Some(_)) => (SslMode::Require, true, false),
+            (_, Some(_)) => (SslMode::Require, true, false),
             // Any public authority would vouch for some name.
-            ("verify-ca", None) => return Err(bad("`verify-ca` needs `sslrootcert`")),
-            _ => {
-                return Err(bad(
-                    "`sslmode` is none of disable, prefer, require, verify-ca and verify-full",
-                ));
-            }
+            (_, None) => return Err(unsafe_setting("`verify-ca` needs `sslrootcert`")),
         };
+        config.channel_binding(
+            match word("channel_binding", &["prefer", "disable", "require"])? {
+                "require" => ChannelBinding::Require,
+                "disable" => ChannelBinding::Disable,
+                _ => ChannelBinding::Prefer,
+            },
+        );
+        let protocols = ["TLSv1.2", "TLSv1", "TLSv1.1", "TLSv1.3"];
+        let only_tls13 = word("ssl_min_protocol_version", &protocols)? == "TLSv1.3";
         let roots = checks_issuer.then(|| roots(root_file)).transpose()?;
         config
             .ssl_mode(ssl_mode)
@@ -78,9 +88,11 @@ impl Address {
         if config.get_application_name().is_none() {
             config.application_name("menba");
         }
+        let mut tls = tls(roots, checks_name, only_tls13);
+        tls.enable_sni = word("sslsni", &["1", "0"])? == "1";
         Ok(Self {
             name: name(&config),
-            tls: tls(roots, checks_name),
+            tls: MakeRustlsConnect::new(tls),
             config,
         })
     }
@@ -93,6 +105,12 @@ fn bad(cause: impl std::fmt::Display) -> Error {
     )
     .with_hint(
         "write postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with `@` in a password as `%40`",
+    )
+}
+
+fn unsafe_setting(cause: impl std::fmt::Display) -> Error {
+    bad(cause).with_hint(
+        "correct it in the URL, or in the variable (PGSSLMODE, PGSSLROOTCERT...) that gives its default",
     )
 }
 
@@ -114,30 +132,35 @@ fn roots(file: Option<&str>) -> Result<RootCertStore> {
         None | Some("system") => rustls_native_certs::load_native_certs().certs,
         Some(file) => CertificateDer::pem_file_iter(file)
             .and_then(Iterator::collect)
-            .map_err(|cause| bad(format!("cannot read `sslrootcert` at `{file}`: {cause}")))?,
+            .map_err(|cause| {
+                unsafe_setting(format!("cannot read `sslrootcert` at `{file}`: {cause}"))
+            })?,
     };
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(certificates);
     match roots.is_empty() {
-        true => Err(bad("`sslrootcert` holds no certificate")),
+        true => Err(unsafe_setting("`sslrootcert` holds no certificate")),
         false => Ok(roots),
     }
 }
 
-fn tls(roots: Option<RootCertStore>, checks_name: bool) -> MakeRustlsConnect {
+fn tls(roots: Option<RootCertStore>, checks_name: bool, only_tls13: bool) -> ClientConfig {
     let provider = crate::tls_provider();
     let algorithms = provider.signature_verification_algorithms;
-    let config = ClientConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()
-        .expect("ring supports the default versions")
+    let versions = match only_tls13 {
+        true => &[&rustls::version::TLS13],
+        false => rustls::DEFAULT_VERSIONS,
+    };
+    ClientConfig::builder_with_provider(provider.into())
+        .with_protocol_versions(versions)
+        .expect("ring supports both versions")
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(Verifier {
             roots,
             checks_name,
             algorithms,
         }))
-        .with_no_client_auth();
-    MakeRustlsConnect::new(config)
+        .with_no_client_auth()
 }
 
 /// Checks as much of the server's certificate as `sslmode` asks for.

@@ -9,6 +9,8 @@ mod inspect;
 mod pin;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(feature = "postgres")]
+mod safety;
 mod schema_change;
 mod select;
 mod server;

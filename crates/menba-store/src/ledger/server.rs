@@ -1,5 +1,7 @@
 //! The ways into a PostgreSQL ledger, in builds with and without its driver.
 
+use std::collections::BTreeMap;
+
 use menba_model::Result;
 
 use super::Ledger;
@@ -20,18 +22,23 @@ pub struct Migrated {
 
 #[cfg(feature = "postgres")]
 impl Ledger {
-    /// Opens the ledger at a `postgresql://` URL.
-    pub fn connect(url: &str) -> Result<Self> {
+    /// Opens the ledger at a `postgresql://` URL, as safely as `libpq`'s variables ask.
+    pub fn connect(url: &str, environment: &BTreeMap<String, String>) -> Result<Self> {
         Self::at(super::Place::Server(
-            super::address::Address::parse(url)?.into(),
+            super::address::Address::parse(url, environment)?.into(),
         ))
     }
 
     /// Makes the database at `url` a ledger of this version: a new one, an upgraded one, or a copy of `from`.
     ///
     /// A copy follows the rules of [`Ledger::copy_to_file`].
-    pub fn migrate(url: &str, from: Option<&Ledger>) -> Result<Migrated> {
-        let mut target = super::postgres::Postgres::connect(&super::address::Address::parse(url)?)?;
+    pub fn migrate(
+        url: &str,
+        environment: &BTreeMap<String, String>,
+        from: Option<&Ledger>,
+    ) -> Result<Migrated> {
+        let mut target =
+            super::postgres::Postgres::connect(&super::address::Address::parse(url, environment)?)?;
         let created = super::identity::read(&mut target)?.is_none();
         let upgraded_from = super::Tx::run(&mut target, super::upgrade::within)?;
         let rows = match from {
@@ -50,12 +57,16 @@ impl Ledger {
 #[cfg(not(feature = "postgres"))]
 impl Ledger {
     /// Refuses: this build lacks the feature `postgres`.
-    pub fn connect(_url: &str) -> Result<Self> {
+    pub fn connect(_url: &str, _environment: &BTreeMap<String, String>) -> Result<Self> {
         Err(crate::not_built("PostgreSQL"))
     }
 
     /// Refuses: this build lacks the feature `postgres`.
-    pub fn migrate(_url: &str, _from: Option<&Ledger>) -> Result<Migrated> {
+    pub fn migrate(
+        _url: &str,
+        _environment: &BTreeMap<String, String>,
+        _from: Option<&Ledger>,
+    ) -> Result<Migrated> {
         Err(crate::not_built("PostgreSQL"))
     }
 }

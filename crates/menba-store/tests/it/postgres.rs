@@ -23,7 +23,7 @@ impl<'a> Server<'a> {
             server,
             name: server.new_database(),
         };
-        let migrated = Ledger::migrate(&database.url(), None).unwrap();
+        let migrated = Ledger::migrate(&database.url(), &[].into(), None).unwrap();
         assert!(migrated.created && migrated.roles);
         database
     }
@@ -42,7 +42,7 @@ impl<'a> Server<'a> {
 
 impl Database for Server<'_> {
     fn open(&self) -> Result<Ledger> {
-        Ledger::connect(&self.url())
+        Ledger::connect(&self.url(), &[].into())
     }
 
     fn sql(&self, script: &str) -> Result<(), String> {
@@ -50,7 +50,7 @@ impl Database for Server<'_> {
     }
 
     fn copy_from(&self, source: &Ledger) -> Result<u64> {
-        Ledger::migrate(&self.url(), Some(source)).map(|migrated| migrated.rows)
+        Ledger::migrate(&self.url(), &[].into(), Some(source)).map(|migrated| migrated.rows)
     }
 
     fn unguard(&self, table: &str) -> String {
@@ -86,15 +86,18 @@ fn history_cannot_be_truncated() {
 fn migrating_twice_changes_nothing() {
     let server = PostgresServer::shared();
     let url = server.url(&server.new_database());
-    assert_eq!(Ledger::connect(&url).err().unwrap().code(), Code::NoLedger);
+    assert_eq!(
+        Ledger::connect(&url, &[].into()).err().unwrap().code(),
+        Code::NoLedger
+    );
     std::thread::scope(|scope| {
         for _ in 0..3 {
-            scope.spawn(|| Ledger::migrate(&url, None).unwrap());
+            scope.spawn(|| Ledger::migrate(&url, &[].into(), None).unwrap());
         }
     });
-    let id = Ledger::connect(&url).unwrap().id();
-    assert!(!Ledger::migrate(&url, None).unwrap().created);
-    assert_eq!(Ledger::connect(&url).unwrap().id(), id);
+    let id = Ledger::connect(&url, &[].into()).unwrap().id();
+    assert!(!Ledger::migrate(&url, &[].into(), None).unwrap().created);
+    assert_eq!(Ledger::connect(&url, &[].into()).unwrap().id(), id);
 }
 
 #[test]
@@ -137,10 +140,10 @@ fn each_role_has_its_own_rights() {
             tables.map(|table| !denied(role, &format!("INSERT INTO {table} TABLE {table}")));
         assert_eq!(inserts, allowed, "{role}");
     }
-    let writer = Ledger::connect(&format!(
-        "{}?options=-c%20role%3Dmenba_writer",
-        database.url()
-    ))
+    let writer = Ledger::connect(
+        &format!("{}?options=-c%20role%3Dmenba_writer", database.url()),
+        &[].into(),
+    )
     .unwrap();
     writer.write(|tx| tx.insert(&system("a"))).unwrap();
     assert_eq!(
@@ -165,8 +168,8 @@ fn an_owner_who_cannot_make_roles_still_gets_a_ledger() {
         .sql("postgres", "CREATE DATABASE own OWNER plain")
         .unwrap();
     let url = server.url("own").replace("owner:", "plain:");
-    assert!(!Ledger::migrate(&url, None).unwrap().roles);
-    Ledger::connect(&url)
+    assert!(!Ledger::migrate(&url, &[].into(), None).unwrap().roles);
+    Ledger::connect(&url, &[].into())
         .unwrap()
         .write(samples::history)
         .unwrap();
@@ -179,9 +182,10 @@ fn sslmode_is_honoured() {
         let query = query.replace("FOLDER", database.server.folder.to_str().unwrap());
         let name = menba_model::Id::fresh();
         let url = database.url().replace("127.0.0.1", host);
-        let _open = Ledger::connect(&format!(
-            "{url}?application_name={name}&hostaddr=127.0.0.1&{query}"
-        ))?;
+        let _open = Ledger::connect(
+            &format!("{url}?application_name={name}&hostaddr=127.0.0.1&{query}"),
+            &[].into(),
+        )?;
         let ask = format!(
             "SELECT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = '{name}'"
         );
@@ -223,6 +227,81 @@ fn sslmode_is_honoured() {
 }
 
 #[test]
+fn the_variables_of_libpq_are_honoured_or_refused() {
+    let server = PostgresServer::start();
+    let database = Server::on(&server);
+    let connect = |query: &str, variables: &str| {
+        let variables = variables.replace("FOLDER", database.server.folder.to_str().unwrap());
+        let pairs = variables.split(' ').filter_map(|pair| pair.split_once('='));
+        let environment = pairs.map(|(name, value)| (name.into(), value.into()));
+        Ledger::connect(
+            &format!("{}?{query}", database.url()),
+            &environment.collect(),
+        )
+    };
+    let judge = |cases: &[(&str, &str, Option<&str>)]| {
+        for (query, variables, cause) in cases {
+            match (connect(query, variables), cause) {
+                (Ok(_), None) => {}
+                (Err(error), Some(cause)) if error.message().contains(cause) => {}
+                (outcome, _) => panic!("{query} {variables}: {:?}", outcome.err()),
+            }
+        }
+    };
+    let configure = |setting: &str| {
+        database
+            .sql(&format!("ALTER SYSTEM SET {setting}"))
+            .unwrap();
+        database.server.restart();
+    };
+    let newest = "PGSSLMODE=require PGSSLMINPROTOCOLVERSION=TLSv1.3";
+    judge(&[
+        ("", "PGSSLMODE=verify-ca PGSSLROOTCERT=FOLDER/ca.pem", None),
+        (
+            "",
+            "PGSSLMODE=verify-full PGSSLROOTCERT=FOLDER/ca.pem",
+            Some("not valid for name"),
+        ),
+        (
+            "sslmode=require",
+            "PGSSLROOTCERT=FOLDER/other.pem",
+            Some("UnknownIssuer"),
+        ),
+        ("ssl%6dode=verify-full", "", Some("UnknownIssuer")),
+        ("", "PGSSLMODE=maybe", Some("`PGSSLMODE` is none of")),
+        ("", "PGCHANNELBINDING=require", Some("channel binding")),
+        ("", newest, None),
+        (
+            "",
+            "PGGSSENCMODE=prefer PGSSLCERTMODE=allow PGSSLSNI=0 PGSERVICE=",
+            None,
+        ),
+        ("gssencmode=disable", "PGGSSENCMODE=require", None),
+        ("sslcrl=list", "", Some("`sslcrl`")),
+    ]);
+    for variable in [
+        "PGSSLCRL",
+        "PGSSLCRLDIR",
+        "PGREQUIREAUTH",
+        "PGREQUIREPEER",
+        "PGGSSENCMODE",
+        "PGSSLCERTMODE",
+        "PGSERVICE",
+    ] {
+        judge(&[("", &format!("{variable}=require"), Some(variable))]);
+    }
+    configure("ssl_max_protocol_version = 'TLSv1.2'");
+    judge(&[("", "PGSSLMODE=require", None), ("", newest, Some("TLS"))]);
+    configure("ssl = off");
+    judge(&[
+        ("", "PGREQUIRESSL=0", None),
+        ("", "PGSSLMODE=require", Some("TLS")),
+        ("", "PGREQUIRESSL=1", Some("TLS")),
+        ("sslmode=prefer", "PGSSLMODE=require", None),
+    ]);
+}
+
+#[test]
 fn no_error_shows_the_password() {
     let server = PostgresServer::shared();
     let url = server.url("absent");
@@ -233,7 +312,7 @@ fn no_error_shows_the_password() {
         (url.replace("postgresql", "mysql"), Code::BadLedgerUrl),
         (format!("{url}?pasword={PASSWORD}"), Code::BadLedgerUrl),
     ] {
-        let error = Ledger::connect(&url).err().unwrap();
+        let error = Ledger::connect(&url, &[].into()).err().unwrap();
         assert_eq!(error.code(), code, "{error}");
         assert_clear(&error);
     }
@@ -246,7 +325,7 @@ fn a_connection_dropped_at_any_step_leaves_all_or_nothing() {
     for step in 0.. {
         let rows = ["a", "b"].map(|key| system(&format!("{key}{step}")));
         let write = || {
-            let ledger = Ledger::connect(&database.url_through(&proxy))?;
+            let ledger = Ledger::connect(&database.url_through(&proxy), &[].into())?;
             ledger.write(|tx| rows.iter().try_for_each(|row| tx.ensure(row)))
         };
         // As a writer, it waits for a commit that is on its way.
@@ -281,7 +360,9 @@ fn an_interrupted_migration_leaves_an_empty_database() {
     let source = file.open().unwrap();
     source.write(samples::history).unwrap();
     proxy.fail_after_steps(60);
-    assert_clear(&Ledger::migrate(&database.url_through(&proxy), Some(&source)).unwrap_err());
+    assert_clear(
+        &Ledger::migrate(&database.url_through(&proxy), &[].into(), Some(&source)).unwrap_err(),
+    );
     assert_eq!(database.open().err().unwrap().code(), Code::NoLedger);
     database.copy_from(&source).unwrap();
     assert_eq!(every_row(&database.open().unwrap()), every_row(&source));

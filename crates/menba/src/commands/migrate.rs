@@ -5,7 +5,7 @@ use menba_model::Result;
 
 use crate::ui::{Ui, Verdict};
 
-/// Set up the ledger that MENBA_LEDGER names, as a new one or as a copy
+/// Set up the ledger that MENBA_LEDGER names, as a new one or as a copy, or upgrade it
 #[derive(clap::Args)]
 pub struct Args {
     /// Copy this SQLite ledger and its stored files: a project, its .menba folder, or the file
@@ -19,5 +19,9 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         crate::context::settings(),
         args.from.as_deref(),
     )?;
-    super::backup::report(&transfer, "is ready", ui)
+    let outcome = match transfer.upgraded_from {
+        Some(format) => format!("is upgraded from format {format}"),
+        None => "is ready".into(),
+    };
+    super::backup::report(&transfer, &outcome, ui)
 }

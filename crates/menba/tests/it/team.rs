@@ -210,6 +210,51 @@ fn migration_keeps_every_id_and_root() {
 }
 
 #[test]
+fn an_old_team_ledger_says_so_until_it_is_migrated() {
+    let fixture = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../tests/fixtures/v1-unfinished"
+    );
+    let (server, mut workspace) = (PostgresServer::shared(), Workspace::new());
+    let database = server.load(format!("{fixture}/postgres.sql.gz").as_ref());
+    set(&mut workspace, "MENBA_LEDGER", server.url(&database));
+    let unpack = r#"cp -R "$0"/project/. . && tar -xzf "$0/ledger.tar.gz" .menba/blobs"#;
+    let mut shell = std::process::Command::new("sh");
+    shell
+        .args(["-c", unpack, fixture])
+        .current_dir(workspace.root());
+    assert!(shell.status().unwrap().success());
+
+    for command in ["log", "run"] {
+        workspace
+            .menba(&[command])
+            .expect(2)
+            .says("has format 1")
+            .says("`menba migrate`");
+    }
+    workspace
+        .menba(&["migrate"])
+        .expect(0)
+        .says("upgraded from format 1");
+    workspace
+        .menba(&[
+            "trace",
+            "out/springs.csv",
+            "--key",
+            "S4",
+            "--release",
+            "springs@1",
+        ])
+        .expect(0)
+        .says("Cold Sprng");
+    for command in [&["run"][..], &["replay", "springs@1"], &["fsck"]] {
+        workspace.menba(command).expect(0);
+    }
+    set(&mut workspace, "PGSSLMODE", "verify-full".into());
+    workspace.menba(&["log"]).expect(2).says("certificate");
+}
+
+#[test]
 fn each_role_runs_its_own_commands() {
     let team = Team::new();
     let mut workspace = team.found(Workspace::small());

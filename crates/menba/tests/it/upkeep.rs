@@ -287,3 +287,19 @@ fn contract_reports_drift() {
         .expect(2)
         .says("root.lock");
 }
+
+#[test]
+fn gc_drops_a_verdict_with_its_blob() {
+    let workspace = Workspace::small();
+    workspace.menba(&["run"]).expect(0);
+    let verdict = Digest::of(b"a verdict");
+    workspace.write(workspace.blob(verdict), "a verdict");
+    let ledger = rusqlite::Connection::open(workspace.path(".menba/ledger.sqlite")).unwrap();
+    let insert =
+        format!("INSERT INTO trial_verdict (key, verdict) VALUES ('{verdict}', '{verdict}')");
+    ledger.execute_batch(&insert).unwrap();
+    workspace.menba(&["gc"]).expect(0);
+    assert!(!workspace.blob(verdict).exists());
+    let left = ledger.query_row("SELECT count(*) FROM trial_verdict", [], |row| row.get(0));
+    assert_eq!(left, Ok(0));
+}

@@ -60,7 +60,7 @@ impl Database {
 }
 
 fn migrate(url: &str) -> Result<Migrated> {
-    Ledger::migrate(url, None)
+    Ledger::migrate(url, &[].into(), None)
 }
 
 fn new_schema() -> String {
@@ -80,7 +80,7 @@ fn an_upgraded_ledger_has_its_old_rows_and_the_schema_and_grants_of_a_new_one() 
         assert_eq!(upgraded_from, (format < stored.format()).then_some(format));
         assert!(before.lines().count() > 100 && stored.history() == before);
         assert_eq!(stored.schema(), due);
-        let ledger = Ledger::connect(&stored.url()).unwrap();
+        let ledger = Ledger::connect(&stored.url(), &[].into()).unwrap();
         assert_eq!(ledger.id().to_string(), id);
         assert_eq!(ledger.self_check().unwrap(), [""; 0]);
         assert_eq!(migrate(&stored.url()).unwrap().upgraded_from, None);
@@ -104,7 +104,7 @@ fn an_old_ledger_waits_for_its_owner_who_keeps_every_table() {
          ) AS objects (object)",
     ));
     let writer = stored.url_of("old_writer");
-    let error = Ledger::connect(&writer).err().unwrap();
+    let error = Ledger::connect(&writer, &[].into()).err().unwrap();
     assert_eq!(error.code(), Code::OlderFormat);
     assert!(error.hint().unwrap().contains("`menba migrate`"));
     let error = migrate(&writer).unwrap_err();
@@ -119,7 +119,7 @@ fn an_old_ledger_waits_for_its_owner_who_keeps_every_table() {
         key: digest(),
         verdict: digest(),
     };
-    let ledger = Ledger::connect(&writer).unwrap();
+    let ledger = Ledger::connect(&writer, &[].into()).unwrap();
     ledger.write(|tx| tx.put(&verdict)).unwrap();
 }
 
