@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-BASE = {"menba-model", "menba-records", "menba-closure"}
+BASE = {"menba-model", "menba-system", "menba-records", "menba-closure"}
 WORKSPACE = BASE | {"menba-pipeline", "menba-store"}
 RELEASE = WORKSPACE | {"menba-workspace"}
 CURATION = RELEASE | {"menba-release", "menba-lineage"}
@@ -11,7 +11,8 @@ CURATION = RELEASE | {"menba-release", "menba-lineage"}
 ALLOWED: dict[str, set[str]] = {
     "menba-testing": set(),
     "menba-model": set(),
-    "menba-arch": {"menba-model"},
+    "menba-system": {"menba-model"},
+    "menba-arch": {"menba-model", "menba-system"},
     "menba-records": {"menba-model"},
     "menba-closure": {"menba-model", "menba-records"},
     "menba-store": {"menba-model", "menba-records"},

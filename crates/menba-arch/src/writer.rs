@@ -5,17 +5,16 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use menba_model::{Code, Error, IoContext, Result};
+use menba_system::StagedFile;
 use oxrdf::{GraphNameRef, LiteralRef, NamedNodeRef, QuadRef, TermRef, Triple};
 use oxrdfio::{RdfSerializer, WriterQuadSerializer};
-use tempfile::NamedTempFile;
 
 use crate::Format;
 use crate::model::{Node, Value};
-use crate::sources::folder_of;
 
 /// A file under a temporary name beside its destination. Dropping it removes it.
 pub(crate) struct Draft {
-    file: BufWriter<NamedTempFile>,
+    file: BufWriter<StagedFile>,
     path: PathBuf,
 }
 
@@ -28,12 +27,7 @@ impl Draft {
             );
             return Err(Error::input(Code::NotAFile, message).with_hint("name a file"));
         }
-        let folder = folder_of(path);
-        std::fs::create_dir_all(folder).cannot("create", folder)?;
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let file = builder.tempfile_in(folder).cannot("write", path)?;
+        let file = StagedFile::beside(path, 0o666).cannot("write", path)?;
         Ok(Self {
             file: BufWriter::with_capacity(1 << 16, file),
             path: path.to_owned(),
@@ -42,11 +36,8 @@ impl Draft {
 
     pub fn publish(self) -> Result<()> {
         let file = self.file.into_inner().map_err(io::Error::from);
-        let published = file.and_then(|file| {
-            file.as_file().sync_all()?;
-            Ok(file.persist(&self.path)?)
-        });
-        published.map(drop).cannot("write", &self.path)
+        file.and_then(StagedFile::replace)
+            .cannot("write", &self.path)
     }
 }
 

@@ -1,15 +1,13 @@
 //! Where an export goes: a new file or folder, written beside its place and renamed into it.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use menba_closure::{MANIFEST, SIGNATURE};
 use menba_model::{Code, Error, IoContext, Result};
-use tempfile::{Builder, TempDir};
+use menba_system::{StagedFile, StagedFolder};
 
-const DRAFT_PREFIX: &str = ".menba-export-";
 const LEDGER_FOLDER: &str = ".menba";
 
 pub(crate) type Writer<'a> = BufWriter<&'a File>;
@@ -21,11 +19,11 @@ pub(crate) enum Readers {
 }
 
 impl Readers {
-    fn narrow(self, mode: u32) -> Permissions {
-        Permissions::from_mode(match self {
+    fn narrow(self, mode: u32) -> u32 {
+        match self {
             Self::Anyone => mode,
             Self::Owner => mode & 0o700,
-        })
+        }
     }
 }
 
@@ -76,42 +74,33 @@ impl<'a> Target<'a> {
 
     /// `write` may pass any of menba's errors through `io::Error`.
     pub fn write_file(&self, write: impl FnOnce(&mut Writer<'_>) -> io::Result<()>) -> Result<()> {
-        let draft = Builder::new()
-            .prefix(DRAFT_PREFIX)
-            .permissions(self.readers.narrow(0o666))
-            .tempfile_in(&self.folder)
-            .cannot("write", self.shown)?;
-        fill(draft.as_file(), write).cannot("write", self.shown)?;
-        let renamed = draft.persist_noclobber(&self.path);
-        self.settle(renamed.map(drop).map_err(|failure| failure.error))
+        self.settle(|| {
+            let draft = StagedFile::beside(&self.path, self.readers.narrow(0o666))?;
+            fill(draft.file(), write)?;
+            draft.finish()
+        })
     }
 
     pub fn write_folder(&self, write: impl FnOnce(&Draft) -> io::Result<()>) -> Result<()> {
-        let mut draft = Builder::new()
-            .prefix(DRAFT_PREFIX)
-            .permissions(self.readers.narrow(0o777))
-            .tempdir_in(&self.folder)
-            .map(Draft)
-            .cannot("write", self.shown)?;
-        write(&draft).cannot("write", self.shown)?;
-        // Renaming a folder replaces neither a file nor a folder that holds anything.
-        let renamed = fs::rename(draft.0.path(), &self.path);
-        draft.0.disable_cleanup(renamed.is_ok());
-        self.settle(renamed)
+        self.settle(|| {
+            let draft = Draft(StagedFolder::beside(
+                &self.path,
+                self.readers.narrow(0o777),
+            )?);
+            write(&draft)?;
+            draft.0.finish()
+        })
     }
 
-    fn settle(&self, renamed: io::Result<()>) -> Result<()> {
-        match renamed {
-            Err(_) if self.path.symlink_metadata().is_ok() => Err(taken(self.shown)),
-            other => other
-                .and_then(|()| File::open(&self.folder)?.sync_all())
-                .cannot("write", self.shown),
-        }
+    /// `place` says whether the place was still free.
+    fn settle(&self, place: impl FnOnce() -> io::Result<bool>) -> Result<()> {
+        let placed = place().cannot("write", self.shown)?;
+        placed.then_some(()).ok_or_else(|| taken(self.shown))
     }
 }
 
 /// A folder that has not yet appeared.
-pub(crate) struct Draft(TempDir);
+pub(crate) struct Draft(StagedFolder);
 
 impl Draft {
     pub fn add(
@@ -119,25 +108,16 @@ impl Draft {
         relative: &Path,
         write: impl FnOnce(&mut Writer<'_>) -> io::Result<()>,
     ) -> io::Result<()> {
-        if !(relative.components()).all(|part| matches!(part, Component::Normal(_))) {
-            let message = format!("`{}` leaves its folder", relative.display());
-            return Err(Error::integrity(message).into());
-        }
-        let (root, path) = (self.0.path(), self.0.path().join(relative));
-        fs::create_dir_all(path.parent().unwrap_or(root))?;
-        fill(&File::create_new(&path)?, write)?;
-        let above = path.ancestors().skip(1);
-        above
-            .take_while(|folder| folder.starts_with(root))
-            .try_for_each(|folder| File::open(folder)?.sync_all())
+        let file = self.0.create(relative)?;
+        fill(&file, write)?;
+        file.sync_all()
     }
 }
 
 fn fill(file: &File, write: impl FnOnce(&mut Writer<'_>) -> io::Result<()>) -> io::Result<()> {
     let mut writer = BufWriter::with_capacity(256 << 10, file);
     write(&mut writer)?;
-    writer.flush()?;
-    file.sync_all()
+    writer.flush()
 }
 
 /// An absolute path with no links and no `..`, though its end need not exist.
@@ -169,6 +149,8 @@ fn taken(path: &Path) -> Error {
 
 #[cfg(test)]
 mod tests {
+    use tempfile::TempDir;
+
     use super::*;
 
     fn names_in(folder: &TempDir) -> Vec<String> {

@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 
 use indexmap::IndexSet;
 use menba_model::Result;
+use menba_model::yaml::quote;
 use menba_pipeline::Many;
 use menba_records::{Row, Scanned};
 
@@ -48,7 +49,7 @@ type Pair = (usize, usize);
 
 /// What to tell the user who wrote no rule.
 pub(crate) fn hint(output: &StepFile<'_>, input: &StepFile<'_>, reported: bool) -> Result<String> {
-    let paste = |rule: &str| format!("  from:\n    {}: {rule}", yaml(input.name()));
+    let paste = |rule: &str| format!("  from:\n    {}: {rule}", quote(input.name()));
     let under = format!("add under `{}`", output.name());
     if reported {
         let rule = paste("{ by: reported }");
@@ -368,8 +369,8 @@ impl<'a> Study<'a> {
             let entry = |&(output, input): &Pair| {
                 format!(
                     "{}: {}",
-                    yaml(&self.output_fields[output]),
-                    yaml(&self.input_fields[input])
+                    quote(&self.output_fields[output]),
+                    quote(&self.input_fields[input])
                 )
             };
             format!(
@@ -394,19 +395,4 @@ impl<'a> Study<'a> {
 
 fn key_of(record: &[Value], matched: &[Pair]) -> Vec<Value> {
     matched.iter().map(|pair| record[pair.0]).collect()
-}
-
-/// Bare where YAML is sure to read it as this text; else as JSON, which is YAML too.
-fn yaml(text: &str) -> String {
-    let words = ["null", "true", "false", "yes", "no", "on", "off"];
-    let plain = text.starts_with(char::is_alphabetic)
-        && text
-            .chars()
-            .all(|letter| letter.is_alphanumeric() || "_-./".contains(letter))
-        && !words.iter().any(|word| text.eq_ignore_ascii_case(word));
-    if plain {
-        text.to_owned()
-    } else {
-        serde_json::Value::from(text).to_string()
-    }
 }

@@ -1,10 +1,9 @@
 //! Checks that span steps: who owns each path, where each input comes from, and in what order.
 
-use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
-use menba_model::Result;
+use menba_model::{Result, dependency_order};
 
 use crate::claims::{Claim, Use, check_claims, claims};
 use crate::yaml::{Node, error_at};
@@ -166,27 +165,15 @@ fn in_dependency_order(steps: Vec<Step>) -> Result<IndexMap<String, Step>> {
             .iter()
             .filter_map(|name| steps.get_index_of(name))
     };
-    let mut waiting: Vec<usize> = steps.values().map(|step| step.upstream.len()).collect();
-    let mut downstream = vec![Vec::new(); steps.len()];
-    for step in 0..steps.len() {
-        upstream(step).for_each(|maker| downstream[maker].push(step));
-    }
-    let mut ready: BTreeSet<usize> = (0..steps.len())
-        .filter(|&step| waiting[step] == 0)
+    let needs = (0..steps.len()).flat_map(|step| upstream(step).map(move |maker| (step, maker)));
+    let order = dependency_order(steps.len(), needs).into_iter();
+    let ordered: IndexMap<String, Step> = order
+        .map(|step| (steps[step].name.clone(), steps[step].clone()))
         .collect();
-    let mut ordered = IndexMap::new();
-    while let Some(step) = ready.pop_first() {
-        ordered.insert(steps[step].name.clone(), steps[step].clone());
-        for &reader in &downstream[step] {
-            waiting[reader] -= 1;
-            if waiting[reader] == 0 {
-                ready.insert(reader);
-            }
-        }
-    }
+    let waits = |&step: &usize| !ordered.contains_key(&steps[step].name);
     // Each step that still waits does so for another that waits, so this walk meets a cycle.
     let mut walk = IndexSet::new();
-    let mut next = waiting.iter().position(|&count| count > 0);
+    let mut next = (0..steps.len()).find(waits);
     while let Some(step) = next {
         if let (start, false) = walk.insert_full(step) {
             let cycle = walk[start..]
@@ -202,7 +189,7 @@ fn in_dependency_order(steps: Vec<Step>) -> Result<IndexMap<String, Step>> {
                 "have each step read only sources and the outputs of earlier steps",
             ));
         }
-        next = upstream(step).find(|&maker| waiting[maker] > 0);
+        next = upstream(step).find(waits);
     }
     Ok(ordered)
 }

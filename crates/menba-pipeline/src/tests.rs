@@ -1,9 +1,8 @@
-use std::path::Path;
-
 use menba_closure::graph::Editorial;
 use menba_model::vocabulary::{EvidenceClass, RunKind};
 use menba_model::{Error, Result};
 use menba_records::{Compression, Format};
+use menba_testing::{shared, shared_test};
 
 use crate::rule::Rest;
 use crate::*;
@@ -50,13 +49,9 @@ fn exclusion(rule: &str) -> Excluded {
         .clone()
 }
 
-#[test]
+#[shared_test]
 fn reads_the_worked_pipelines() {
-    let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/pipelines");
-    if !shared.exists() {
-        use std::io::Write;
-        return writeln!(std::io::stderr(), "left out: the pipelines in ../shared").unwrap();
-    }
+    let shared = shared!("pipelines");
     let regions = Pipeline::load(&shared.join("regions/menba.yaml")).unwrap();
     assert_eq!(
         regions.sources["iso-3166"].evidence,

@@ -1,6 +1,6 @@
 //! The errors and limits that every format shares.
 
-use menba_model::{Code, Error, ErrorKind, Result};
+use menba_model::{Code, Error, ErrorKind, Result, nearest};
 
 /// The most logical bytes that one record may have.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
@@ -59,16 +59,8 @@ pub(crate) fn changed() -> Error {
         .with_hint("run `menba fsck`, and restore the damaged blob from a backup")
 }
 
-/// The name that `wanted` most likely stands for.
-pub(crate) fn nearest<'a>(wanted: &str, names: &'a [impl AsRef<str>]) -> Option<&'a str> {
-    let fold = |name: &str| -> String { name.trim().to_lowercase().chars().take(64).collect() };
-    let wanted = fold(wanted);
-    let distance = |name: &&str| strsim::damerau_levenshtein(&wanted, &fold(name));
-    names.iter().map(AsRef::as_ref).min_by_key(distance)
-}
-
 pub(crate) fn unknown_field(wanted: &str, names: &[impl AsRef<str>]) -> Error {
-    let cure = match nearest(wanted, names) {
+    let cure = match nearest(wanted, names.iter().map(AsRef::as_ref)) {
         Some(name) if name.to_lowercase() == wanted.to_lowercase() => {
             format!("write {name:.80?}: letter case matters")
         }

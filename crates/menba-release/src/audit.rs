@@ -26,7 +26,6 @@ pub fn export_audit(workspace: &Workspace, release: &ReleaseName, out: &Path) ->
         &Shelf::new(workspace.blobs())?,
         &release.to_string(),
     )?;
-    crate::stage::sweep_beside(out)?;
     let stage = Stage::beside(out, 0o700)?;
     let files = files.par_iter();
     files.try_for_each(|(path, bytes)| stage.write(path, bytes).map(drop))?;

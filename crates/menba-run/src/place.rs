@@ -7,12 +7,12 @@ use std::path::Path;
 use menba_closure::graph::Part;
 use menba_model::{Digest, IoContext, Result};
 use menba_records::path_from_text;
+use menba_system::{Staging, sweep};
 use menba_workspace::capture::{Digests, JustHashed};
 use menba_workspace::history::artifact::Artifact;
 use menba_workspace::listing::Shape;
-use menba_workspace::staging::Staging;
 use menba_workspace::state_folder::STATE_FOLDER;
-use menba_workspace::{Observer, Workspace, capture, listing, staging};
+use menba_workspace::{Observer, Workspace, capture, listing};
 use rayon::prelude::*;
 
 use crate::foreign::EarlierOutputs;
@@ -78,7 +78,7 @@ pub(crate) fn place<'a>(
             &base
         };
         fs::create_dir_all(folder).cannot("create", folder)?;
-        staging::sweep(folder);
+        sweep(folder);
         let difference = Difference::of(root, path, *shape, parts, digests)?;
         if !difference.is_empty() {
             let staging = Staging::within(folder)?;

@@ -3,10 +3,10 @@
 //! A step that got no new run keeps its earlier one, with the inputs that it really read. So an
 //! older occurrence may stand beside the current one: a current file comes first, a current run last.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use menba_closure::graph::{File, Graph, Run};
-use menba_model::Id;
+use menba_model::{Id, dependency_order};
 
 use crate::account::cited_assertions;
 use crate::runner::Runner;
@@ -127,19 +127,37 @@ fn runs_to_keep<'a>(current: &Graph, previous: &'a Graph, left: &HashSet<Id>) ->
 fn in_dependency_order(mut waiting: Vec<Run>) -> Vec<Run> {
     let mut ordered = Vec::new();
     while !waiting.is_empty() {
-        let is_ready = |(position, run): (usize, &Run)| {
-            let reads_waiting = run.inputs.iter().any(|input| {
-                waiting
-                    .iter()
-                    .any(|maker| maker.outputs.contains(&input.file))
-            });
-            !reads_waiting
-                && waiting[..position]
-                    .iter()
-                    .all(|earlier| earlier.step != run.step)
-        };
-        let next = waiting.iter().enumerate().position(is_ready).unwrap_or(0);
-        ordered.push(waiting.remove(next));
+        let mut order = dependency_order(waiting.len(), needs(&waiting));
+        // No run is dropped: the first one that waits opens a cycle.
+        if order.is_empty() {
+            order.push(0);
+        }
+        let mut runs: Vec<Option<Run>> = waiting.into_iter().map(Some).collect();
+        ordered.extend(order.into_iter().filter_map(|index| runs[index].take()));
+        waiting = runs.into_iter().flatten().collect();
     }
     ordered
+}
+
+/// Each run's position, with that of a run that it read or of the one before it of its step.
+fn needs(runs: &[Run]) -> Vec<(usize, usize)> {
+    let mut makers: HashMap<Id, Vec<usize>> = HashMap::new();
+    for (position, run) in runs.iter().enumerate() {
+        for &file in &run.outputs {
+            makers.entry(file).or_default().push(position);
+        }
+    }
+    let (mut needs, mut latest) = (Vec::new(), HashMap::new());
+    for (position, run) in runs.iter().enumerate() {
+        let read = run
+            .inputs
+            .iter()
+            .filter_map(|input| makers.get(&input.file));
+        let earlier = read
+            .flatten()
+            .copied()
+            .chain(latest.insert(&run.step, position));
+        needs.extend(earlier.map(|earlier| (position, earlier)));
+    }
+    needs
 }

@@ -7,7 +7,6 @@ mod keys;
 pub mod listing;
 mod progress;
 mod settings;
-pub mod staging;
 pub mod state_folder;
 mod workspace;
 

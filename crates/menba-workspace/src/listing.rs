@@ -100,7 +100,7 @@ fn walk(
         .max_depth(depth);
     let mut found = Vec::new();
     for entry in entries.into_iter().filter_entry(|entry| {
-        entry.path() != ledger && !crate::staging::is_staging(entry.file_name())
+        entry.path() != ledger && !menba_system::is_staging(entry.file_name())
     }) {
         let entry = entry.map_err(std::io::Error::from).cannot("list", base)?;
         let relative = entry

@@ -1,7 +1,6 @@
 //! The repository and commit of the inputs: from flags, GitLab CI, GitHub Actions or `git`.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use menba_model::Result;
 
@@ -141,17 +140,7 @@ pub(crate) fn describe(options: &Options, folder: &Path) -> Result<Checkout> {
 
 /// `None` where there is no `git`, no repository or no answer.
 fn run_git(options: &Options, folder: &Path, arguments: &[&str]) -> Option<String> {
-    let mut git = Command::new("git");
-    git.env_clear()
-        .envs(&options.environment)
-        .current_dir(folder);
-    let output = git
-        .arg("--no-optional-locks")
-        .args(arguments)
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    let answer = String::from_utf8(output.stdout).ok()?;
+    let answer = menba_system::git(folder, &options.environment, arguments)?;
     let answer = answer.trim_end_matches(['\r', '\n']);
-    (output.status.success() && !answer.is_empty()).then(|| answer.to_owned())
+    (!answer.is_empty()).then(|| answer.to_owned())
 }

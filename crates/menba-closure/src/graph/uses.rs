@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use menba_model::Id;
+use menba_model::{Id, dependency_order};
 
 use super::members::Members;
 use super::{File, Graph, Release, Run};
@@ -51,26 +51,14 @@ impl<'g> Nodes<'g> {
     /// The runs, each before those that it reads from. It leaves out every run of a cycle, and
     /// those behind one.
     pub fn latest_first(&self, runs: &'g [Run]) -> Vec<&'g Run> {
-        let mut readers: HashMap<Id, usize> = HashMap::new();
-        for earlier in runs.iter().flat_map(|run| self.before(run)) {
-            *readers.entry(earlier).or_default() += 1;
+        let position: HashMap<Id, usize> = runs.iter().map(|run| run.id).zip(0..).collect();
+        let mut needs = Vec::new();
+        for (reader, run) in runs.iter().enumerate() {
+            let earlier = self.before(run).filter_map(|id| position.get(&id));
+            needs.extend(earlier.map(|&earlier| (earlier, reader)));
         }
-        let mut ready: Vec<_> = runs
-            .iter()
-            .filter(|run| !readers.contains_key(&run.id))
-            .collect();
-        let mut order = Vec::new();
-        while let Some(run) = ready.pop() {
-            order.push(run);
-            for earlier in self.before(run) {
-                let left = readers.entry(earlier).or_default();
-                *left -= 1;
-                if *left == 0 {
-                    ready.extend(self.runs.get(&earlier));
-                }
-            }
-        }
-        order
+        let order = dependency_order(runs.len(), needs);
+        order.into_iter().map(|index| &runs[index]).collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! From a source or a record forward to every output record and published release.
 
 use menba_closure::graph::File;
-use menba_model::{Code, Error, ErrorKind, Page, Result};
+use menba_model::{Code, Error, ErrorKind, Page, Result, nearest};
 use menba_records::{RecordSet, Row};
 use menba_release::all_published;
 use menba_workspace::Workspace;
@@ -9,7 +9,6 @@ use serde::Serialize;
 
 use crate::query::open::release_view;
 use crate::query::record::Pick;
-use crate::query::view::nearest;
 use crate::query::walk::Reached;
 use crate::query::{RecordInfo, ScopeInfo, Selection, View, WithdrawalNotice};
 

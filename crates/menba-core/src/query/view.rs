@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use menba_closure::graph::{File, Graph, Run, Source};
 use menba_closure::{Evidence, Report};
-use menba_model::{Error, Id, Result};
+use menba_model::{Error, Id, Result, nearest};
 
 use crate::query::node::RecordIds;
 use crate::query::{Node, RunRef, ScopeInfo};
@@ -119,10 +119,4 @@ impl View {
         ))
         .with_hint("run `menba verify` on a bundle, or `menba fsck` on a ledger")
     }
-}
-
-pub(super) fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    // The distance takes time by the product of the lengths, and a name may come from a request.
-    let name: String = name.chars().take(256).collect();
-    known.min_by_key(|known| strsim::levenshtein(&name, known))
 }

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use menba_model::rows::WorkspaceSelection;
 use menba_model::{Code, Digest, Error, ErrorKind, Id, IoContext, Result};
 use menba_store::{Blobs, Ledger, Select};
-use menba_workspace::staging::Staging;
+use menba_system::{StagedFolder, is_free};
 use menba_workspace::state_folder::{BLOBS_FOLDER, LEDGER_FILE, STATE_FOLDER, state_folder};
-use menba_workspace::{LOCAL_WORKSPACE, Settings, Workspace, open_blobs, staging};
+use menba_workspace::{LOCAL_WORKSPACE, Settings, Workspace, open_blobs};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -39,19 +39,15 @@ pub struct Transfer {
 /// Other commands may go on meanwhile. The folder appears whole or not at all.
 pub fn backup(workspace: &Workspace, to: &Path) -> Result<Transfer> {
     let to = &std::path::absolute(to).cannot("create", to)?;
-    if to.exists()
-        && !to
-            .read_dir()
-            .is_ok_and(|mut entries| entries.next().is_none())
-    {
+    let taken = || {
         let message = format!("`{}` is there already", to.display());
-        return Err(Error::refused(Code::Exists, message).with_hint("name a new or empty folder"));
+        Error::refused(Code::Exists, message).with_hint("name a new or empty folder")
+    };
+    if !is_free(to).cannot("read", to)? {
+        return Err(taken());
     }
-    let parent = to.parent().unwrap_or(to);
-    staging::sweep(parent);
-    let staging = Staging::within(parent)?;
-    let stage = staging.path(0);
-    fs::create_dir(&stage).cannot("write in", parent)?;
+    let staged = StagedFolder::beside(to, 0o777).cannot("create", to)?;
+    let stage = staged.path();
     let _pin = workspace.ledger().pin()?;
     let file = stage.join(LEDGER_FILE);
     let rows = workspace.ledger().copy_to_file(&file)?;
@@ -63,11 +59,10 @@ pub fn backup(workspace: &Workspace, to: &Path) -> Result<Transfer> {
     );
     let copied = copy_blobs(&snapshot, &Blobs::directory(stage.join(BLOBS_FOLDER)))?;
     drop(snapshot);
-    fs::rename(stage, to).cannot("create", to)?;
-    File::open(parent)
-        .and_then(|folder| folder.sync_all())
-        .cannot("write in", parent)?;
-    Ok(Transfer { rows, ..copied })
+    let placed = staged.finish().cannot("create", to)?;
+    placed
+        .then_some(Transfer { rows, ..copied })
+        .ok_or_else(taken)
 }
 
 /// Copies a backup into the ledger and the blob store that `settings` name.

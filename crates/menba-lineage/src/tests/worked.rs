@@ -1,24 +1,19 @@
 //! The worked pipelines on real data, whose figures were computed without menba.
 
-use std::path::Path;
 use std::process::Command;
 
 use menba_records::LineageTable;
+use menba_testing::{shared, shared_test};
 
 use crate::tests::*;
 
-/// Runs the project's scripts. `None` where the data is not beside the repository.
-fn laid_out(project: &str, scripts: &[&str]) -> Option<Case> {
-    let lay_out = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/pipelines/lay-out");
-    if !lay_out.exists() {
-        println!("left out: the worked pipeline `{project}` is not here");
-        return None;
-    }
+/// Runs the project's scripts.
+fn laid_out(project: &str, scripts: &[&str]) -> Case {
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path();
     assert!(
         Command::new("sh")
-            .arg(lay_out)
+            .arg(shared!("pipelines/lay-out"))
             .arg(project)
             .arg(root)
             .status()
@@ -47,7 +42,7 @@ fn laid_out(project: &str, scripts: &[&str]) -> Option<Case> {
         }
     }
     case.pipeline = std::fs::read_to_string(root.join("menba.yaml")).unwrap();
-    Some(case)
+    case
 }
 
 fn counts(found: &Found, input: &str) -> Vec<(&'static str, usize)> {
@@ -80,11 +75,9 @@ fn assert_proposes(case: &Case, step: &str, rules: [&str; 2]) {
     assert!(found.warnings.len() >= 2);
 }
 
-#[test]
+#[shared_test]
 fn regions() {
-    let Some(case) = laid_out("regions", &["join.py"]) else {
-        return;
-    };
+    let case = laid_out("regions", &["join.py"]);
     let found = case.evaluate_step("join").unwrap();
     found.assert_clean();
     assert_eq!(counts(&found, "raw/regions.csv"), [("out_of_scope", 249)]);
@@ -110,11 +103,9 @@ fn regions() {
     );
 }
 
-#[test]
+#[shared_test]
 fn lexicon() {
-    let Some(mut case) = laid_out("lexicon", &["lemmas.py", "pronounce.py"]) else {
-        return;
-    };
+    let mut case = laid_out("lexicon", &["lemmas.py", "pronounce.py"]);
     let lemmas = case.evaluate_step("lemmas").unwrap();
     lemmas.assert_clean();
     assert_eq!(

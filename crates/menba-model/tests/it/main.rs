@@ -3,3 +3,6 @@
 mod canonical;
 mod identity;
 mod merkle;
+mod nearest;
+mod order;
+mod yaml;

@@ -1,14 +1,16 @@
 //! A draft from the stages of a `dvc.yaml`.
 
+use std::fmt::Display;
 use std::path::Path;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
+use menba_model::yaml::{self, Limit, Node};
 use menba_model::{Code, Error, IoContext, Result};
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::init::draft::{Draft, DraftStep};
 use crate::init::{folder, render};
+use crate::yaml::SIZE_LIMIT;
 
 pub(super) const FILE_NAME: &str = "dvc.yaml";
 const CODE_ENDINGS: &[&str] = &[
@@ -21,23 +23,56 @@ const CODE_ENDINGS: &[&str] = &[
     "params.yaml",
 ];
 
-#[derive(Deserialize)]
-struct DvcFile {
-    #[serde(default)]
-    stages: IndexMap<String, Value>,
+fn invalid(line: usize, cause: impl Display) -> Error {
+    Error::input(
+        Code::InvalidDvcFile,
+        format!("{FILE_NAME}: line {line}: {cause}"),
+    )
+    .with_hint("mend it, or move it away for a draft from the folder's files")
+}
+
+/// Each stage by its name, in the file's order.
+fn stages(text: &str) -> Result<Vec<(String, Value)>> {
+    let limit = Limit {
+        bytes: SIZE_LIMIT,
+        per_node: size_of::<Value>(),
+    };
+    let documents = yaml::documents(text, limit).map_err(|it| invalid(it.line, it.cause))?;
+    let mut stages = Vec::new();
+    for document in &documents {
+        if let Some((_, listed)) = entries(document)?.iter().find(|it| it.0.text() == "stages") {
+            stages.extend(entries(listed)?.iter().map(member));
+        }
+    }
+    Ok(stages)
+}
+
+fn entries<'n, 'a>(node: &'n Node<'a>) -> Result<&'n [(Node<'a>, Node<'a>)]> {
+    match &*node.value {
+        yaml::Value::Map(entries) => Ok(entries),
+        yaml::Value::Scalar(scalar) if scalar.is_null() => Ok(&[]),
+        _ => Err(invalid(node.line, "a map is expected here")),
+    }
+}
+
+fn member((key, value): &(Node<'_>, Node<'_>)) -> (String, Value) {
+    (key.text().to_owned(), as_json(value))
+}
+
+fn as_json(node: &Node<'_>) -> Value {
+    match &*node.value {
+        yaml::Value::Scalar(scalar) if scalar.is_null() => Value::Null,
+        yaml::Value::Scalar(scalar) => Value::from(&*scalar.text),
+        yaml::Value::List(items) => items.iter().map(as_json).collect(),
+        yaml::Value::Map(entries) => entries.iter().map(member).collect(),
+    }
 }
 
 pub(super) fn draft(root: &Path) -> Result<Draft> {
     let text = std::fs::read_to_string(root.join(FILE_NAME)).cannot("read", FILE_NAME)?;
-    let file: DvcFile = serde_saphyr::from_str(&text).map_err(|cause| {
-        Error::input(
-            Code::InvalidDvcFile,
-            format!("{FILE_NAME}: {}", cause.without_snippet()),
-        )
-        .with_hint("mend it, or move it away for a draft from the folder's files")
-    })?;
+    let stages = stages(&text)?;
     let mut draft = Draft::default();
-    for (name, stage) in &file.stages {
+    for (name, stage) in &stages {
         match read_stage(root, name, stage) {
             Ok(step) => draft.add_step(step),
             Err(why) => draft

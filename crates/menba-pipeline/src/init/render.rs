@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use menba_model::yaml::quote;
+
 use crate::Pipeline;
 use crate::init::draft::{Draft, DraftStep, name_from};
 use crate::init::guess;
@@ -100,16 +102,16 @@ impl Files<'_> {
         });
         let key = match guess.key.as_slice() {
             [] => None,
-            [field] => Some(format!("key: {}", scalar(field))),
+            [field] => Some(format!("key: {}", quote(field))),
             fields => Some(format!("key: {}", list(fields))),
         };
         let delimiter = guess
             .delimiter
-            .map(|delimiter| format!("delimiter: {}", scalar(&delimiter.to_string())));
+            .map(|delimiter| format!("delimiter: {}", quote(&delimiter.to_string())));
         let options: Vec<String> = key.into_iter().chain(delimiter).collect();
         match options.as_slice() {
-            [] => format!("      {}: {{}}\n", scalar(name)),
-            options => format!("      {}: {{ {} }}\n", scalar(name), options.join(", ")),
+            [] => format!("      {}: {{}}\n", quote(name)),
+            options => format!("      {}: {{ {} }}\n", quote(name), options.join(", ")),
         }
     }
 }
@@ -121,7 +123,7 @@ fn steps(steps: &[DraftStep], files: &mut Files<'_>) -> String {
         let run = if is_words {
             step.run.clone()
         } else {
-            scalar(&step.run)
+            quote(&step.run)
         };
         let (name, code, inputs) = (&step.name, list(&step.code), list(&step.inputs));
         text += &format!(
@@ -161,21 +163,12 @@ fn is_plain(text: &str) -> bool {
             .all(|letter| letter.is_alphanumeric() || "_-./".contains(letter))
 }
 
-/// A JSON string is also a YAML string.
-fn scalar(text: &str) -> String {
-    if is_plain(text) {
-        text.to_owned()
-    } else {
-        serde_json::Value::from(text).to_string()
-    }
-}
-
 fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
     format!(
         "[{}]",
         items
             .into_iter()
-            .map(|item| scalar(item))
+            .map(|item| quote(item))
             .collect::<Vec<_>>()
             .join(", ")
     )

@@ -171,6 +171,13 @@ stages:
 }
 
 #[test]
+fn a_dvc_path_that_looks_like_a_number_is_kept() {
+    let stages = "stages: {copy: {cmd: copy, deps: [2024], outs: [a.csv]}}";
+    let (draft, _) = drafted(&[("dvc.yaml", stages), ("2024", "id\n1\n")]);
+    assert_eq!(draft.sources, ["2024"]);
+}
+
+#[test]
 fn a_broken_dvc_file_is_named_and_nothing_is_written() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("dvc.yaml"), "stages: [").unwrap();

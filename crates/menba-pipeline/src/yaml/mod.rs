@@ -7,7 +7,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use menba_model::{Code, Error, Result};
+use menba_model::{Code, Error, Result, likeness, nearest};
 pub use parse::parse;
 
 use crate::FILE_NAME;
@@ -83,23 +83,14 @@ impl Node {
         known: impl IntoIterator<Item = impl AsRef<str>>,
         cure: &str,
     ) -> Error {
-        match self.nearest(known).filter(|(likeness, _)| *likeness >= 0.6) {
-            Some((_, nearest)) => {
+        let text = self.text().unwrap_or_default();
+        match nearest(text, known).filter(|name| likeness(text, name.as_ref()) >= 0.6) {
+            Some(nearest) => {
+                let nearest = nearest.as_ref();
                 self.error(message, format!("did you mean `{nearest}`? If not, {cure}"))
             }
             None => self.error(message, cure),
         }
-    }
-
-    fn nearest(&self, known: impl IntoIterator<Item = impl AsRef<str>>) -> Option<(f64, String)> {
-        // Edit distance is quadratic, and a slip is short.
-        let clipped = |text: &str| text.chars().take(200).collect::<String>().to_lowercase();
-        let text = clipped(self.text().ok()?);
-        let scored = known.into_iter().map(|word| {
-            let likeness = strsim::normalized_damerau_levenshtein(&text, &clipped(word.as_ref()));
-            (likeness, word.as_ref().to_owned())
-        });
-        scored.reduce(|best, next| if next.0 > best.0 { next } else { best })
     }
 
     pub fn is(&self, word: &str) -> bool {
@@ -215,7 +206,7 @@ impl Node {
         for (key, _) in entries {
             let name = key.text()?;
             if !keys.names().any(|known| known == name) {
-                let (_, nearest) = key.nearest(keys.names()).unwrap_or_default();
+                let nearest = nearest(name, keys.names()).unwrap_or_default();
                 let known = keys.names().collect::<Vec<_>>().join(", ");
                 return Err(key.error(
                     format!("{} has no key `{name}`", keys.of),

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use self::index::{Index, IndexBuilder, key_hash};
 use self::lookup::{AssembledShard, TextShard, columns_checksum, file_checksum, once};
 pub use self::scanned::Scanned;
-use crate::fault::{bad_record, in_file, list, nearest, too_many, unknown_field};
+use crate::fault::{bad_record, in_file, list, too_many, unknown_field};
 use crate::format;
 use crate::format::Family;
 use crate::format::cursor::Cursor;
@@ -296,7 +296,7 @@ impl Dataset {
         // With no header, a field may rightly be in no record. One that is there in other letters is a slip.
         let fold = |name: &str| name.trim().to_lowercase();
         for (field, _) in fields.iter().zip(seen).filter(|(_, seen)| !seen) {
-            if nearest(field, &names).is_some_and(|name| fold(name) == fold(field)) {
+            if names.iter().any(|name| fold(name) == fold(field)) {
                 return Err(unknown_field(field, &names).at(&self.name));
             }
         }

@@ -7,13 +7,13 @@ use menba_model::vocabulary::{RunKind, TerminalStatus};
 use menba_model::{Digest, IoContext, Result};
 use menba_pipeline::{FetchUrl, Source};
 use menba_records::hash_file;
+use menba_system::{Staging, sweep};
 use serde_json::json;
 
 use crate::capture::fetch::FetchLimits;
 use crate::capture::{fetch, set_aside};
 use crate::history::recording::{Contract, Occurrence};
-use crate::staging::Staging;
-use crate::{Observer, Workspace, staging};
+use crate::{Observer, Workspace};
 
 /// Downloads each file that has a `fetch` and is not in the project; with `again`, the others too.
 pub fn acquire(
@@ -67,7 +67,7 @@ fn download(
 ) -> Result<(u64, Digest)> {
     let target = workspace.root().join(path);
     let folder = target.parent().unwrap_or(Path::new("."));
-    staging::sweep(folder);
+    sweep(folder);
     let staging = Staging::within(folder)?;
     let staged = staging.path(0);
     let size = fetch::download(

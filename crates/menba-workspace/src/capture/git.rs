@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct GitFacts {
@@ -26,29 +25,8 @@ pub fn facts(
     environment: &BTreeMap<String, String>,
 ) -> Option<GitFacts> {
     let git = |arguments: &[&str], operands: &[String]| {
-        let output =
-            Command::new("git")
-                .args([
-                    "--literal-pathspecs",
-                    "--no-optional-locks",
-                    "-c",
-                    "core.fsmonitor=false",
-                ])
-                .args(arguments)
-                .args(operands)
-                .current_dir(root)
-                .env_clear()
-                // Inside a hook, `GIT_DIR` and its kin would point away from the project's repository.
-                .envs(environment.iter().filter(|(name, _)| {
-                    matches!(name.as_str(), "PATH" | "HOME" | "XDG_CONFIG_HOME")
-                }))
-                .stdin(Stdio::null())
-                .output()
-                .ok()?;
-        output
-            .status
-            .success()
-            .then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+        let operands = operands.iter().map(String::as_str);
+        menba_system::git(root, environment, arguments.iter().copied().chain(operands))
     };
     let mut commits = Vec::new();
     let (mut tracked, mut clean) = (true, true);
@@ -88,6 +66,8 @@ pub fn facts(
 
 #[cfg(test)]
 mod tests {
+    use std::process::Command;
+
     use super::*;
 
     #[test]

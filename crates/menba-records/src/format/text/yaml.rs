@@ -5,11 +5,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use menba_model::yaml::{Cause, Event, Events, Fault, Limit};
 use menba_model::{Error, Result};
-use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
 use super::syntax::Syntax;
-use crate::fault::{MAX_DEPTH, MAX_RECORD_BYTES, bad_record, too_deep, too_large};
+use crate::fault::{MAX_RECORD_BYTES, bad_record, too_deep, too_large};
 use crate::format::json::{self, Selection};
 use crate::io::window::{Span, Window};
 use crate::values::Values;
@@ -87,103 +87,78 @@ impl Syntax for Yaml {
     }
 }
 
+/// A list or a map whose end has not been read yet.
 struct Open {
-    is_mapping: bool,
+    is_map: bool,
     nodes: usize,
     start: usize,
-    anchor: usize,
 }
 
-fn malformed(cause: impl std::fmt::Display, line: u64) -> Error {
-    bad_record(
-        format!("the document is malformed on line {line}: {cause}"),
-        "mend the YAML; a tab or a no-break space cannot indent a line, nor a no-break space follow `:`",
-    )
+fn refusal(Fault { line, cause }: Fault, first_line: u64) -> Error {
+    let line = first_line + (line as u64).saturating_sub(1);
+    match cause {
+        Cause::TooDeep => too_deep(),
+        Cause::TooLarge => too_large().at("with its aliases expanded"),
+        _ => bad_record(
+            format!("the document is malformed on line {line}: {cause}"),
+            cause.cure(),
+        ),
+    }
 }
 
-/// Every scalar but null becomes a string, so `007`, `1.10` and `NO` stay as they were written.
+/// Every scalar but null becomes a string. `<<` is a field like any other.
 fn to_json(document: &str, first_line: u64, out: &mut String) -> Result<()> {
     out.clear();
     let mut open: Vec<Open> = Vec::new();
     let mut anchors: HashMap<usize, Range<usize>> = HashMap::new();
-    let line = |within: usize| first_line + (within as u64).saturating_sub(1);
-    for event in Parser::new_from_str(document) {
-        let (event, span) = event.map_err(|cause| match cause.kind() {
-            ErrorKind::RecursionLimitExceeded => too_deep(),
-            _ => malformed(cause.info(), line(cause.marker().line())),
-        })?;
+    let limit = Limit {
+        bytes: MAX_RECORD_BYTES,
+        per_node: 1,
+    };
+    for event in Events::new(document, limit) {
+        let (line, event) = event.map_err(|fault| refusal(fault, first_line))?;
         let mut is_key = false;
-        let is_node = matches!(
-            event,
-            Event::Scalar { .. }
-                | Event::Alias { .. }
-                | Event::SequenceStart { .. }
-                | Event::MappingStart { .. }
-        );
-        if is_node && let Some(parent) = open.last_mut() {
-            is_key = parent.is_mapping && parent.nodes % 2 == 0;
+        if !matches!(event, Event::End(_))
+            && let Some(parent) = open.last_mut()
+        {
+            is_key = parent.is_map && parent.nodes % 2 == 0;
             if parent.nodes > 0 {
-                out.push(if parent.is_mapping && !is_key {
-                    ':'
-                } else {
-                    ','
-                });
+                out.push(if parent.is_map && !is_key { ':' } else { ',' });
             }
             parent.nodes += 1;
         }
         let start = out.len();
-        match &event {
-            Event::Scalar {
-                value,
-                style,
-                anchor_id,
-                tag,
-                ..
-            } => {
-                let is_null = matches!(style, ScalarStyle::Plain { .. })
-                    && tag.is_none()
-                    && ["", "~", "null", "Null", "NULL"].contains(&&**value);
-                if is_null && !is_key {
-                    out.push_str("null")
-                } else {
-                    json::write_string(value, out)
+        match event {
+            Event::Scalar(scalar, anchor) => {
+                match scalar.is_null() && !is_key {
+                    true => out.push_str("null"),
+                    false => json::write_string(&scalar.text, out),
                 }
-                anchors.insert(*anchor_id, start..out.len());
+                anchors.extend(anchor.map(|anchor| (anchor, start..out.len())));
             }
-            Event::Alias { anchor_id, .. } => match anchors.get(anchor_id) {
-                Some(anchored) => out.extend_from_within(anchored.clone()),
-                None => {
-                    return Err(malformed(
-                        "an alias is inside its own anchor",
-                        line(span.start.line()),
-                    ));
-                }
-            },
-            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                let is_mapping = matches!(event, Event::MappingStart { .. });
-                out.push(if is_mapping { '{' } else { '[' });
+            Event::Alias(anchor) => out.extend_from_within(anchors[&anchor].clone()),
+            Event::List | Event::Map => {
+                let is_map = matches!(event, Event::Map);
+                out.push(if is_map { '{' } else { '[' });
                 open.push(Open {
-                    is_mapping,
+                    is_map,
                     nodes: 0,
                     start,
-                    anchor: *anchor_id,
                 });
             }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                if let Some(closed) = open.pop() {
-                    out.push(if closed.is_mapping { '}' } else { ']' });
-                    anchors.insert(closed.anchor, closed.start..out.len());
-                }
+            Event::End(anchor) => {
+                let closed = open.pop().expect("every end has its start");
+                out.push(if closed.is_map { '}' } else { ']' });
+                anchors.extend(anchor.map(|anchor| (anchor, closed.start..out.len())));
             }
-            _ => {}
         }
-        if is_key && !out[start..].starts_with('"') {
-            return Err(malformed("a key is not text", line(span.start.line())));
-        } else if open.len() > MAX_DEPTH {
-            return Err(too_deep());
-        } else if out.len() > MAX_RECORD_BYTES {
-            return Err(too_large().at("with its aliases expanded"));
-        }
+        // The alias of a null is no key in JSON.
+        let cause = match out.len() > MAX_RECORD_BYTES {
+            true => Cause::TooLarge,
+            false if is_key && !out[start..].starts_with('"') => Cause::KeyIsNotText,
+            false => continue,
+        };
+        return Err(refusal(Fault { line, cause }, first_line));
     }
     Ok(())
 }
