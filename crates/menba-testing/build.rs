@@ -6,9 +6,10 @@ const WITNESS: &str = "../../../shared/pipelines/lay-out";
 fn main() {
     println!("cargo::rustc-check-cfg=cfg(without_shared)");
     println!("cargo::rerun-if-env-changed=CI");
-    // Cargo counts a missing file as changed, so it notices when the folder appears.
     println!("cargo::rerun-if-changed={WITNESS}");
     if std::env::var_os("CI").is_none() && !std::path::Path::new(WITNESS).exists() {
         println!("cargo::rustc-cfg=without_shared");
+        // The folder may appear with old dates. A file that is never there makes Cargo look again.
+        println!("cargo::rerun-if-changed=never-there");
     }
 }
