@@ -14,15 +14,7 @@ from .syntax import Unreadable
 
 # Their circles are shown only when they are named.
 NOT_YET_CLEAN: set[str] = {
-    "menba-core",
-    "menba-model",
     "menba-store",
-    "menba-pipeline",
-    "menba-workspace",
-    "menba-release",
-    "menba-curation",
-    "menba-run",
-    "menba-lineage",
 }
 
 

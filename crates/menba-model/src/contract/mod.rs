@@ -7,8 +7,9 @@ mod generate;
 
 use serde::Serialize;
 
+use self::document::Contract;
+pub use self::drift::compare::Drift;
 use crate::{Digest, Result};
-use document::Contract;
 
 /// The contract that this version was built from.
 pub const TEXT: &str = include_str!("provenance-contract.yml");
@@ -30,15 +31,6 @@ pub struct Validation {
     pub root: Digest,
     pub relations: usize,
     pub drift: Vec<Drift>,
-}
-
-/// One way in which a contract departs from what it must say.
-#[derive(Debug, Serialize)]
-#[non_exhaustive]
-pub struct Drift {
-    /// The name of one of the ten structural checks, or `root_lock`.
-    pub check: &'static str,
-    pub message: String,
 }
 
 /// Checks a contract's structure, and then its root against `lock`.

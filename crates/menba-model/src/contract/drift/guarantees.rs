@@ -1,6 +1,6 @@
 //! Checks of what the contract promises about curation, failure, disclosure and roots.
 
-use super::{compare, has, references};
+use super::compare::{compare, has, references};
 use crate::contract::document::Contract;
 use crate::vocabulary::{BlockingSet, EventKind};
 

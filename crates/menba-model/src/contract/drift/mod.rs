@@ -3,13 +3,14 @@
 //! What no contract may ever change is written out here, so that it holds for the accepted contract
 //! too. The rest is compared with the accepted contract, of which nothing may be lost.
 
+pub(super) mod compare;
 mod guarantees;
 mod structure;
 #[cfg(test)]
 mod tests;
 
-use super::Drift;
-use super::document::{Contract, Reference};
+use self::compare::Drift;
+use super::document::Contract;
 
 /// The contract under test, the accepted one, and where to say what is wrong.
 type Check = fn(&Contract, &Contract, &mut Vec<String>);
@@ -76,30 +77,4 @@ pub(super) fn find(contract: &Contract, accepted: &Contract) -> Vec<Drift> {
         drift.extend(messages.into_iter().map(|message| Drift { check, message }));
     }
     drift
-}
-
-/// Names what `found` lacks of `due`, and what it has besides.
-fn compare<'a>(
-    what: &str,
-    found: impl IntoIterator<Item = &'a String>,
-    due: &[&str],
-    drift: &mut Vec<String>,
-) {
-    let found: Vec<&str> = found.into_iter().map(String::as_str).collect();
-    for word in due.iter().filter(|word| !found.contains(word)) {
-        drift.push(format!("{what} lacks `{word}`"));
-    }
-    for word in found.iter().filter(|word| !due.contains(word)) {
-        drift.push(format!("{what} has gained `{word}`"));
-    }
-}
-
-fn references<'a>(contract: &'a Contract, table: &str) -> &'a [Reference] {
-    contract
-        .table(table)
-        .map_or(&[], |relation| &relation.references)
-}
-
-fn has(names: &[String], name: &str) -> bool {
-    names.iter().any(|known| known == name)
 }

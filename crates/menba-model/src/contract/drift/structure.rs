@@ -1,6 +1,6 @@
 //! Checks of the relations, their keys and their references.
 
-use super::{compare, has};
+use super::compare::{compare, has};
 use crate::contract::document::{Contract, Names, Relation};
 
 const EVIDENCE: [&str; 17] = [
