@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use menba_model::vocabulary::BlockingSet;
-use menba_model::{Digest, Error, Hasher, Id, Result, canonical};
+use menba_model::{Digest, Error, FileId, Hasher, Result, canonical};
 use menba_records::{Bytes, Dataset, LineageTable, Record, RecordSet, Row};
 use serde::{Deserialize, Serialize};
 
@@ -60,7 +60,7 @@ pub(crate) fn witnesses(
     graph: &Graph,
     evidence: &dyn Evidence,
     trail: &Trail,
-) -> Result<Vec<(Id, Digest)>> {
+) -> Result<Vec<(FileId, Digest)>> {
     let witness = |(file, rows): (&File, RecordSet)| {
         let mut hasher = Hasher::new();
         write_lines(evidence, file, &rows, Shows::Payload, &mut |_, lines| {
@@ -74,7 +74,7 @@ pub(crate) fn witnesses(
 /// What the private root binds besides the graph.
 pub(crate) fn inventories(
     mapping: &Mapping,
-    witnesses: Vec<(Id, Digest)>,
+    witnesses: Vec<(FileId, Digest)>,
 ) -> [(String, Inventory); 2] {
     [
         sequence::inventory("id_mappings", [mapping]),

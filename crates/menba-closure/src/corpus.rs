@@ -3,7 +3,7 @@
 //! Every source is opaque, and one materialization run stands for all the steps.
 
 use menba_model::vocabulary::BlockingSet;
-use menba_model::{Digest, Error, Id, IoContext, MerkleTree, Result, canonical};
+use menba_model::{Digest, Error, FileId, Id, IoContext, MerkleTree, Result, canonical};
 use serde_json::json;
 
 use crate::bundle::layout::MEMBERSHIP;
@@ -51,7 +51,7 @@ pub(crate) fn check(bundle: &Bundle) -> Result<Vec<Finding>> {
         .collect())
 }
 
-fn file_of(graph: &Graph, id: Id) -> Result<&File> {
+fn file_of(graph: &Graph, id: FileId) -> Result<&File> {
     graph
         .file(id)
         .ok_or_else(|| Error::integrity(format!("the file {id} is not in the graph")))

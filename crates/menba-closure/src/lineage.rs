@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use menba_model::vocabulary::Basis;
-use menba_model::{Id, Result};
+use menba_model::{FileId, Result, RunId};
 use menba_records::{LineageTable, RecordSet, Row};
 
 use crate::Evidence;
@@ -38,7 +38,7 @@ enum Shape {
 
 impl Link {
     /// The runs between the output's run and the input, nearest first.
-    pub fn runs_passed(&self) -> &[Id] {
+    pub fn runs_passed(&self) -> &[RunId] {
         self.via.as_ref().map_or(&[], |via| &via.runs)
     }
 
@@ -142,7 +142,7 @@ impl Link {
 
 impl Run {
     /// The rows of an input that the run was not given.
-    pub(crate) fn withheld(&self, evidence: &dyn Evidence, file: Id) -> Result<RecordSet> {
+    pub(crate) fn withheld(&self, evidence: &dyn Evidence, file: FileId) -> Result<RecordSet> {
         let input = self.inputs.iter().find(|input| input.file == file);
         match input.and_then(|input| input.withheld) {
             Some(rows) => Ok((*evidence.set(&rows)?).clone()),

@@ -8,7 +8,7 @@ use menba_closure::graph::{
 use menba_closure::{Evidence, Finding};
 use menba_model::rows::ProcessRun;
 use menba_model::vocabulary::BlockingSet;
-use menba_model::{Code, Digest, Error, Id, ReleaseName, Result};
+use menba_model::{AssertionId, Code, Digest, Error, FileId, ReleaseName, Result};
 use menba_pipeline::{FixtureSpec, Pipeline, ReleaseSpec, Source, Step, reads_source};
 use menba_records::RecordSet;
 use menba_release::published;
@@ -95,9 +95,9 @@ fn resolve(
             .with_hint("state it under `assertions` in menba.yaml, or with `menba assert`")
         })?;
         cited.push(assertion.clone());
-        Ok::<Id, Error>(assertion.id)
+        Ok::<AssertionId, Error>(assertion.id)
     };
-    let id = |name: &String| Ok::<Id, Error>(made_file(graph, name)?.id);
+    let id = |name: &String| Ok::<FileId, Error>(made_file(graph, name)?.id);
     let mut release = Release {
         name: spec.name.clone(),
         license: spec.license.clone(),

@@ -77,7 +77,10 @@ pub use log::{Log, ReleaseEntry, RunEntry};
 // What the methods of `Project` take and give, so that an embedder needs no other crate.
 pub use menba_closure::signature::{PublicKey, SigningKey, Trust};
 pub use menba_closure::{Blocking, Bundle, Item, Verdict, verify, verify_audit};
-pub use menba_model::{Code, Digest, Error, ErrorKind, Id, ReleaseName, Result, vocabulary};
+pub use menba_model::{
+    ArtifactId, AssertionId, CandidateId, Code, DecisionId, Digest, Error, ErrorKind, FileId, Id,
+    LedgerId, ProposalId, ReleaseName, Result, RunId, SourceId, TokenId, vocabulary,
+};
 pub use menba_pipeline::{Drafted, init, pipeline_schema};
 pub use menba_records::Row;
 pub use menba_release::{

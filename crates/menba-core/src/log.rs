@@ -2,7 +2,7 @@
 
 use menba_model::rows::{ProcessRun, PublishedRelease};
 use menba_model::vocabulary::{ExecutorClass, RunKind, SandboxLevel, TerminalStatus};
-use menba_model::{Id, Result};
+use menba_model::{CandidateId, Result, RunId};
 use menba_store::Select;
 use menba_workspace::Workspace;
 use menba_workspace::history::recording::parse_column;
@@ -22,15 +22,15 @@ pub struct Log {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct RunEntry {
-    pub id: Id,
+    pub id: RunId,
     /// The step, or the source that was fetched or imported.
     pub step: String,
     pub kind: RunKind,
     pub status: TerminalStatus,
     pub executor: ExecutorClass,
-    pub reuses: Option<Id>,
+    pub reuses: Option<RunId>,
     /// The run whose rules this one evaluated.
-    pub evaluates: Option<Id>,
+    pub evaluates: Option<RunId>,
     pub sandbox: Option<SandboxLevel>,
     pub started: String,
     pub finished: String,
@@ -41,13 +41,13 @@ pub struct RunEntry {
 #[non_exhaustive]
 pub struct ReleaseEntry {
     pub release: String,
-    pub candidate: Id,
+    pub candidate: CandidateId,
     pub published: String,
 }
 
 #[derive(Deserialize)]
 struct LoggedDetails {
-    evaluates: Option<Id>,
+    evaluates: Option<RunId>,
     error: Option<String>,
 }
 
@@ -87,7 +87,7 @@ pub fn log(workspace: &Workspace, limit: usize) -> Result<Log> {
 }
 
 fn run_entry(row: ProcessRun) -> Result<RunEntry> {
-    let LoggedDetails { evaluates, error } = parse_column(row.id, &row.details)?;
+    let LoggedDetails { evaluates, error } = parse_column(row.id.into(), &row.details)?;
     Ok(RunEntry {
         id: row.id,
         step: row.step,

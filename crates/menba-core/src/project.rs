@@ -6,7 +6,7 @@ use menba_closure::Bundle;
 use menba_closure::signature::PublicKey;
 use menba_curation::Curation;
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{Id, Page, ReleaseName, Result};
+use menba_model::{AssertionId, CandidateId, Id, Page, ReleaseName, Result, TokenId};
 use menba_release::{Approval, Attempt, Checked, Publication};
 use menba_run::{Replay, RunOptions, RunReport, Status};
 use menba_workspace::history::assertions::{self, Statement};
@@ -74,7 +74,7 @@ impl Project {
     }
 
     /// Signs a publishable candidate into the registry as this version, with the user's key.
-    pub fn approve(&self, release: &ReleaseName, candidate: Id) -> Result<Approval> {
+    pub fn approve(&self, release: &ReleaseName, candidate: CandidateId) -> Result<Approval> {
         menba_release::approve(&self.workspace, release, candidate)
     }
 
@@ -98,7 +98,7 @@ impl Project {
     }
 
     /// The one version as which a candidate was published.
-    pub fn release_of(&self, candidate: Id) -> Result<ReleaseName> {
+    pub fn release_of(&self, candidate: CandidateId) -> Result<ReleaseName> {
         menba_release::release_of(&self.workspace, candidate)
     }
 
@@ -154,7 +154,7 @@ impl Project {
     }
 
     /// Records a statement, and gives its id.
-    pub fn assert(&self, statement: Statement) -> Result<Id> {
+    pub fn assert(&self, statement: Statement) -> Result<AssertionId> {
         assertions::assert(&self.workspace, statement)
     }
 
@@ -193,7 +193,7 @@ impl Project {
     }
 
     /// Revokes a token of the user's own key or, if the user is an admin, of any.
-    pub fn revoke_token(&self, id: Id) -> Result<TokenInfo> {
+    pub fn revoke_token(&self, id: TokenId) -> Result<TokenInfo> {
         tokens::revoke_token(&self.workspace, id)
     }
 

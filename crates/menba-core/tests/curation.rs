@@ -8,7 +8,7 @@ use menba_closure::signature::SigningKey;
 use menba_core::{Project, RunOptions};
 use menba_curation::{Ballot, Curation, Draft, REVIEW_NAMESPACE};
 use menba_model::vocabulary::ReviewVerdict;
-use menba_model::{Code, ErrorKind, Id, Page, ReleaseName};
+use menba_model::{Code, ErrorKind, Page, ProposalId, ReleaseName};
 use menba_workspace::{Settings, signing_key};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
@@ -45,7 +45,7 @@ fn draft(actions: &[String]) -> Draft {
     Draft::parse(text.as_bytes()).unwrap()
 }
 
-fn approval(proposal: Id, key: &SigningKey) -> Ballot {
+fn approval(proposal: ProposalId, key: &SigningKey) -> Ballot {
     Ballot {
         proposal,
         revision: None,
@@ -168,7 +168,7 @@ fn accept_some(
     key: &SigningKey,
     random: &mut StdRng,
     model: &Model,
-) -> Option<(Id, Vec<Step>)> {
+) -> Option<(ProposalId, Vec<Step>)> {
     let steps = (0..random.random_range(1..4)).map(|_| Step::random(random, model));
     let mut steps: Vec<Step> = steps.collect();
     // A step that changes nothing is left out of its proposal, so it cannot go stale.

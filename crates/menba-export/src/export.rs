@@ -7,7 +7,7 @@ use menba_closure::graph::{File, Graph, Release, Run, Source};
 use menba_closure::{Bundle, Evidence};
 use menba_core::Project;
 use menba_core::query::{Scope, View};
-use menba_model::{Code, Error, Id, Result};
+use menba_model::{Code, Error, FileId, Result, RunId};
 
 use crate::target::Readers;
 
@@ -28,7 +28,7 @@ enum Origin {
     },
     Audit {
         view: Box<View>,
-        periods: HashMap<Id, Period>,
+        periods: HashMap<RunId, Period>,
     },
 }
 
@@ -179,7 +179,7 @@ impl Export {
         ids.iter().map(|id| self.file(*id)).collect()
     }
 
-    pub(crate) fn file(&self, id: Id) -> Result<&File> {
+    pub(crate) fn file(&self, id: FileId) -> Result<&File> {
         self.graph().file(id).ok_or_else(|| {
             Error::integrity(format!("the graph names the file {id}, and lacks it"))
                 .with_hint("run `menba fsck`")

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use menba_closure::graph::{File, Run};
-use menba_model::Result;
+use menba_model::{Id, Result};
 use serde_json::{Value, json};
 
 use crate::Export;
@@ -71,10 +71,20 @@ impl Export {
         }
         if let Some(hidden) = &run.account.hidden {
             // No name of a project's file starts with a slash.
-            let opaque = |kind, id| json!({ "namespace": self.namespace(), "name": format!("/{kind}/{id}") });
-            inputs.extend(hidden.sources.iter().map(|id| opaque("restricted", id)));
-            inputs.extend(hidden.runs.iter().map(|id| opaque("undisclosed", id)));
-            outputs.extend(hidden.outputs.then(|| opaque("undisclosed", &run.id)));
+            let opaque = |kind, id: Id| json!({ "namespace": self.namespace(), "name": format!("/{kind}/{id}") });
+            inputs.extend(
+                hidden
+                    .sources
+                    .iter()
+                    .map(|id| opaque("restricted", Id::from(*id))),
+            );
+            inputs.extend(
+                hidden
+                    .runs
+                    .iter()
+                    .map(|id| opaque("undisclosed", Id::from(*id))),
+            );
+            outputs.extend(hidden.outputs.then(|| opaque("undisclosed", run.id.into())));
         }
         let job_type = json!({
             "processingType": "BATCH",

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use menba_closure::graph::{File, Part, Run, Source};
-use menba_model::{Code, Error, Id, Result};
+use menba_model::{Code, Error, FileId, Id, Result};
 use menba_records::{Bytes, copy_and_hash, path_from_text};
 use serde_json::{Value, json};
 
@@ -115,10 +115,13 @@ impl Export {
         let absent = graph.files.iter().filter(|file| !outputs.contains(file));
         entities.extend(absent.map(absent_file));
         for run in &graph.runs {
-            let id = local("step", run.id);
+            let id = local("step", run.id.into());
             entities.push(json!({ "@id": id, "@type": "SoftwareApplication", "name": run.step }));
             if run.account.hidden.as_ref().is_some_and(|it| it.outputs) {
-                let (id, name) = (local("undisclosed", run.id), "Files that are not shown");
+                let (id, name) = (
+                    local("undisclosed", run.id.into()),
+                    "Files that are not shown",
+                );
                 entities.push(json!({ "@id": id, "@type": "CreativeWork", "name": name }));
             }
         }
@@ -131,12 +134,12 @@ impl Export {
     }
 
     fn action(&self, run: &Run, outputs: &[&File]) -> Value {
-        let entities_of = |files: &mut dyn Iterator<Item = Id>| {
+        let entities_of = |files: &mut dyn Iterator<Item = FileId>| {
             let mut ids = Vec::new();
             for file in files {
                 match outputs.iter().find(|output| output.id == file) {
                     Some(output) => ids.extend(output.parts.iter().map(part_id)),
-                    None => ids.push(local("file", file)),
+                    None => ids.push(local("file", file.into())),
                 }
             }
             ids
@@ -144,16 +147,26 @@ impl Export {
         let mut objects = entities_of(&mut run.inputs.iter().map(|input| input.file));
         let mut results = entities_of(&mut run.outputs.iter().copied());
         if let Some(hidden) = &run.account.hidden {
-            objects.extend(hidden.sources.iter().map(|id| local("source", *id)));
-            objects.extend(hidden.runs.iter().map(|id| local("undisclosed", *id)));
-            results.extend(hidden.outputs.then(|| local("undisclosed", run.id)));
+            objects.extend(
+                hidden
+                    .sources
+                    .iter()
+                    .map(|id| local("source", (*id).into())),
+            );
+            objects.extend(
+                hidden
+                    .runs
+                    .iter()
+                    .map(|id| local("undisclosed", (*id).into())),
+            );
+            results.extend(hidden.outputs.then(|| local("undisclosed", run.id.into())));
         }
         let period = self.period(run);
         json!({
-            "@id": local("run", run.id),
+            "@id": local("run", run.id.into()),
             "@type": "CreateAction",
             "name": run.step,
-            "instrument": reference(local("step", run.id)),
+            "instrument": reference(local("step", run.id.into())),
             "object": objects.into_iter().map(reference).collect::<Value>(),
             "result": results.into_iter().map(reference).collect::<Value>(),
             "startTime": period.map(|it| &it.started),
@@ -164,7 +177,7 @@ impl Export {
 
 fn source_entity(source: &Source) -> Value {
     json!({
-        "@id": local("source", source.id),
+        "@id": local("source", source.id.into()),
         "@type": "CreativeWork",
         "name": source.name.as_deref().unwrap_or("A restricted source"),
         "url": source.url,
@@ -179,9 +192,9 @@ fn source_entity(source: &Source) -> Value {
 fn absent_file(file: &File) -> Value {
     let source = file
         .as_source()
-        .map(|origin| local("source", origin.source));
+        .map(|origin| local("source", origin.source.into()));
     json!({
-        "@id": local("file", file.id),
+        "@id": local("file", file.id.into()),
         "@type": "CreativeWork",
         "name": file.name,
         "sha256": is_single(file).then_some(file.sha256),

@@ -4,7 +4,7 @@
 
 use menba_closure::graph::{Exclusion, Partition, Representatives};
 use menba_model::vocabulary::{BlockingSet, ExclusionReason};
-use menba_model::{Id, Result};
+use menba_model::{AssertionId, Result};
 use menba_pipeline::{Excluded, ExclusionRule};
 use menba_records::{RecordSet, Row};
 
@@ -20,7 +20,7 @@ struct Taken {
     rows: RecordSet,
     /// The input that holds the representatives, and (duplicate, representative) pairs.
     of: Option<(usize, Vec<(Row, Row)>)>,
-    assertion: Option<Id>,
+    assertion: Option<AssertionId>,
     note: Option<String>,
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use menba_closure::graph::{Account, File};
-use menba_model::{Digest, Id, Result};
+use menba_model::{AssertionId, Digest, Result};
 use menba_pipeline::Step;
 use menba_records::{Bytes, Dataset, RecordSet};
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ pub struct Job<'a> {
     pub outputs: &'a [Output<'a>],
     pub reports: &'a [Report],
     /// The assertion of that name, if there is one.
-    pub assertion: &'a dyn Fn(&str) -> Result<Option<Id>>,
+    pub assertion: &'a dyn Fn(&str) -> Result<Option<AssertionId>>,
     pub store: Store<'a>,
 }
 
@@ -27,7 +27,7 @@ pub struct Input<'a> {
     /// The original, with its withdrawn records.
     pub dataset: Arc<Dataset>,
     /// Each withdrawal's assertion, and the rows that it kept from the step.
-    pub withdrawn: Vec<(Id, RecordSet)>,
+    pub withdrawn: Vec<(AssertionId, RecordSet)>,
 }
 
 pub struct Output<'a> {

@@ -196,7 +196,7 @@ fn edges_of<'a>(
             joined.edges
         }
         Selector::Position if source.given.count() == u64::from(file.records) => {
-            (1..=file.records).zip(source.given.iter()).collect()
+            (1..=file.records).zip(source.originals(None)).collect()
         }
         Selector::Position => {
             fault(

@@ -13,7 +13,8 @@ const NAMESPACE: Uuid = uuid::uuid!("0b0f4f6e-5d0c-4c57-9a55-6d656e626131");
 
 /// A UUID: version 5 where content defines the thing, version 4 for an occurrence.
 ///
-/// An endpoint has its owner's id, so one type serves every node class.
+/// This is the id of any node, as an edge or `show` names it. Where the kind is known, the id has
+/// a type of its own, such as [`FileId`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Id(Uuid);
@@ -73,4 +74,80 @@ impl FromStr for Id {
                 .with_hint("an id is a UUID, as `--json` answers give it")
         })
     }
+}
+
+/// Declares ids of one kind each. They are stored, printed and parsed as an [`Id`] is.
+macro_rules! typed_ids {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(Id);
+
+        impl $name {
+            /// See [`Id::fresh`].
+            pub fn fresh() -> Self {
+                Self(Id::fresh())
+            }
+
+            /// See [`Id::derived`].
+            pub fn derived(profile: &str, identity: &impl Serialize) -> Self {
+                Self(Id::derived(profile, identity))
+            }
+
+            /// Takes the id of any node for one of this kind. Nothing checks that it is.
+            pub const fn from_untyped(id: Id) -> Self {
+                Self(id)
+            }
+        }
+
+        impl From<$name> for Id {
+            fn from(id: $name) -> Self {
+                id.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(&self.0, f)
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Debug::fmt(&self.0, f)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self, Error> {
+                text.parse().map(Self)
+            }
+        }
+    )*};
+}
+
+typed_ids! {
+    /// Bytes that a source holds or a run wrote, however they are read.
+    ArtifactId,
+    /// A statement by a person or the project.
+    AssertionId,
+    /// A release candidate.
+    CandidateId,
+    /// The decision on a curation proposal.
+    DecisionId,
+    /// An artifact read as records. Two tables of one database are two files of one artifact.
+    FileId,
+    /// A ledger.
+    LedgerId,
+    /// A curation proposal, through all its revisions.
+    ProposalId,
+    /// One run of a step.
+    RunId,
+    /// One release of a source.
+    SourceId,
+    /// An access token. It is not the secret.
+    TokenId,
 }

@@ -23,7 +23,10 @@ pub use code::Code;
 pub use digest::{Digest, Hasher};
 pub use error::{Error, ErrorKind, IoContext, Result};
 pub use format::require_format;
-pub use id::Id;
+pub use id::{
+    ArtifactId, AssertionId, CandidateId, DecisionId, FileId, Id, LedgerId, ProposalId, RunId,
+    SourceId, TokenId,
+};
 pub use merkle::MerkleTree;
 pub use nearest::{likeness, nearest};
 pub use order::dependency_order;

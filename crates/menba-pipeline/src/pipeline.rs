@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use menba_model::{Code, Error, Id, IoContext, Result};
+use menba_model::{Code, Error, IoContext, LedgerId, Result};
 use serde_json::json;
 use yaml::Node;
 
@@ -54,7 +54,7 @@ keys! {
 pub struct Pipeline {
     pub project: String,
     /// The only ledger that may approve and publish.
-    pub ledger: Option<Id>,
+    pub ledger: Option<LedgerId>,
     pub sources: IndexMap<String, Source>,
     /// Each after the steps that it depends on.
     pub steps: IndexMap<String, Step>,

@@ -2,7 +2,7 @@
 
 use menba_closure::graph::Graph;
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{Code, Digest, Error, Id, ReleaseName, Result};
+use menba_model::{CandidateId, Code, Digest, Error, Id, ReleaseName, Result};
 use menba_workspace::history::authority::Authority;
 use menba_workspace::history::standing::withdrawal_findings;
 use menba_workspace::{Workspace, signing_key};
@@ -19,7 +19,7 @@ use crate::registry::Entry;
 pub struct Approval {
     pub id: Id,
     pub release: ReleaseName,
-    pub candidate: Id,
+    pub candidate: CandidateId,
     /// The member's name.
     pub approver: String,
     /// The fingerprint of the approver's key.
@@ -31,7 +31,11 @@ pub struct Approval {
 }
 
 /// Signs a publishable candidate into the registry as this version, with the user's key.
-pub fn approve(workspace: &Workspace, release: &ReleaseName, candidate: Id) -> Result<Approval> {
+pub fn approve(
+    workspace: &Workspace,
+    release: &ReleaseName,
+    candidate: CandidateId,
+) -> Result<Approval> {
     let _pin = workspace.pin()?;
     require_pinned_ledger(workspace)?;
     let frozen = frozen(workspace, candidate)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use menba_model::rows::PublishedRelease;
-use menba_model::{Error, Id, ReleaseName, Result};
+use menba_model::{CandidateId, Error, ReleaseName, Result};
 use menba_store::Select;
 use menba_workspace::Workspace;
 use rayon::prelude::*;
@@ -33,7 +33,7 @@ pub fn export_audit(workspace: &Workspace, release: &ReleaseName, out: &Path) ->
 }
 
 /// The one version as which a candidate was published.
-pub fn release_of(workspace: &Workspace, candidate: Id) -> Result<ReleaseName> {
+pub fn release_of(workspace: &Workspace, candidate: CandidateId) -> Result<ReleaseName> {
     let select = Select::all().eq(PublishedRelease::CANDIDATE_ID, candidate);
     match workspace.ledger().select(select)?.as_slice() {
         [claim] => name_of(claim),

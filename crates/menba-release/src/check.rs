@@ -6,7 +6,7 @@ use menba_closure::graph::Graph;
 use menba_closure::{Blocking, Bundle, Finding, Report, Request, Sink};
 use menba_model::rows::{ProvenanceClosureReport, ReleaseCandidate, ValidationAttestation};
 use menba_model::vocabulary::{BlockingSet, EndpointKind, Limitation, ValidationResult};
-use menba_model::{Digest, Error, Id, Result, canonical, contract};
+use menba_model::{CandidateId, Digest, Error, Id, Result, canonical, contract};
 use menba_store::{Select, Tx};
 use menba_workspace::Workspace;
 use rayon::prelude::*;
@@ -21,7 +21,7 @@ pub const STORED_ITEMS: usize = 100;
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Checked {
-    pub candidate: Id,
+    pub candidate: CandidateId,
     /// The release's name, with no version.
     pub release: String,
     pub publishable: bool,
@@ -33,7 +33,7 @@ pub struct Checked {
 }
 
 impl Checked {
-    fn new(candidate: Id, release: &str, report: &Report) -> Self {
+    fn new(candidate: CandidateId, release: &str, report: &Report) -> Self {
         Self {
             candidate,
             release: release.into(),
@@ -94,7 +94,8 @@ pub fn check_cut(
     // Damage to the ledger can block the same runs today and not tomorrow, so a blocked
     // candidate must not take the id that they have when all is well.
     if !report.publishable {
-        checked.candidate = Id::derived("menba-blocked-candidate-v1", &(id, contents.report));
+        checked.candidate =
+            CandidateId::derived("menba-blocked-candidate-v1", &(id, contents.report));
     }
     let candidate = ReleaseCandidate {
         id: checked.candidate,
@@ -128,9 +129,9 @@ fn rehash(workspace: &Workspace, frozen: &Frozen) -> Result<()> {
 }
 
 /// The same graph, judged by the same code under the same contract, is the same candidate.
-fn candidate_id(graph: Digest, findings: &[Finding]) -> Id {
+fn candidate_id(graph: Digest, findings: &[Finding]) -> CandidateId {
     let judge = (env!("CARGO_PKG_VERSION"), contract::root());
-    Id::derived(CANDIDATE_FORMAT, &(graph, judge, findings.is_empty()))
+    CandidateId::derived(CANDIDATE_FORMAT, &(graph, judge, findings.is_empty()))
 }
 
 fn truncate(blocking: &mut BTreeMap<BlockingSet, Blocking>, limit: usize) {
@@ -139,11 +140,11 @@ fn truncate(blocking: &mut BTreeMap<BlockingSet, Blocking>, limit: usize) {
     }
 }
 
-pub(crate) fn report_id(candidate: Id) -> Id {
+pub(crate) fn report_id(candidate: CandidateId) -> Id {
     Id::derived("menba-closure-report-id-v1", &candidate)
 }
 
-pub(crate) fn attestation_id(candidate: Id) -> Id {
+pub(crate) fn attestation_id(candidate: CandidateId) -> Id {
     Id::derived("menba-closure-attestation-id-v1", &candidate)
 }
 

@@ -6,7 +6,9 @@ use std::path::Path;
 use menba_closure::graph::Graph;
 use menba_closure::{Bundle, MANIFEST, Report, SIGNATURE, Sealed, Sink};
 use menba_model::rows::{PublishedRelease, ReleaseCandidate};
-use menba_model::{Code, Digest, Error, Id, ReleaseName, Result, canonical, require_format};
+use menba_model::{
+    CandidateId, Code, Digest, Error, ReleaseName, Result, canonical, require_format,
+};
 use menba_records::{ByteSource, Bytes};
 use menba_store::{Batch, Blobs, Select};
 use menba_workspace::Workspace;
@@ -34,7 +36,7 @@ pub struct SignedManifest {
 
 /// A candidate, which may be blocked, and may have been published.
 pub struct Frozen {
-    id: Id,
+    id: CandidateId,
     graph: Graph,
     report: Report,
     pub(crate) contents: Contents,
@@ -42,7 +44,7 @@ pub struct Frozen {
 }
 
 impl Frozen {
-    pub fn id(&self) -> Id {
+    pub fn id(&self) -> CandidateId {
         self.id
     }
 
@@ -101,14 +103,14 @@ impl Frozen {
     }
 }
 
-pub fn frozen(workspace: &Workspace, candidate: Id) -> Result<Frozen> {
+pub fn frozen(workspace: &Workspace, candidate: CandidateId) -> Result<Frozen> {
     find_frozen(workspace, candidate)?.ok_or_else(|| {
         Error::not_found(format!("this ledger has no candidate {candidate}"))
             .with_hint("`menba check NAME` freezes one and prints its id")
     })
 }
 
-pub(crate) fn find_frozen(workspace: &Workspace, id: Id) -> Result<Option<Frozen>> {
+pub(crate) fn find_frozen(workspace: &Workspace, id: CandidateId) -> Result<Option<Frozen>> {
     let select = Select::all().eq(ReleaseCandidate::ID, id);
     let Some(row) = workspace.ledger().first(select)? else {
         return Ok(None);

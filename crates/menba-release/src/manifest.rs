@@ -25,13 +25,13 @@ impl ManifestRows {
         let graph = frozen.graph();
         let sources = graph.sources.iter();
         let artifacts = graph.files.iter().map(|file| match file.as_source() {
-            Some(_) => (EndpointKind::SourceArtifact, file.artifact),
-            None => (EndpointKind::DerivedArtifact, file.artifact),
+            Some(_) => (EndpointKind::SourceArtifact, file.artifact.into()),
+            None => (EndpointKind::DerivedArtifact, file.artifact.into()),
         });
-        let members = (sources.map(|source| (EndpointKind::SourceRelease, source.id)))
+        let members = (sources.map(|source| (EndpointKind::SourceRelease, source.id.into())))
             .chain(artifacts)
-            .chain((graph.runs.iter()).map(|run| (EndpointKind::ProcessRun, run.id)))
-            .chain((graph.assertions.iter()).map(|it| (EndpointKind::Assertion, it.id)))
+            .chain((graph.runs.iter()).map(|run| (EndpointKind::ProcessRun, run.id.into())))
+            .chain((graph.assertions.iter()).map(|it| (EndpointKind::Assertion, it.id.into())))
             .collect();
         let depends = graph.release.as_ref().map_or(&[][..], |it| &it.depends);
         let root = canonical::inventory_root(DEPENDENCIES, depends);

@@ -5,7 +5,7 @@ use std::path::Path;
 use menba_closure::graph::Graph;
 use menba_closure::{Finding, MANIFEST, SIGNATURE};
 use menba_model::rows::{PublicationAuthorization, PublishedRelease, RegistryEntry};
-use menba_model::{Code, Digest, Error, Id, ReleaseName, Result};
+use menba_model::{CandidateId, Code, Digest, Error, ReleaseName, Result};
 use menba_store::Select;
 use menba_workspace::Workspace;
 use menba_workspace::history::authority::Authority;
@@ -26,7 +26,7 @@ use crate::{Checked, Compatibility};
 #[non_exhaustive]
 pub struct Publication {
     pub release: ReleaseName,
-    pub candidate: Id,
+    pub candidate: CandidateId,
     pub status: PublicationStatus,
     /// The digest of `manifest.json`.
     pub manifest: Digest,

@@ -5,7 +5,8 @@ use menba_closure::{Policies, Sink, signature};
 use menba_model::rows::RegistryEntry;
 use menba_model::vocabulary::AuthorityRole;
 use menba_model::{
-    Code, Digest, Error, Id, ReleaseName, Result, canonical, contract, require_format,
+    CandidateId, Code, Digest, Error, Id, LedgerId, ReleaseName, Result, canonical, contract,
+    require_format,
 };
 use menba_store::Blobs;
 use menba_workspace::history::authority::Authority;
@@ -20,10 +21,10 @@ const NAMESPACE: &str = "menba-approval";
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     format: String,
-    ledger: Id,
+    ledger: LedgerId,
     project: String,
     pub release: ReleaseName,
-    pub candidate: Id,
+    pub candidate: CandidateId,
     pub private_root: Digest,
     pub public_root: Digest,
     pub report: Digest,

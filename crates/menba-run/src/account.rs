@@ -7,7 +7,7 @@ use menba_model::rows::{IntakeDisposition, IntakePartition};
 use menba_model::vocabulary::{
     Basis, Disposition, EndpointKind, MemberKind, Role, RunKind, TerminalStatus,
 };
-use menba_model::{Digest, Id, Result, canonical};
+use menba_model::{AssertionId, Digest, FileId, Id, Result, RunId, canonical};
 use menba_pipeline::Action;
 use menba_store::{Batch, Tx};
 use menba_workspace::history::recorded_run::RecordedRun;
@@ -168,7 +168,7 @@ fn output_files(plan: &Plan<'_>, recorded: &RecordedRun) -> Vec<File> {
     files
 }
 
-pub fn cited_assertions(account: &Account) -> impl Iterator<Item = Id> {
+pub fn cited_assertions(account: &Account) -> impl Iterator<Item = AssertionId> {
     let exclusions = account
         .partitions
         .iter()
@@ -180,8 +180,8 @@ pub fn cited_assertions(account: &Account) -> impl Iterator<Item = Id> {
         .chain(exclusions.filter_map(|exclusion| exclusion.assertion))
 }
 
-fn record_account(tx: &mut Tx<'_>, run: Id, account: &Account, inputs: &[File]) -> Result<()> {
-    let coverage = |id| (EndpointKind::CoverageBinding, id);
+fn record_account(tx: &mut Tx<'_>, run: RunId, account: &Account, inputs: &[File]) -> Result<()> {
+    let coverage = |file: FileId| (EndpointKind::CoverageBinding, file.into());
     let set =
         |tx: &mut Tx<'_>, members: &Members| record_members(tx, MemberKind::RecordSet, members);
     let table = |tx: &mut Tx<'_>, members: Option<&Members>| {
@@ -206,7 +206,7 @@ fn record_account(tx: &mut Tx<'_>, run: Id, account: &Account, inputs: &[File]) 
     }
     for support in &account.supports {
         let (from, rows) = (
-            (EndpointKind::Assertion, support.assertion),
+            (EndpointKind::Assertion, support.assertion.into()),
             Some(set(tx, &support.rows)?),
         );
         Edge {
@@ -227,7 +227,7 @@ fn record_account(tx: &mut Tx<'_>, run: Id, account: &Account, inputs: &[File]) 
         tx.insert(&IntakePartition {
             id,
             run_id: run,
-            universe_id: universe.id,
+            universe_id: universe.id.into(),
             universe_count: universe.records.into(),
             included_count: partition.included.count,
             excluded_count: partition
@@ -269,7 +269,7 @@ fn record_account(tx: &mut Tx<'_>, run: Id, account: &Account, inputs: &[File]) 
             tx.insert(&row)?;
             if let Some(assertion) = exclusion.and_then(|exclusion| exclusion.assertion) {
                 let (from, to) = (
-                    (EndpointKind::Assertion, assertion),
+                    (EndpointKind::Assertion, assertion.into()),
                     (EndpointKind::IntakeDisposition, row.id),
                 );
                 Edge {

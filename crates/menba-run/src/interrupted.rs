@@ -35,7 +35,7 @@ impl Marker {
 
     fn settle(&self, workspace: &Workspace) -> Result<()> {
         // A marker that is cut short was set before its command started.
-        let marked = canonical::parse::<(menba_model::Id, Occurrence)>(
+        let marked = canonical::parse::<(menba_model::LedgerId, Occurrence)>(
             &fs::read(&self.0).cannot("read", &self.0)?,
         );
         if let Some((_, run)) = marked

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use menba_closure::Evidence;
 use menba_closure::graph::{File, Graph, Run};
 use menba_model::vocabulary::RunKind;
-use menba_model::{Code, Digest, Error, Id, Result, canonical};
+use menba_model::{AssertionId, Code, Digest, Error, FileId, Result, canonical};
 use menba_pipeline::{Action, Step};
 use menba_records::RecordSet;
 use menba_workspace::history::recording::Contract;
@@ -90,7 +90,7 @@ impl Recipe {
 /// The withdrawn rows of one file, by withdrawal.
 pub struct Withheld {
     pub file: File,
-    pub by_withdrawal: Vec<(Id, RecordSet)>,
+    pub by_withdrawal: Vec<(AssertionId, RecordSet)>,
     pub rows: RecordSet,
 }
 
@@ -191,7 +191,7 @@ impl<'a> Plan<'a> {
 
     /// Whether `run` evaluated these rules on these files, read in this way.
     pub fn has_rules_of(&self, run: &Run, graph: &Graph) -> bool {
-        let is_declared = |id: &Id| {
+        let is_declared = |id: &FileId| {
             graph.file(*id).is_some_and(|file| {
                 let (declared, made) = (self.step.outputs.get(&file.name), file.as_output());
                 declared.zip(made).is_some_and(|(declared, made)| {

@@ -1,7 +1,7 @@
 //! What `run` answers.
 
 use menba_model::vocabulary::SandboxLevel;
-use menba_model::{Error, Id, vocabulary};
+use menba_model::{Error, RunId, vocabulary};
 use menba_pipeline::Step;
 use serde::Serialize;
 
@@ -41,7 +41,7 @@ vocabulary! {
 pub struct StepReport {
     pub name: String,
     pub status: StepStatus,
-    pub run: Option<Id>,
+    pub run: Option<RunId>,
     pub sandbox: Option<SandboxLevel>,
     pub outputs: Vec<OutputReport>,
     pub rules_evaluated: bool,
@@ -102,7 +102,7 @@ impl StepReport {
 
 /// A run that did not succeed, and is on record.
 pub(crate) struct Failure {
-    pub run: Id,
+    pub run: RunId,
     pub sandbox: Option<SandboxLevel>,
     pub error: Error,
     pub output: String,

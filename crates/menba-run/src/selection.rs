@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use menba_closure::graph::{File, Graph, Run};
-use menba_model::{Id, dependency_order};
+use menba_model::{AssertionId, FileId, RunId, dependency_order};
 
 use crate::account::cited_assertions;
 use crate::runner::Runner;
@@ -19,7 +19,7 @@ impl Runner<'_> {
             .steps
             .keys()
             .filter(|step| selected_run(&graph, step).is_none());
-        let left: HashSet<Id> = left
+        let left: HashSet<RunId> = left
             .filter_map(|step| selected_run(previous, step))
             .map(|run| run.id)
             .collect();
@@ -66,7 +66,7 @@ impl Runner<'_> {
                 .collect(),
         );
 
-        let mut cited: Vec<Id> = graph
+        let mut cited: Vec<AssertionId> = graph
             .runs
             .iter()
             .flat_map(|run| cited_assertions(&run.account))
@@ -88,7 +88,7 @@ impl Runner<'_> {
 /// The runs that were left, and the earlier runs that they read.
 ///
 /// A run is lost if the outputs that it read are now cut into other records; the next `run` reuses it.
-fn runs_to_keep<'a>(current: &Graph, previous: &'a Graph, left: &HashSet<Id>) -> Vec<&'a Run> {
+fn runs_to_keep<'a>(current: &Graph, previous: &'a Graph, left: &HashSet<RunId>) -> Vec<&'a Run> {
     let inputs = |run: &'a Run| {
         run.inputs
             .iter()
@@ -104,7 +104,7 @@ fn runs_to_keep<'a>(current: &Graph, previous: &'a Graph, left: &HashSet<Id>) ->
             );
         }
     }
-    let mut made: HashSet<Id> = current
+    let mut made: HashSet<FileId> = current
         .runs
         .iter()
         .flat_map(|run| run.outputs.iter().copied())
@@ -141,7 +141,7 @@ fn in_dependency_order(mut waiting: Vec<Run>) -> Vec<Run> {
 
 /// Each run's position, with that of a run that it read or of the one before it of its step.
 fn needs(runs: &[Run]) -> Vec<(usize, usize)> {
-    let mut makers: HashMap<Id, Vec<usize>> = HashMap::new();
+    let mut makers: HashMap<FileId, Vec<usize>> = HashMap::new();
     for (position, run) in runs.iter().enumerate() {
         for &file in &run.outputs {
             makers.entry(file).or_default().push(position);

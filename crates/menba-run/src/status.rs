@@ -185,7 +185,7 @@ impl<'a> Survey<'a> {
 
     fn named<'i>(
         &self,
-        ids: impl Iterator<Item = &'i menba_model::Id>,
+        ids: impl Iterator<Item = &'i menba_model::FileId>,
         name: &str,
     ) -> Option<&File> {
         ids.filter_map(|id| self.selection.file(*id))

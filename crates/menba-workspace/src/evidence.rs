@@ -7,7 +7,7 @@ use std::sync::{Arc, RwLock};
 
 use menba_closure::Evidence;
 use menba_closure::graph::{File, Members, Part, Retention};
-use menba_model::{Digest, Error, Id, Result};
+use menba_model::{Digest, Error, FileId, Result};
 use menba_records::{
     Bytes, Dataset, FileBytes, LineageTable, Record, RecordSet, Row, Shard, hash_file,
     path_from_text,
@@ -20,7 +20,7 @@ pub struct LedgerEvidence {
     root: PathBuf,
     sets: Opened<Digest, RecordSet>,
     tables: Opened<Digest, LineageTable>,
-    datasets: Opened<Id, Dataset>,
+    datasets: Opened<FileId, Dataset>,
 }
 
 impl LedgerEvidence {

@@ -1,6 +1,6 @@
 //! The files of a bundle, and the manifest that lists them.
 
-use menba_model::{Code, Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, FileId, Result, canonical};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,7 @@ pub(crate) fn data_path(part: &Part) -> String {
     format!("data/{}", part.path)
 }
 
-pub(crate) fn excerpt_path(file: Id) -> String {
+pub(crate) fn excerpt_path(file: FileId) -> String {
     format!("evidence/{file}.jsonl.zst")
 }
 

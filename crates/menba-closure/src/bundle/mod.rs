@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use menba_model::{Code, Digest, Error, Id, Result};
+use menba_model::{Code, Digest, Error, FileId, Result};
 use menba_records::{Bytes, Dataset, LineageTable, Record, RecordSet, Row, Shard};
 
 use self::excerpt::ExcerptReader;
@@ -29,8 +29,8 @@ pub struct Bundle {
     manifest: Option<(Manifest, Digest)>,
     graph: Graph,
     pub(crate) parts: Parts,
-    datasets: Cache<Id, Arc<Dataset>>,
-    readers: Cache<Id, Arc<ExcerptReader>>,
+    datasets: Cache<FileId, Arc<Dataset>>,
+    readers: Cache<FileId, Arc<ExcerptReader>>,
 }
 
 impl std::fmt::Debug for Bundle {

@@ -1,7 +1,7 @@
 //! What a step's rules found when they were evaluated on the run's exact bytes.
 
-use menba_model::Id;
 use menba_model::vocabulary::{Basis, BlockingSet, ExclusionReason, Role};
+use menba_model::{AssertionId, FileId, RunId};
 use serde::{Deserialize, Serialize};
 
 use super::members::Members;
@@ -12,7 +12,7 @@ use super::{Hidden, RestrictedLink, Via};
 pub struct Account {
     /// *Private.* The extraction run that evaluated the rules.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub evaluation: Option<Id>,
+    pub evaluation: Option<RunId>,
     /// One for each pair of an output and an input.
     pub links: Vec<Link>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -34,8 +34,8 @@ pub struct Account {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Link {
-    pub output: Id,
-    pub input: Id,
+    pub output: FileId,
+    pub input: FileId,
     pub role: Role,
     pub basis: Basis,
     /// The lineage table of (output row, input row). Absent for `whole`, `undeclared` and `none`.
@@ -53,15 +53,15 @@ pub struct Link {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Support {
-    pub output: Id,
-    pub assertion: Id,
+    pub output: FileId,
+    pub assertion: AssertionId,
     pub rows: Members,
     /// The fields whose values rest on the assertion alone, where they are known.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
     /// In the projection: the runs passed on the way to the assertion, nearest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub through: Vec<Id>,
+    pub through: Vec<RunId>,
 }
 
 /// What became of each record of one input of one run.
@@ -70,7 +70,7 @@ pub struct Support {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Partition {
-    pub input: Id,
+    pub input: FileId,
     /// The records that some output of the run cites.
     pub included: Members,
     pub excluded: Vec<Exclusion>,
@@ -86,7 +86,7 @@ pub struct Exclusion {
     pub of: Option<Representatives>,
     /// The assertion that states a duplicate's method, or the withdrawal.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub assertion: Option<Id>,
+    pub assertion: Option<AssertionId>,
     /// *Private.*
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
@@ -96,7 +96,7 @@ pub struct Exclusion {
 #[serde(deny_unknown_fields)]
 pub struct Representatives {
     /// The file that holds the representatives.
-    pub input: Id,
+    pub input: FileId,
     /// The lineage table of (duplicate's row, representative's row).
     pub edges: Members,
 }
@@ -107,7 +107,7 @@ pub struct Representatives {
 pub struct Fault {
     pub set: BlockingSet,
     /// An output for `missing_support`, an input for the intake sets.
-    pub file: Id,
+    pub file: FileId,
     pub rows: Members,
     /// Names fields and rules, never a record's values.
     pub cause: String,

@@ -16,7 +16,10 @@ pub use menba_model::vocabulary::Retention;
 use menba_model::vocabulary::{
     EvidenceClass, ExecutorClass, RunKind, SandboxLevel, TerminalStatus,
 };
-use menba_model::{Code, Digest, Error, Id, Result};
+use menba_model::{
+    ArtifactId, AssertionId, Code, DecisionId, Digest, Error, FileId, Id, ProposalId, Result,
+    RunId, SourceId,
+};
 use menba_records::{Profile, Row};
 use serde::{Deserialize, Serialize};
 
@@ -44,11 +47,11 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn source(&self, id: Id) -> Option<&Source> {
+    pub fn source(&self, id: SourceId) -> Option<&Source> {
         self.sources.iter().find(|source| source.id == id)
     }
 
-    pub fn file(&self, id: Id) -> Option<&File> {
+    pub fn file(&self, id: FileId) -> Option<&File> {
         self.files.iter().find(|file| file.id == id)
     }
 
@@ -56,11 +59,11 @@ impl Graph {
         self.files.iter().find(|file| file.name == name)
     }
 
-    pub fn run(&self, id: Id) -> Option<&Run> {
+    pub fn run(&self, id: RunId) -> Option<&Run> {
         self.runs.iter().find(|run| run.id == id)
     }
 
-    pub fn assertion(&self, id: Id) -> Option<&Assertion> {
+    pub fn assertion(&self, id: AssertionId) -> Option<&Assertion> {
         self.assertions.iter().find(|assertion| assertion.id == id)
     }
 }
@@ -72,7 +75,7 @@ impl Graph {
 #[serde(deny_unknown_fields)]
 pub struct Source {
     /// The source release.
-    pub id: Id,
+    pub id: SourceId,
     pub class: EvidenceClass,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub system: Option<Id>,
@@ -105,7 +108,7 @@ pub struct Import {
     pub manifest: Digest,
     /// *Private.* The import run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub run: Option<Id>,
+    pub run: Option<RunId>,
     /// *Private.* The blob of each of the bundle's files, by its path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, Digest>,
@@ -116,9 +119,9 @@ pub struct Import {
 #[serde(deny_unknown_fields)]
 pub struct File {
     /// The coverage binding of all its records: see [`File::id_of`].
-    pub id: Id,
+    pub id: FileId,
     /// The source artifact or derived artifact that holds the bytes.
-    pub artifact: Id,
+    pub artifact: ArtifactId,
     /// As the pipeline names it: a path, a glob or a folder, perhaps with `#table`.
     pub name: String,
     pub origin: Origin,
@@ -133,8 +136,8 @@ pub struct File {
 }
 
 impl File {
-    pub fn id_of(artifact: Id, profile: &Profile) -> Id {
-        Id::derived(
+    pub fn id_of(artifact: ArtifactId, profile: &Profile) -> FileId {
+        FileId::derived(
             "menba-file-v1",
             &(artifact, profile.selector_profile(), profile),
         )
@@ -179,7 +182,7 @@ pub enum Origin {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SourceOrigin {
-    pub source: Id,
+    pub source: SourceId,
     /// The source's class, or `restricted` if the file has `private` fields.
     pub class: EvidenceClass,
     pub retention: Retention,
@@ -194,7 +197,7 @@ pub struct SourceOrigin {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OutputOrigin {
-    pub run: Id,
+    pub run: RunId,
     /// The namespace of its records' ids.
     pub entity: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -237,21 +240,21 @@ impl Part {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Run {
-    pub id: Id,
+    pub id: RunId,
     pub step: String,
     pub kind: RunKind,
     pub status: TerminalStatus,
     pub executor: ExecutorClass,
     /// The real execution, if the executor is `reused`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reuses: Option<Id>,
+    pub reuses: Option<RunId>,
     /// What confined the real execution. Absent if menba itself did the work.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sandbox: Option<SandboxLevel>,
     pub deterministic: bool,
     pub inputs: Vec<RunInput>,
     /// Files.
-    pub outputs: Vec<Id>,
+    pub outputs: Vec<FileId>,
     /// *Private.*
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seal: Option<RunSeal>,
@@ -261,7 +264,7 @@ pub struct Run {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RunInput {
-    pub file: Id,
+    pub file: FileId,
     /// Withdrawn records that the step was not given. The others keep their numbers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub withheld: Option<Members>,
@@ -288,7 +291,7 @@ pub struct RunSeal {
 
 impl RunSeal {
     /// The root of `(artifact, sha256)` pairs, each artifact once, in order of first appearance.
-    pub fn root_of(artifacts: impl IntoIterator<Item = (Id, Digest)>) -> Digest {
+    pub fn root_of(artifacts: impl IntoIterator<Item = (ArtifactId, Digest)>) -> Digest {
         let mut seen = std::collections::HashSet::new();
         let distinct = artifacts
             .into_iter()
@@ -302,7 +305,7 @@ impl RunSeal {
 #[serde(deny_unknown_fields)]
 pub struct Assertion {
     /// The projection has a random id, since this one would confirm a guess at the statement.
-    pub id: Id,
+    pub id: AssertionId,
     pub kind: String,
     pub reason: String,
     /// *Private.*
@@ -322,8 +325,8 @@ pub struct Assertion {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Decision {
-    pub id: Id,
-    pub proposal: Id,
+    pub id: DecisionId,
+    pub proposal: ProposalId,
     pub revision: u64,
     /// The members who approved it.
     pub reviewers: Vec<String>,

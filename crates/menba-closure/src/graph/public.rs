@@ -4,7 +4,7 @@
 //! Paths through it are joined end to end, so that what lies behind it can still be traced.
 
 use menba_model::vocabulary::Role;
-use menba_model::{Digest, Id};
+use menba_model::{Digest, FileId, Id, RunId, SourceId};
 use menba_records::Row;
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +55,7 @@ pub struct MappingSet {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Excerpt {
-    pub file: Id,
+    pub file: FileId,
     /// The records that this bundle holds, a line each.
     pub rows: Members,
     /// The field names of a bundled table, which its records do not repeat.
@@ -94,7 +94,7 @@ pub struct HeldEarlier {
 #[serde(deny_unknown_fields)]
 pub struct Via {
     /// The runs passed, nearest first. The last one read the input.
-    pub runs: Vec<Id>,
+    pub runs: Vec<RunId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rows: Option<Members>,
     /// Absent if the input is cited as a whole.
@@ -106,15 +106,15 @@ pub struct Via {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RestrictedLink {
-    pub output: Id,
+    pub output: FileId,
     /// The source's random id.
-    pub source: Id,
+    pub source: SourceId,
     pub role: Role,
     /// Of the output.
     pub rows: Members,
     /// The runs passed, nearest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub through: Vec<Id>,
+    pub through: Vec<RunId>,
 }
 
 /// What stands in for a run's opaque inputs and outputs. It does not tell how many there are.
@@ -122,9 +122,9 @@ pub struct RestrictedLink {
 #[serde(deny_unknown_fields)]
 pub struct Hidden {
     /// The restricted sources that it read.
-    pub sources: Vec<Id>,
+    pub sources: Vec<SourceId>,
     /// The runs whose opaque outputs it read.
-    pub runs: Vec<Id>,
+    pub runs: Vec<RunId>,
     /// Whether it wrote an opaque file. If so, its partitions are not shown either.
     pub outputs: bool,
 }

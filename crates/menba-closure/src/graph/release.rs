@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use menba_model::vocabulary::Limitation;
-use menba_model::{Digest, Id};
+use menba_model::{AssertionId, Digest, FileId, RunId};
 use serde::{Deserialize, Serialize};
 
 use super::members::Members;
@@ -16,14 +16,14 @@ pub struct Release {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub license: Option<String>,
     /// Files.
-    pub outputs: Vec<Id>,
+    pub outputs: Vec<FileId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepts: Vec<Accepted>,
     /// Whether `whole` support is refused.
     pub require_records: bool,
     /// Validation runs that must have passed on these outputs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub checks: Vec<Id>,
+    pub checks: Vec<RunId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fixtures: Vec<Fixture>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -38,10 +38,10 @@ pub struct Release {
     pub profile: Option<ReleaseProfile>,
     /// In a corpus: the released output that holds each kind of member.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub members: BTreeMap<String, Id>,
+    pub members: BTreeMap<String, FileId>,
     /// In a corpus: the released output that maps earlier identifiers to members.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub crosswalk: Option<Id>,
+    pub crosswalk: Option<FileId>,
 }
 
 menba_model::vocabulary! {
@@ -58,14 +58,14 @@ pub struct Accepted {
     pub license: String,
     /// States why terms that the release's licence does not carry on are met all the same.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub assertion: Option<Id>,
+    pub assertion: Option<AssertionId>,
 }
 
 /// Records that the release keeps as test cases.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fixture {
-    pub file: Id,
+    pub file: FileId,
     pub rows: Members,
     pub purpose: String,
     pub expect: Expectation,
@@ -92,7 +92,7 @@ pub struct Dependency {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Cleared {
-    pub file: Id,
+    pub file: FileId,
     pub field: String,
-    pub assertion: Id,
+    pub assertion: AssertionId,
 }

@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use menba_model::{Id, dependency_order};
+use menba_model::{AssertionId, FileId, RunId, SourceId, dependency_order};
 
 use super::members::Members;
 use super::{File, Graph, Release, Run};
 
 /// A graph's files and runs by id.
 pub(crate) struct Nodes<'g> {
-    pub files: HashMap<Id, &'g File>,
-    pub runs: HashMap<Id, &'g Run>,
+    pub files: HashMap<FileId, &'g File>,
+    pub runs: HashMap<RunId, &'g Run>,
 }
 
 impl<'g> Nodes<'g> {
@@ -21,12 +21,12 @@ impl<'g> Nodes<'g> {
         }
     }
 
-    fn generator(&self, file: Id) -> Option<Id> {
+    fn generator(&self, file: FileId) -> Option<RunId> {
         Some(self.files.get(&file)?.as_output()?.run)
     }
 
     /// The runs whose outputs a run reads.
-    pub fn before(&self, run: &'g Run) -> impl Iterator<Item = Id> {
+    pub fn before(&self, run: &'g Run) -> impl Iterator<Item = RunId> {
         let hidden = run.account.hidden.iter().flat_map(|hidden| &hidden.runs);
         let shown = run
             .inputs
@@ -36,7 +36,7 @@ impl<'g> Nodes<'g> {
     }
 
     /// These runs, and all that they read from.
-    pub fn ancestors(&self, mut waiting: Vec<Id>) -> HashSet<Id> {
+    pub fn ancestors(&self, mut waiting: Vec<RunId>) -> HashSet<RunId> {
         let mut found = HashSet::new();
         while let Some(id) = waiting.pop() {
             if let Some(run) = self.runs.get(&id)
@@ -51,7 +51,7 @@ impl<'g> Nodes<'g> {
     /// The runs, each before those that it reads from. It leaves out every run of a cycle, and
     /// those behind one.
     pub fn latest_first(&self, runs: &'g [Run]) -> Vec<&'g Run> {
-        let position: HashMap<Id, usize> = runs.iter().map(|run| run.id).zip(0..).collect();
+        let position: HashMap<RunId, usize> = runs.iter().map(|run| run.id).zip(0..).collect();
         let mut needs = Vec::new();
         for (reader, run) in runs.iter().enumerate() {
             let earlier = self.before(run).filter_map(|id| position.get(&id));
@@ -64,19 +64,19 @@ impl<'g> Nodes<'g> {
 
 pub(crate) struct Uses {
     /// The runs behind the released outputs and the fixtures.
-    pub path: HashSet<Id>,
+    pub path: HashSet<RunId>,
     /// Those, the checks, and the runs behind the checks.
-    pub runs: HashSet<Id>,
+    pub runs: HashSet<RunId>,
     /// What is released, kept as a fixture, or read by one of `runs`.
-    pub files: HashSet<Id>,
-    pub sources: HashSet<Id>,
-    pub assertions: HashSet<Id>,
+    pub files: HashSet<FileId>,
+    pub sources: HashSet<SourceId>,
+    pub assertions: HashSet<AssertionId>,
 }
 
 impl Uses {
     pub fn of(nodes: &Nodes<'_>, release: &Release) -> Self {
         let fixtures = release.fixtures.iter().map(|fixture| fixture.file);
-        let mut files: HashSet<Id> = release.outputs.iter().copied().chain(fixtures).collect();
+        let mut files: HashSet<FileId> = release.outputs.iter().copied().chain(fixtures).collect();
         let path = nodes.ancestors(
             files
                 .iter()
@@ -86,7 +86,7 @@ impl Uses {
         let runs = &path | &nodes.ancestors(release.checks.clone());
 
         let mut sources = HashSet::new();
-        let mut assertions: HashSet<Id> = release.assertions().collect();
+        let mut assertions: HashSet<AssertionId> = release.assertions().collect();
         for run in runs.iter().map(|id| nodes.runs[id]) {
             files.extend(run.inputs.iter().map(|input| input.file));
             sources.extend(run.account.hidden.iter().flat_map(|hidden| &hidden.sources));
@@ -114,7 +114,7 @@ pub(crate) enum Bulk {
 }
 
 impl Release {
-    pub(crate) fn assertions(&self) -> impl Iterator<Item = Id> {
+    pub(crate) fn assertions(&self) -> impl Iterator<Item = AssertionId> {
         let accepted = self
             .accepts
             .iter()
@@ -124,7 +124,7 @@ impl Release {
 }
 
 impl Run {
-    pub(crate) fn assertions(&self) -> impl Iterator<Item = Id> {
+    pub(crate) fn assertions(&self) -> impl Iterator<Item = AssertionId> {
         let partitions = &self.account.partitions;
         let exclusions = partitions.iter().flat_map(|partition| &partition.excluded);
         let supports = self

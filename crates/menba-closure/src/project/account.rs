@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use menba_model::vocabulary::{Basis, Role};
-use menba_model::{Id, Result};
+use menba_model::{AssertionId, FileId, Result, RunId, SourceId};
 use menba_records::RecordSet;
 
 use super::Projector;
@@ -24,19 +24,19 @@ struct Path<'a> {
     role: Role,
     basis: Basis,
     end: &'a File,
-    through: Vec<Id>,
+    through: Vec<RunId>,
 }
 
 /// Where the paths of one output end. Keys are public ids, so their order tells nothing.
 #[derive(Default)]
 struct Ends {
     links: Vec<Link>,
-    restricted: BTreeMap<(Id, Role, Vec<Id>), RecordSet>,
-    assertions: BTreeMap<(Id, Vec<Id>, Vec<String>), RecordSet>,
+    restricted: BTreeMap<(SourceId, Role, Vec<RunId>), RecordSet>,
+    assertions: BTreeMap<(AssertionId, Vec<RunId>, Vec<String>), RecordSet>,
 }
 
 impl<'a> Projector<'a> {
-    pub(super) fn account(&mut self, run: &'a Run, outputs: &[Id]) -> Result<Account> {
+    pub(super) fn account(&mut self, run: &'a Run, outputs: &[FileId]) -> Result<Account> {
         let mut account = Account {
             hidden: self.hidden(run),
             ..Account::default()
@@ -102,7 +102,7 @@ impl<'a> Projector<'a> {
     }
 
     /// A corpus package shows no link, not even between its own outputs.
-    fn is_joined_over(&self, file: Id) -> bool {
+    fn is_joined_over(&self, file: FileId) -> bool {
         self.opaque.contains(&file) || self.release.profile.is_some()
     }
 
@@ -224,9 +224,9 @@ impl<'a> Projector<'a> {
     fn end_at_assertion(
         &mut self,
         ends: &mut Ends,
-        assertion: Id,
+        assertion: AssertionId,
         rows: RecordSet,
-        through: &[Id],
+        through: &[RunId],
         fields: &[String],
     ) {
         if !rows.is_empty() {

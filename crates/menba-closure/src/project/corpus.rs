@@ -1,7 +1,7 @@
 //! The projection of `profile: corpus`: one materialization run stands for all the steps.
 
 use menba_model::vocabulary::{ExecutorClass, RunKind, TerminalStatus};
-use menba_model::{Id, Result};
+use menba_model::{AssertionId, Result, RunId, SourceId};
 
 use super::Mapping;
 use crate::Evidence;
@@ -10,8 +10,8 @@ use crate::graph::{Account, Corpus, Graph, Hidden, MappingSet, Origin, Run};
 
 /// Replaces the runs of a projection with the one that materializes the package.
 pub(crate) fn materialize(public: &mut Graph, mapping: &mut Mapping) {
-    let id = mapping.occurrence("materialization");
-    let sources: Vec<Id> = public.sources.iter().map(|source| source.id).collect();
+    let id = RunId::from_untyped(mapping.occurrence("materialization"));
+    let sources: Vec<SourceId> = public.sources.iter().map(|source| source.id).collect();
     let mut account = Account {
         hidden: (!sources.is_empty()).then(|| Hidden {
             sources,
@@ -24,7 +24,7 @@ pub(crate) fn materialize(public: &mut Graph, mapping: &mut Mapping) {
         account.supports.extend(run.account.supports);
     }
     let supports = account.supports.iter().map(|support| support.assertion);
-    let cited: Vec<Id> = supports
+    let cited: Vec<AssertionId> = supports
         .chain(public.release.iter().flat_map(|it| it.assertions()))
         .collect();
     public

@@ -11,7 +11,7 @@ mod opacity;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use menba_model::vocabulary::{EvidenceClass, ExclusionReason, Limitation, RunKind};
-use menba_model::{Id, Result};
+use menba_model::{AssertionId, FileId, Result, SourceId};
 use menba_records::RecordSet;
 
 pub(crate) use self::opacity::{MAPPING_FORMAT, Mapping, opaque_files};
@@ -75,10 +75,10 @@ struct Projector<'a> {
     nodes: Nodes<'a>,
     uses: Uses,
     evidence: &'a Overlay<'a>,
-    opaque: HashSet<Id>,
+    opaque: HashSet<FileId>,
     mapping: &'a mut Mapping,
     /// The reached records of each shown file, complete once all its readers are projected.
-    reached: HashMap<Id, RecordSet>,
+    reached: HashMap<FileId, RecordSet>,
 }
 
 impl<'a> Projector<'a> {
@@ -109,7 +109,7 @@ impl<'a> Projector<'a> {
         })
     }
 
-    fn is_shown(&self, file: Id) -> bool {
+    fn is_shown(&self, file: FileId) -> bool {
         self.uses.files.contains(&file) && !self.opaque.contains(&file)
     }
 
@@ -160,7 +160,7 @@ impl<'a> Projector<'a> {
                 withheld,
             });
         }
-        let outputs: Vec<Id> = run
+        let outputs: Vec<FileId> = run
             .outputs
             .iter()
             .copied()
@@ -225,9 +225,9 @@ impl<'a> Projector<'a> {
 
     fn sources(&mut self, shown: &[File]) -> Vec<Source> {
         let source_of = |file: &File| Some(file.as_source()?.source);
-        let open: HashSet<Id> = shown.iter().filter_map(source_of).collect();
+        let open: HashSet<SourceId> = shown.iter().filter_map(source_of).collect();
         let hidden = self.uses.files.intersection(&self.opaque);
-        let restricted: HashSet<Id> = hidden
+        let restricted: HashSet<SourceId> = hidden
             .filter_map(|id| source_of(self.nodes.files[id]))
             .collect();
 
@@ -291,7 +291,7 @@ impl<'a> Projector<'a> {
             let withdrawals = exclusions.filter(|it| it.reason == ExclusionReason::RightsBlocked);
             undisclosed.extend(withdrawals.filter_map(|withdrawal| withdrawal.assertion));
         }
-        let cited: HashSet<Id> = runs
+        let cited: HashSet<AssertionId> = runs
             .iter()
             .flat_map(Run::assertions)
             .chain(release.assertions())

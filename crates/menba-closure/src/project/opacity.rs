@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use menba_model::Id;
 use menba_model::vocabulary::EvidenceClass;
+use menba_model::{AssertionId, FileId, Id, SourceId};
 use serde::{Deserialize, Serialize};
 
 use crate::graph::{File, Graph, Nodes, Release};
@@ -16,8 +16,8 @@ pub(crate) const MAPPING_FORMAT: &str = "menba-id-mapping-v1";
 pub(crate) struct Mapping {
     format: String,
     id: Id,
-    sources: BTreeMap<Id, Id>,
-    assertions: BTreeMap<Id, Id>,
+    sources: BTreeMap<SourceId, SourceId>,
+    assertions: BTreeMap<AssertionId, AssertionId>,
     /// Ids that stand for nothing private, by their purpose.
     occurrences: BTreeMap<String, Id>,
 }
@@ -33,12 +33,15 @@ impl Mapping {
         }
     }
 
-    pub fn source(&mut self, private: Id) -> Id {
-        *self.sources.entry(private).or_insert_with(Id::fresh)
+    pub fn source(&mut self, private: SourceId) -> SourceId {
+        *self.sources.entry(private).or_insert_with(SourceId::fresh)
     }
 
-    pub fn assertion(&mut self, private: Id) -> Id {
-        *self.assertions.entry(private).or_insert_with(Id::fresh)
+    pub fn assertion(&mut self, private: AssertionId) -> AssertionId {
+        *self
+            .assertions
+            .entry(private)
+            .or_insert_with(AssertionId::fresh)
     }
 
     pub fn occurrence(&mut self, purpose: &str) -> Id {
@@ -50,7 +53,7 @@ impl Mapping {
 }
 
 /// The restricted source files, and the unreleased files that derive from one.
-pub(crate) fn opaque_files(graph: &Graph, release: &Release) -> HashSet<Id> {
+pub(crate) fn opaque_files(graph: &Graph, release: &Release) -> HashSet<FileId> {
     let is_restricted = |file: &&File| {
         file.as_source().is_some_and(|origin| {
             let source = graph.source(origin.source).map(|source| source.class);
@@ -70,7 +73,7 @@ pub(crate) fn opaque_files(graph: &Graph, release: &Release) -> HashSet<Id> {
         .files
         .iter()
         .filter(|file| file.as_source().is_some() && digests.contains(&file.sha256));
-    let mut derived: HashSet<Id> = sources.map(|file| file.id).collect();
+    let mut derived: HashSet<FileId> = sources.map(|file| file.id).collect();
     for run in Nodes::of(graph).latest_first(&graph.runs).into_iter().rev() {
         if release.profile.is_some() || run.inputs.iter().any(|input| derived.contains(&input.file))
         {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use menba_model::vocabulary::EvidenceClass;
-use menba_model::{Id, Result};
+use menba_model::{FileId, Result};
 use menba_records::RecordSet;
 
 use super::term::License;
@@ -42,7 +42,7 @@ pub(crate) const WORDING: &[&str] = &[
 pub(crate) fn attribution(
     graph: &Graph,
     evidence: &dyn Evidence,
-    reached: &HashMap<Id, RecordSet>,
+    reached: &HashMap<FileId, RecordSet>,
 ) -> Result<String> {
     let mut page = String::from(TITLE);
     if let Some(release) = &graph.release {
@@ -74,7 +74,7 @@ fn section(
     graph: &Graph,
     evidence: &dyn Evidence,
     source: &Source,
-    reached: &HashMap<Id, RecordSet>,
+    reached: &HashMap<FileId, RecordSet>,
 ) -> Result<String> {
     let files = files_read(graph, source);
     let mut per_record = BTreeSet::new();

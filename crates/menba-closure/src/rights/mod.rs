@@ -9,11 +9,10 @@ mod term;
 
 use std::collections::{BTreeMap, HashMap};
 
-use menba_model::vocabulary::{BlockingSet, EvidenceClass};
-use menba_model::{ErrorKind, Id, Result};
-use menba_records::{RecordSet, Row};
-
 pub(crate) use attribution::{WORDING, attribution};
+use menba_model::vocabulary::{BlockingSet, EvidenceClass};
+use menba_model::{ErrorKind, FileId, Result};
+use menba_records::{RecordSet, Row};
 use policy::{Objection, Policy};
 use term::License;
 
@@ -29,7 +28,7 @@ const USE_SPDX: &str = "an SPDX expression, such as `CC-BY-4.0`, or `LicenseRef-
 pub(crate) fn judge(
     graph: &Graph,
     evidence: &dyn Evidence,
-    reached: &HashMap<Id, RecordSet>,
+    reached: &HashMap<FileId, RecordSet>,
 ) -> Result<Vec<Finding>> {
     let Some(release) = &graph.release else {
         return Ok(Vec::new());
@@ -168,7 +167,7 @@ fn record_licenses(
     graph: &Graph,
     evidence: &dyn Evidence,
     file: &File,
-    reached: &HashMap<Id, RecordSet>,
+    reached: &HashMap<FileId, RecordSet>,
 ) -> Result<BTreeMap<String, RecordSet>> {
     let mut licenses = BTreeMap::<String, RecordSet>::new();
     let (Some(field), Some(reached)) = (license_field(file), reached.get(&file.id)) else {

@@ -7,7 +7,7 @@ use menba_model::vocabulary::BlockingSet::{
     IntakePartitionOverlaps, MissingSupport,
 };
 use menba_model::vocabulary::{ExclusionReason, Role};
-use menba_model::{Id, Result};
+use menba_model::{FileId, Result};
 use menba_records::RecordSet;
 
 use super::validator::{REBUILD, Validator};
@@ -49,8 +49,8 @@ impl Validator<'_> {
     }
 
     /// The rows that the run's outputs cite, for each input that it read record by record.
-    fn cited_by(&mut self, run: &Run) -> Result<HashMap<Id, RecordSet>> {
-        let mut cited: HashMap<Id, RecordSet> = HashMap::new();
+    fn cited_by(&mut self, run: &Run) -> Result<HashMap<FileId, RecordSet>> {
+        let mut cited: HashMap<FileId, RecordSet> = HashMap::new();
         for link in &run.account.links {
             let rows = match (&link.edges, link.via.as_ref().and_then(|via| via.cites)) {
                 (Some(edges), _) => self.evidence.table(edges)?.inputs()?,

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use menba_model::Id;
 use menba_model::vocabulary::{Basis, EvidenceClass, Role, RunKind};
+use menba_model::{FileId, RunId, SourceId};
 
 use super::validator::Validator;
 use crate::graph::{Link, Run};
@@ -38,7 +38,7 @@ fn shape_fits(link: &Link) -> bool {
 impl<'a> Validator<'a> {
     pub(super) fn check_links(&mut self) {
         let graph = self.graph;
-        let classes: HashMap<Id, _> = graph
+        let classes: HashMap<SourceId, _> = graph
             .sources
             .iter()
             .map(|source| (source.id, source.class))
@@ -50,10 +50,14 @@ impl<'a> Validator<'a> {
         }
     }
 
-    fn link_faults(&self, run: &'a Run, classes: &HashMap<Id, EvidenceClass>) -> Vec<&'static str> {
+    fn link_faults(
+        &self,
+        run: &'a Run,
+        classes: &HashMap<SourceId, EvidenceClass>,
+    ) -> Vec<&'static str> {
         let (files, account) = (&self.nodes.files, &run.account);
-        let inputs: HashSet<Id> = run.inputs.iter().map(|input| input.file).collect();
-        let outputs: HashSet<Id> = run.outputs.iter().copied().collect();
+        let inputs: HashSet<FileId> = run.inputs.iter().map(|input| input.file).collect();
+        let outputs: HashSet<FileId> = run.outputs.iter().copied().collect();
         let mut faults = Vec::new();
         let mut require = |holds: bool, fault| faults.extend((!holds).then_some(fault));
 
@@ -66,7 +70,7 @@ impl<'a> Validator<'a> {
             inputs.iter().all(|id| files.contains_key(id)),
             "an input is not in the graph",
         );
-        let is_own = |id: &Id| {
+        let is_own = |id: &FileId| {
             files
                 .get(id)
                 .and_then(|file| file.as_output())
@@ -109,7 +113,7 @@ impl<'a> Validator<'a> {
             );
         }
 
-        let is_restricted = |id: &Id| classes.get(id) == Some(&EvidenceClass::Restricted);
+        let is_restricted = |id: &SourceId| classes.get(id) == Some(&EvidenceClass::Restricted);
         for link in &account.restricted {
             require(
                 outputs.contains(&link.output),
@@ -128,7 +132,7 @@ impl<'a> Validator<'a> {
             );
         }
         if let Some(hidden) = &account.hidden {
-            let wrote_opaque = |id: &Id| {
+            let wrote_opaque = |id: &RunId| {
                 self.nodes
                     .runs
                     .get(id)
@@ -178,7 +182,7 @@ impl<'a> Validator<'a> {
     }
 
     /// The last run of a path through opaque files, if each run on it read from the next.
-    fn last_of(&self, run: &'a Run, through: &[Id]) -> Option<&'a Run> {
+    fn last_of(&self, run: &'a Run, through: &[RunId]) -> Option<&'a Run> {
         through.iter().try_fold(run, |reader, id| {
             let hidden = reader.account.hidden.as_ref()?;
             hidden
@@ -188,7 +192,7 @@ impl<'a> Validator<'a> {
         })
     }
 
-    fn role_fits_path(&self, role: Role, run: &Run, through: &[Id]) -> bool {
+    fn role_fits_path(&self, role: Role, run: &Run, through: &[RunId]) -> bool {
         let passed = through.iter().filter_map(|id| self.nodes.runs.get(id));
         let mut kinds = passed.map(|run| run.kind).chain([run.kind]);
         // A corpus package's one run stands for runs of every kind.

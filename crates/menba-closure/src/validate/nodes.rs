@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use menba_model::Id;
 use menba_model::vocabulary::BlockingSet;
+use menba_model::{AssertionId, FileId, Id, RunId, SourceId};
 
 use super::validator::{REBUILD, Validator};
 use crate::Finding;
@@ -12,19 +12,19 @@ use crate::graph::{File, Origin};
 impl Validator<'_> {
     pub(super) fn check_nodes(&mut self) {
         let (graph, release) = (self.graph, self.release);
-        let sources: HashSet<Id> = graph.sources.iter().map(|source| source.id).collect();
-        let assertions: HashSet<Id> = graph.assertions.iter().map(|it| it.id).collect();
+        let sources: HashSet<SourceId> = graph.sources.iter().map(|source| source.id).collect();
+        let assertions: HashSet<AssertionId> = graph.assertions.iter().map(|it| it.id).collect();
 
         let mut ids = HashSet::new();
-        let all = (graph.sources.iter().map(|source| source.id))
-            .chain(graph.files.iter().map(|file| file.id))
-            .chain(graph.runs.iter().map(|run| run.id))
-            .chain(graph.assertions.iter().map(|assertion| assertion.id));
+        let all = (graph.sources.iter().map(|source| Id::from(source.id)))
+            .chain(graph.files.iter().map(|file| file.id.into()))
+            .chain(graph.runs.iter().map(|run| run.id.into()))
+            .chain(graph.assertions.iter().map(|assertion| assertion.id.into()));
         for id in all.filter(|id| !ids.insert(*id)) {
             self.dangling(format!("two nodes have the id {id}"));
         }
 
-        let written: HashSet<(Id, Id)> = (graph.runs.iter())
+        let written: HashSet<(RunId, FileId)> = (graph.runs.iter())
             .flat_map(|run| run.outputs.iter().map(|output| (run.id, *output)))
             .collect();
         let mut names = HashSet::new();
@@ -116,7 +116,7 @@ impl Validator<'_> {
 
     pub(super) fn check_lineage_cycles(&mut self) {
         let runs = &self.graph.runs;
-        let ordered: HashSet<Id> = self
+        let ordered: HashSet<RunId> = self
             .nodes
             .latest_first(runs)
             .iter()
@@ -143,13 +143,13 @@ impl Validator<'_> {
             graph
                 .sources
                 .iter()
-                .filter_map(|source| Some((source.id, source.system?))),
+                .filter_map(|source| Some((Id::from(source.id), source.system?))),
         );
         for file in &graph.files {
-            holder.insert(file.id, file.artifact);
+            holder.insert(file.id.into(), file.artifact.into());
             holder.extend(
                 file.as_source()
-                    .map(|origin| (file.artifact, origin.source)),
+                    .map(|origin| (Id::from(file.artifact), Id::from(origin.source))),
             );
         }
         let mut starts: Vec<Id> = holder.keys().copied().collect();

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use menba_model::Result;
 use menba_model::vocabulary::BlockingSet::{CountOrRootDisagreements, MissingSupport};
+use menba_model::{Id, Result};
 use menba_records::RecordSet;
 use rayon::prelude::*;
 
@@ -17,8 +17,8 @@ impl Validator<'_> {
         let mut artifacts = HashMap::new();
         for file in &graph.files {
             let owner = match &file.origin {
-                Origin::Source(origin) => origin.source,
-                Origin::Output(origin) => origin.run,
+                Origin::Source(origin) => Id::from(origin.source),
+                Origin::Output(origin) => origin.run.into(),
             };
             let artifact = (owner, file.sha256, file.size);
             if *artifacts.entry(file.artifact).or_insert(artifact) != artifact {

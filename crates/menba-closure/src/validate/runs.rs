@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use menba_model::Id;
+use menba_model::FileId;
 use menba_model::vocabulary::BlockingSet::{
     CountOrRootDisagreements, IncompleteRuns, UnverifiedTerminalSources,
 };
@@ -106,7 +106,7 @@ impl Validator<'_> {
             }
             return;
         };
-        let artifact = |id: &Id| (self.file(*id).artifact, self.file(*id).sha256);
+        let artifact = |id: &FileId| (self.file(*id).artifact, self.file(*id).sha256);
         let inputs = RunSeal::root_of(run.inputs.iter().map(|input| artifact(&input.file)));
         let outputs = RunSeal::root_of(run.outputs.iter().map(artifact));
         for (side, agrees) in [
@@ -122,7 +122,8 @@ impl Validator<'_> {
 
     fn check_every_input_is_linked(&mut self, run: &Run) {
         let direct = run.account.links.iter().filter(|link| link.via.is_none());
-        let linked: HashSet<(Id, Id)> = direct.map(|link| (link.output, link.input)).collect();
+        let linked: HashSet<(FileId, FileId)> =
+            direct.map(|link| (link.output, link.input)).collect();
         for output in &run.outputs {
             let mut inputs = run.inputs.iter();
             if let Some(input) = inputs.find(|input| !linked.contains(&(*output, input.file))) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use menba_model::{Id, Result};
+use menba_model::{FileId, Result};
 use menba_records::RecordSet;
 
 use crate::Evidence;
@@ -11,9 +11,9 @@ use crate::graph::{Graph, Nodes, release_of};
 #[derive(Debug, Default)]
 pub(crate) struct Trail {
     /// For each file, the records that reach a released output or a fixture.
-    pub reached: HashMap<Id, RecordSet>,
+    pub reached: HashMap<FileId, RecordSet>,
     /// Those of them that are named one by one, and not only as part of a whole file.
-    pub cited: HashMap<Id, RecordSet>,
+    pub cited: HashMap<FileId, RecordSet>,
 }
 
 impl Trail {
@@ -46,16 +46,16 @@ impl Trail {
         Ok(trail)
     }
 
-    fn cite(&mut self, file: Id, rows: &RecordSet) {
+    fn cite(&mut self, file: FileId, rows: &RecordSet) {
         *self.cited.entry(file).or_default() |= rows;
         *self.reached.entry(file).or_default() |= rows;
     }
 
-    pub fn reached_in(&self, file: Id) -> RecordSet {
+    pub fn reached_in(&self, file: FileId) -> RecordSet {
         self.reached.get(&file).cloned().unwrap_or_default()
     }
 
-    pub fn cited_in(&self, file: Id) -> RecordSet {
+    pub fn cited_in(&self, file: FileId) -> RecordSet {
         self.cited.get(&file).cloned().unwrap_or_default()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use menba_model::vocabulary::{BlockingSet, Limitation};
-use menba_model::{Id, Result};
+use menba_model::{FileId, Result};
 use menba_records::RecordSet;
 
 use crate::graph::{File, Graph, Members, Nodes, Release, Uses};
@@ -29,7 +29,7 @@ impl<'a> Validator<'a> {
         self.graph.disclosure.is_some()
     }
 
-    pub(super) fn file(&self, id: Id) -> &'a File {
+    pub(super) fn file(&self, id: FileId) -> &'a File {
         self.nodes.files[&id]
     }
 

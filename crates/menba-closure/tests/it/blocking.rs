@@ -3,7 +3,7 @@
 use menba_closure::graph::*;
 use menba_model::vocabulary::BlockingSet::*;
 use menba_model::vocabulary::*;
-use menba_model::{Digest, Id};
+use menba_model::{ArtifactId, AssertionId, Digest, FileId, SourceId};
 use menba_records::Row;
 
 use crate::world::{Rule, World, edges};
@@ -172,15 +172,18 @@ fn nodes_that_no_root_uses_block_until_they_are_cut() {
 #[test]
 fn edges_dangle_or_do_not_fit() {
     let changes: [fn(&mut World); 11] = [
-        |world| world.run("first").account.links[0].input = Id::fresh(),
+        |world| world.run("first").account.links[0].input = FileId::fresh(),
         |world| world.run("first").account.links[0].output = world.id("out/c.csv"),
         |world| world.run("first").account.links[0].role = Role::RightsBasis,
         |world| world.run("first").account.links[0].role = Role::CurationBasis,
         |world| world.run("first").account.links[0].edges = None,
-        |world| world.run("first").account.partitions[0].excluded[0].assertion = Some(Id::fresh()),
+        |world| {
+            world.run("first").account.partitions[0].excluded[0].assertion =
+                Some(AssertionId::fresh())
+        },
         |world| world.run("first").account.partitions[0].excluded[0].rows = world.set([6, 7]),
-        |world| world.origin("raw/a.csv").source = Id::fresh(),
-        |world| world.file("raw/a.csv").artifact = Id::fresh(),
+        |world| world.origin("raw/a.csv").source = SourceId::fresh(),
+        |world| world.file("raw/a.csv").artifact = ArtifactId::fresh(),
         |world| world.graph.sources.push(world.graph.sources[0].clone()),
         |world| world.release_file("raw/a.csv"),
     ];
@@ -205,7 +208,7 @@ fn runs_that_read_each_other_are_a_cycle() {
 #[test]
 fn a_source_inside_its_own_artifact_is_a_cycle() {
     let mut world = World::plain();
-    world.graph.sources[0].system = Some(world.file("raw/a.csv").artifact);
+    world.graph.sources[0].system = Some(world.file("raw/a.csv").artifact.into());
     world.blocked(ContainmentCycles, 1);
 }
 

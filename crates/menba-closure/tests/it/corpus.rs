@@ -108,8 +108,8 @@ fn each_attempt_has_new_occurrence_ids_and_the_same_members() {
     let occurrences = |published: &Published| {
         let (corpus, graph) = (bindings(published), published.open().graph().clone());
         [
-            graph.runs[0].id,
-            graph.sources[0].id,
+            graph.runs[0].id.into(),
+            graph.sources[0].id.into(),
             corpus.boundary,
             corpus.manifest,
             corpus.mapping_set.unwrap().attestation,

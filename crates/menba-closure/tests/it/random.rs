@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use menba_closure::graph::{Graph, Origin};
 use menba_closure::{Bundle, Cited, Evidence};
-use menba_model::Id;
+use menba_model::FileId;
 use menba_model::vocabulary::{BlockingSet, EvidenceClass};
 use menba_records::Row;
 use rand::rngs::StdRng;
@@ -120,7 +120,13 @@ fn draw(seed: u64) -> (World, Model, Vec<String>) {
 }
 
 /// The terminals of one record, by the bundle alone. A restricted source is named by its credit.
-fn trace(bundle: &Bundle, graph: &Graph, file: Id, row: Option<Row>, found: &mut BTreeSet<Place>) {
+fn trace(
+    bundle: &Bundle,
+    graph: &Graph,
+    file: FileId,
+    row: Option<Row>,
+    found: &mut BTreeSet<Place>,
+) {
     let file = graph.file(file).unwrap();
     let Origin::Output(origin) = &file.origin else {
         found.insert((file.name.clone(), row));

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use menba_closure::graph::*;
 use menba_closure::{Bundle, Checked, Evidence, Report, Request, Sink};
 use menba_model::vocabulary::*;
-use menba_model::{Digest, Error, Id, Result};
+use menba_model::{ArtifactId, AssertionId, Digest, Error, FileId, Id, Result, RunId, SourceId};
 use menba_records::{Bytes, Dataset, LineageTable, Profile, Record, RecordSet, Row, Shard};
 
 #[derive(Default)]
@@ -159,9 +159,9 @@ impl World {
         }
     }
 
-    fn add_file(&mut self, name: &str, profile: Profile, bytes: &[u8], origin: Origin) -> Id {
+    fn add_file(&mut self, name: &str, profile: Profile, bytes: &[u8], origin: Origin) -> FileId {
         let (artifact, sha256, size) = (
-            Id::fresh(),
+            ArtifactId::fresh(),
             self.store.put(&bytes.to_vec()).unwrap(),
             bytes.len() as u64,
         );
@@ -207,7 +207,7 @@ impl World {
     }
 
     pub fn source_of(&mut self, name: &str, class: EvidenceClass, profile: Profile, bytes: &[u8]) {
-        let source = Id::fresh();
+        let source = SourceId::fresh();
         self.graph.sources.push(Source {
             id: source,
             class,
@@ -293,8 +293,8 @@ impl World {
         self.seal(step);
     }
 
-    pub fn add_run(&mut self, step: &str, kind: RunKind, inputs: &[&str]) -> Id {
-        let id = Id::fresh();
+    pub fn add_run(&mut self, step: &str, kind: RunKind, inputs: &[&str]) -> RunId {
+        let id = RunId::fresh();
         self.graph.runs.push(Run {
             id,
             step: step.into(),
@@ -314,7 +314,7 @@ impl World {
             outputs: vec![],
             seal: None,
             account: Account {
-                evaluation: Some(Id::fresh()),
+                evaluation: Some(RunId::fresh()),
                 ..Account::default()
             },
         });
@@ -324,7 +324,7 @@ impl World {
 
     pub fn seal(&mut self, step: &str) {
         let run = self.run(step).clone();
-        let artifact = |id: Id| {
+        let artifact = |id: FileId| {
             self.graph
                 .file(id)
                 .map(|file| (file.artifact, file.sha256))
@@ -355,8 +355,8 @@ impl World {
         }
     }
 
-    pub fn assertion(&mut self) -> Id {
-        let id = Id::fresh();
+    pub fn assertion(&mut self) -> AssertionId {
+        let id = AssertionId::fresh();
         self.graph.assertions.push(Assertion {
             id,
             kind: "editorial".into(),
@@ -370,7 +370,7 @@ impl World {
     }
 
     /// Makes these rows of the step's first output cite a new assertion.
-    pub fn support(&mut self, step: &str, rows: &[Row], fields: &[&str]) -> Id {
+    pub fn support(&mut self, step: &str, rows: &[Row], fields: &[&str]) -> AssertionId {
         let (assertion, rows) = (self.assertion(), self.set(rows.iter().copied()));
         let fields = fields.iter().map(|field| (*field).into()).collect();
         let run = self.run(step);
@@ -398,7 +398,7 @@ impl World {
         origin
     }
 
-    pub fn id(&self, name: &str) -> Id {
+    pub fn id(&self, name: &str) -> FileId {
         self.graph.file_named(name).unwrap().id
     }
 

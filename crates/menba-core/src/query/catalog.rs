@@ -3,7 +3,7 @@
 use menba_model::rows::{
     ProvenanceAssertion, ProvenanceClosureReport, PublishedRelease, ReleaseCandidate,
 };
-use menba_model::{Digest, Id, Page, Result};
+use menba_model::{CandidateId, Digest, Page, Result};
 use menba_store::Select;
 use menba_workspace::Workspace;
 use serde::Serialize;
@@ -27,7 +27,7 @@ pub struct Catalog {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct CandidateEntry {
-    pub id: Id,
+    pub id: CandidateId,
     pub name: String,
     pub frozen: String,
     /// How many items block it.

@@ -1,7 +1,7 @@
 //! `show` for all that the ledger remembers.
 
 use menba_model::vocabulary::NodeClass;
-use menba_model::{Code, ErrorKind, Id, Result, rows};
+use menba_model::{ArtifactId, AssertionId, Code, ErrorKind, Id, Result, RunId, SourceId, rows};
 use menba_release::all_published;
 use menba_workspace::Workspace;
 
@@ -30,23 +30,23 @@ pub fn show(workspace: &Workspace, id: Id) -> Result<Shown> {
 
 fn remembered(workspace: &Workspace, id: Id) -> Result<Option<Node>> {
     macro_rules! first_of {
-        ($($row:ident as $class:ident),*) => {$(
-            if let Some(node) = nodes_where(workspace, NodeClass::$class, rows::$row::ID, id)?.pop() {
+        ($($row:ident as $class:ident: $id:expr),*) => {$(
+            if let Some(node) = nodes_where(workspace, NodeClass::$class, rows::$row::ID, $id)?.pop() {
                 return Ok(Some(node));
             }
         )*};
     }
     first_of!(
-        SourceSystem as SourceSystem,
-        SourceRelease as SourceRelease,
-        SourceArtifact as SourceArtifact,
-        SourceRecord as SourceRecord,
-        DerivedArtifact as DerivedArtifact,
-        ProcessContract as ProcessContract,
-        ProcessRun as ProcessRun,
-        ProvenanceAssertion as Assertion,
-        ValidationAttestation as ValidationAttestation,
-        ProvenanceReleaseManifest as ReleaseManifest
+        SourceSystem as SourceSystem: id,
+        SourceRelease as SourceRelease: SourceId::from_untyped(id),
+        SourceArtifact as SourceArtifact: ArtifactId::from_untyped(id),
+        SourceRecord as SourceRecord: id,
+        DerivedArtifact as DerivedArtifact: ArtifactId::from_untyped(id),
+        ProcessContract as ProcessContract: id,
+        ProcessRun as ProcessRun: RunId::from_untyped(id),
+        ProvenanceAssertion as Assertion: AssertionId::from_untyped(id),
+        ValidationAttestation as ValidationAttestation: id,
+        ProvenanceReleaseManifest as ReleaseManifest: id
     );
     Ok(None)
 }

@@ -1,6 +1,6 @@
 //! A node of the graph, as an answer shows it.
 
-use menba_model::Id;
+use menba_model::{FileId, Id};
 use menba_records::Row;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -32,4 +32,4 @@ impl Node {
 }
 
 /// For each file, its rows by the first bytes of their ids, sorted.
-pub(super) struct RecordIds(pub Vec<(Id, Vec<(u32, Row)>)>);
+pub(super) struct RecordIds(pub Vec<(FileId, Vec<(u32, Row)>)>);

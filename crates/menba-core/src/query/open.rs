@@ -6,7 +6,7 @@ use std::path::Path;
 use menba_closure::Bundle;
 use menba_closure::graph::Graph;
 use menba_model::vocabulary::RunKind;
-use menba_model::{Code, Digest, Id, ReleaseName, Result};
+use menba_model::{Code, Digest, FileId, ReleaseName, Result};
 use menba_release::{Frozen, frozen, published};
 use menba_workspace::Workspace;
 use menba_workspace::capture::imported_bundle;
@@ -142,7 +142,7 @@ fn ledger_view(workspace: &Workspace, graph: Graph, mut scope: ScopeInfo) -> Res
 }
 
 /// The current outputs that a release names, or that no later step builds on.
-fn final_outputs(graph: &Graph, released: &HashSet<&str>) -> Vec<Id> {
+fn final_outputs(graph: &Graph, released: &HashSet<&str>) -> Vec<FileId> {
     let builders = graph
         .runs
         .iter()

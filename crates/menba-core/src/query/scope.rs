@@ -3,7 +3,7 @@
 use std::fmt;
 
 use menba_closure::graph::Run;
-use menba_model::{Digest, Id, ReleaseName};
+use menba_model::{CandidateId, Digest, ReleaseName, RunId};
 use serde::Serialize;
 
 /// A state of a ledger. There is no "latest": each but the workspace names exact runs for good.
@@ -14,7 +14,7 @@ pub enum Scope {
     Workspace,
     /// The runs that a workspace once selected, by [`ScopeInfo::selection`].
     Selection(Digest),
-    Candidate(Id),
+    Candidate(CandidateId),
     Release(ReleaseName),
 }
 
@@ -39,7 +39,7 @@ pub struct ScopeInfo {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub candidate: Option<Id>,
+    pub candidate: Option<CandidateId>,
     /// The lasting name of a workspace's state.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selection: Option<Digest>,
@@ -78,7 +78,7 @@ impl fmt::Display for ScopeInfo {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct RunRef {
-    pub id: Id,
+    pub id: RunId,
     pub step: String,
 }
 

@@ -4,7 +4,7 @@ use std::sync::PoisonError;
 
 use menba_closure::graph::{File, Run};
 use menba_model::vocabulary::NodeClass;
-use menba_model::{Error, Id, Result};
+use menba_model::{AssertionId, Error, Id, Result, RunId, SourceId};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -99,7 +99,7 @@ impl View {
         let graph = self.graph();
         let found =
             |class: NodeClass, details: Value| Ok(Some(Node::new(id, class.as_str(), [details])));
-        if let Some(source) = graph.source(id) {
+        if let Some(source) = graph.source(SourceId::from_untyped(id)) {
             let mut details = json!(self.source_summary(source));
             details["system"] = json!(source.system);
             if source.name.is_none() {
@@ -113,22 +113,22 @@ impl View {
             .filter(|it| it.system == Some(id))
             .collect();
         if let Some(first) = releases.first() {
-            let ids: Vec<Id> = releases.iter().map(|release| release.id).collect();
+            let ids: Vec<SourceId> = releases.iter().map(|release| release.id).collect();
             let details = json!({ "name": first.name, "url": first.url, "source_releases": ids });
             return found(NodeClass::SourceSystem, details);
         }
         if let Some(file) = graph
             .files
             .iter()
-            .find(|it| it.artifact == id || it.id == id)
+            .find(|it| id == it.artifact.into() || id == it.id.into())
         {
             let class = match file.as_output() {
-                _ if file.id == id => "coverage_binding",
+                _ if id == file.id.into() => "coverage_binding",
                 Some(_) => NodeClass::DerivedArtifact.as_str(),
                 None => NodeClass::SourceArtifact.as_str(),
             };
             let more = json!({
-                "artifact": (file.id == id).then_some(file.artifact),
+                "artifact": (id == file.id.into()).then_some(file.artifact),
                 "run": file.as_output().map(|origin| origin.run),
                 "selector_profile": file.profile.selector_profile(),
             });
@@ -137,7 +137,7 @@ impl View {
         }
         for run in &graph.runs {
             let contract = run.seal.as_ref().map(|seal| seal.contract);
-            if run.id == id {
+            if id == run.id.into() {
                 let more = json!({
                     "run": null,
                     "status": run.status,
@@ -149,12 +149,12 @@ impl View {
                 let parts = [json!(self.step_summary(run)?), more];
                 return Ok(Some(Node::new(id, NodeClass::ProcessRun.as_str(), parts)));
             }
-            if run.account.evaluation == Some(id) {
+            if run.account.evaluation.map(Id::from) == Some(id) {
                 let details =
                     json!({ "step": run.step, "kind": "extraction", "evaluates": run.id });
                 return found(NodeClass::ProcessRun, details);
             }
-            if run.reuses == Some(id) {
+            if run.reuses.map(Id::from) == Some(id) {
                 let details = json!({ "step": run.step, "kind": run.kind, "reused_by": run.id });
                 return found(NodeClass::ProcessRun, details);
             }
@@ -165,7 +165,7 @@ impl View {
                 return found(NodeClass::ProcessContract, details);
             }
         }
-        if let Some(assertion) = graph.assertion(id) {
+        if let Some(assertion) = graph.assertion(AssertionId::from_untyped(id)) {
             return found(NodeClass::Assertion, json!(assertion));
         }
         Ok(self.envelope.iter().find(|node| node.id == id).cloned())
@@ -174,17 +174,19 @@ impl View {
     /// The records that rest directly on a node that is not a record.
     pub(super) fn resting_on(&self, id: Id) -> Result<Reached> {
         let graph = self.graph();
+        let as_run = RunId::from_untyped(id);
         let is_about = |run: &Run| {
             let contract = run.seal.as_ref().map(|seal| seal.contract);
-            [Some(run.id), run.reuses, run.account.evaluation, contract].contains(&Some(id))
+            [Some(run.id), run.reuses, run.account.evaluation].contains(&Some(as_run))
+                || contract == Some(id)
         };
         let vouches = self.envelope.iter().any(|node| node.id == id);
         let mut seeds = Reached::new();
         for file in &graph.files {
             let source = self.source_of(file);
             let run = file.as_output().and_then(|origin| graph.run(origin.run));
-            if [file.id, file.artifact].contains(&id)
-                || source.is_some_and(|source| source.id == id || source.system == Some(id))
+            if [file.id.into(), file.artifact.into()].contains(&id)
+                || source.is_some_and(|source| id == source.id.into() || source.system == Some(id))
                 || run.is_some_and(is_about)
                 || (vouches && self.roots.contains(&file.id))
             {
@@ -193,18 +195,19 @@ impl View {
         }
         for account in graph.runs.iter().map(|run| &run.account) {
             let supports = account.supports.iter();
-            let supported = supports.map(|it| (it.assertion, &it.through, it.output, &it.rows));
+            let supported =
+                supports.map(|it| (Id::from(it.assertion), &it.through, it.output, &it.rows));
             let links = account.restricted.iter();
-            let restricted = links.map(|it| (it.source, &it.through, it.output, &it.rows));
+            let restricted = links.map(|it| (it.source.into(), &it.through, it.output, &it.rows));
             for (end, through, output, rows) in supported.chain(restricted) {
-                if end == id || through.contains(&id) {
+                if end == id || through.contains(&as_run) {
                     *seeds.entry(output).or_default() |= &*self.evidence().set(rows)?;
                 }
             }
             for link in account
                 .links
                 .iter()
-                .filter(|it| it.runs_passed().contains(&id))
+                .filter(|it| it.runs_passed().contains(&as_run))
             {
                 let all = RecordSet::all(self.file_by_id(link.input)?.records);
                 let rows = link.forward(self.evidence(), self.file_by_id(link.output)?, &all)?;
@@ -216,10 +219,11 @@ impl View {
 
     /// What ties a node to the scope, apart from the records that rest on it.
     pub(super) fn bindings(&self, id: Id) -> Vec<String> {
+        let assertion = AssertionId::from_untyped(id);
         let mut bindings = Vec::new();
         for run in &self.graph().runs {
             let exclusions = run.account.partitions.iter().flat_map(|it| &it.excluded);
-            for exclusion in exclusions.filter(|it| it.assertion == Some(id)) {
+            for exclusion in exclusions.filter(|it| it.assertion == Some(assertion)) {
                 let (reason, step) = (exclusion.reason, &run.step);
                 bindings.push(format!(
                     "exclusion_basis of `{reason}` in the step `{step}`"
@@ -229,16 +233,24 @@ impl View {
         let Some(release) = &self.graph().release else {
             return bindings;
         };
-        for accepted in release.accepts.iter().filter(|it| it.assertion == Some(id)) {
+        for accepted in release
+            .accepts
+            .iter()
+            .filter(|it| it.assertion == Some(assertion))
+        {
             bindings.push(format!("rights_basis for {}", accepted.license));
         }
-        for cleared in release.cleared.iter().filter(|it| it.assertion == id) {
+        for cleared in release
+            .cleared
+            .iter()
+            .filter(|it| it.assertion == assertion)
+        {
             bindings.push(format!("clearance of the field `{}`", cleared.field));
         }
-        for fixture in release.fixtures.iter().filter(|it| it.file == id) {
+        for fixture in release.fixtures.iter().filter(|it| id == it.file.into()) {
             bindings.push(format!("fixture: {}", fixture.purpose));
         }
-        if release.checks.contains(&id) {
+        if release.checks.contains(&RunId::from_untyped(id)) {
             bindings.push("a check that the release requires".into());
         }
         bindings

@@ -7,7 +7,7 @@ use menba_closure::graph::{File, Run, Source};
 use menba_model::vocabulary::{
     Basis, EvidenceClass, ExclusionReason, ExecutorClass, Role, RunKind, SandboxLevel,
 };
-use menba_model::{Digest, Id, Result};
+use menba_model::{Digest, FileId, Result, RunId, SourceId};
 use menba_records::{Format, Row};
 use serde::Serialize;
 
@@ -37,7 +37,7 @@ pub struct Summary {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct SourceSummary {
-    pub id: Id,
+    pub id: SourceId,
     pub class: EvidenceClass,
     pub name: Option<String>,
     pub url: Option<String>,
@@ -53,7 +53,7 @@ pub struct SourceSummary {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct FileSummary {
-    pub id: Id,
+    pub id: FileId,
     pub name: String,
     pub format: Format,
     pub key: Vec<String>,
@@ -74,7 +74,7 @@ pub struct FileSummary {
 #[non_exhaustive]
 pub struct StepSummary {
     pub step: String,
-    pub run: Id,
+    pub run: RunId,
     pub kind: RunKind,
     pub executor: ExecutorClass,
     pub sandbox: Option<SandboxLevel>,
@@ -82,7 +82,7 @@ pub struct StepSummary {
     pub outputs: Vec<String>,
     pub links: Vec<LinkSummary>,
     /// In the public projection: the restricted sources that it read.
-    pub restricted: Vec<Id>,
+    pub restricted: Vec<SourceId>,
     /// In the public projection: the steps whose undisclosed outputs it read.
     pub after: Vec<String>,
 }
@@ -188,7 +188,7 @@ impl View {
     }
 
     pub(super) fn step_summary(&self, run: &Run) -> Result<StepSummary> {
-        let name = |id: &Id| Ok(self.file_by_id(*id)?.name.clone());
+        let name = |id: &FileId| Ok(self.file_by_id(*id)?.name.clone());
         let hidden = run.account.hidden.clone().unwrap_or_default();
         let links = run.account.links.iter().map(|link| {
             Ok(LinkSummary {
@@ -218,7 +218,7 @@ impl View {
         })
     }
 
-    fn intake(&self, run: &Run, input: Id) -> Result<Intake> {
+    fn intake(&self, run: &Run, input: FileId) -> Result<Intake> {
         let file = self.file_by_id(input)?;
         let count = |band| Ok(self.band(run, file, band)?.count());
         let mut notes = BTreeMap::<ExclusionReason, Vec<String>>::new();

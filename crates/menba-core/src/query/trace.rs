@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use menba_closure::graph::File;
 use menba_model::vocabulary::{Basis, EvidenceClass, Role};
-use menba_model::{Digest, Id, Page, Result};
+use menba_model::{AssertionId, Digest, FileId, Id, Page, Result};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 
@@ -109,9 +109,9 @@ impl View {
         })
     }
 
-    pub(super) fn assertion_ref(&self, id: Id) -> Result<AssertionRef> {
+    pub(super) fn assertion_ref(&self, id: AssertionId) -> Result<AssertionRef> {
         let assertion = self.graph().assertion(id);
-        let assertion = assertion.ok_or_else(|| self.dangling("assertion", id))?;
+        let assertion = assertion.ok_or_else(|| self.dangling("assertion", id.into()))?;
         Ok(AssertionRef {
             id,
             kind: assertion.kind.clone(),
@@ -126,7 +126,7 @@ impl View {
 struct Ends {
     page: Page,
     /// The source records that the tree has read already.
-    known: HashMap<(Id, Row), RecordInfo>,
+    known: HashMap<(FileId, Row), RecordInfo>,
     runs: Vec<RunRef>,
     count: u64,
     terminals: Vec<Terminal>,
@@ -184,11 +184,11 @@ impl Ends {
             }
         }
         if let Some(id) = ancestry.cited.into_keys().next() {
-            return Err(view.dangling("origin of the file", id));
+            return Err(view.dangling("origin of the file", id.into()));
         }
         for (source, role) in ancestry.restricted {
             self.push(Terminal {
-                id: Some(source),
+                id: Some(source.into()),
                 role,
                 class: EvidenceClass::Restricted,
                 disclosed: None,
@@ -231,7 +231,7 @@ fn disclose(
         release: release.map(str::to_owned),
     };
     let Some(record) = record else {
-        return (Some(file.artifact), disclosed);
+        return (Some(file.artifact.into()), disclosed);
     };
     disclosed.row = Some(record.row);
     disclosed.key = record.key;

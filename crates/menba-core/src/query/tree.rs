@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use menba_closure::graph::{Decision, File, Link};
 use menba_model::vocabulary::{Basis, EvidenceClass, Role};
-use menba_model::{Digest, Id, Result};
+use menba_model::{AssertionId, Digest, FileId, Result, SourceId};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 
@@ -61,7 +61,7 @@ pub struct Branch {
 #[non_exhaustive]
 pub struct RestrictedBranch {
     /// The source's random id in this release.
-    pub id: Id,
+    pub id: SourceId,
     pub role: Role,
 }
 
@@ -79,9 +79,9 @@ pub struct Continuation {
 /// linear however the paths join and fan out.
 pub(super) struct TreeBuilder {
     limit: usize,
-    shown: HashMap<Id, usize>,
-    expanded: HashSet<(Id, Row)>,
-    sources: HashMap<(Id, Row), RecordInfo>,
+    shown: HashMap<FileId, usize>,
+    expanded: HashSet<(FileId, Row)>,
+    sources: HashMap<(FileId, Row), RecordInfo>,
 }
 
 impl TreeBuilder {
@@ -95,7 +95,7 @@ impl TreeBuilder {
     }
 
     /// The source records in the tree.
-    pub fn into_records(self) -> HashMap<(Id, Row), RecordInfo> {
+    pub fn into_records(self) -> HashMap<(FileId, Row), RecordInfo> {
         self.sources
     }
 
@@ -129,7 +129,7 @@ impl TreeBuilder {
         let mut runs = view.graph().runs[..earlier].iter().enumerate();
         let (place, run) = runs
             .find(|(_, run)| run.id == origin.run)
-            .ok_or_else(|| view.dangling("run", origin.run))?;
+            .ok_or_else(|| view.dangling("run", origin.run.into()))?;
         node.run = Some(run.into());
         if !self.expanded.insert((file.id, row)) {
             node.repeated = true;
@@ -222,7 +222,7 @@ impl TreeBuilder {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct AssertionRef {
-    pub id: Id,
+    pub id: AssertionId,
     pub kind: String,
     pub reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]

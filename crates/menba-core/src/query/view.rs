@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use menba_closure::graph::{File, Graph, Run, Source};
 use menba_closure::{Evidence, Report};
-use menba_model::{Error, Id, Result, nearest};
+use menba_model::{Error, FileId, Id, Result, RunId, SourceId, nearest};
 
 use crate::query::node::RecordIds;
 use crate::query::{Node, RunRef, ScopeInfo};
@@ -18,9 +18,9 @@ pub struct View {
     pub(super) scope: ScopeInfo,
     pub(super) report: Option<Report>,
     /// Where paths end: the released outputs, or in a workspace those that could be.
-    pub(super) roots: Vec<Id>,
+    pub(super) roots: Vec<FileId>,
     /// The bundles that sources were imported from, by source. Damage is told when one is needed.
-    pub(super) upstream: HashMap<Id, Result<View>>,
+    pub(super) upstream: HashMap<SourceId, Result<View>>,
     /// The attestations and the manifest, which a graph cannot hold since they vouch for it.
     pub(super) envelope: Vec<Node>,
     pub(super) record_ids: OnceLock<RecordIds>,
@@ -58,7 +58,7 @@ impl View {
     }
 
     /// The released outputs, or in a workspace those that could be.
-    pub fn roots(&self) -> &[Id] {
+    pub fn roots(&self) -> &[FileId] {
         &self.roots
     }
 
@@ -86,12 +86,16 @@ impl View {
         release.is_some_and(|release| release.outputs.contains(&file.id))
     }
 
-    pub(super) fn file_by_id(&self, id: Id) -> Result<&File> {
-        self.graph.file(id).ok_or_else(|| self.dangling("file", id))
+    pub(super) fn file_by_id(&self, id: FileId) -> Result<&File> {
+        self.graph
+            .file(id)
+            .ok_or_else(|| self.dangling("file", id.into()))
     }
 
-    pub(super) fn run_by_id(&self, id: Id) -> Result<&Run> {
-        self.graph.run(id).ok_or_else(|| self.dangling("run", id))
+    pub(super) fn run_by_id(&self, id: RunId) -> Result<&Run> {
+        self.graph
+            .run(id)
+            .ok_or_else(|| self.dangling("run", id.into()))
     }
 
     pub(super) fn source_of(&self, file: &File) -> Option<&Source> {

@@ -8,13 +8,13 @@ use std::collections::{BTreeMap, HashMap};
 use menba_closure::Cited;
 use menba_closure::graph::{File, Link, Run};
 use menba_model::vocabulary::{Basis, Role};
-use menba_model::{Id, Result};
+use menba_model::{AssertionId, FileId, Result, RunId, SourceId};
 use menba_records::{RecordSet, Row};
 
 use crate::query::View;
 
 /// The records reached in each file. No set is empty.
-pub(super) type Reached = HashMap<Id, RecordSet>;
+pub(super) type Reached = HashMap<FileId, RecordSet>;
 
 /// How a path arrives at a file. The order puts the most telling way first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,11 +53,11 @@ pub(super) struct Citation {
 #[derive(Default)]
 pub(super) struct Ancestry {
     /// Source files, by id.
-    pub cited: HashMap<Id, BTreeMap<Way, Citation>>,
-    pub restricted: Vec<(Id, Role)>,
-    pub assertions: Vec<Id>,
+    pub cited: HashMap<FileId, BTreeMap<Way, Citation>>,
+    pub restricted: Vec<(SourceId, Role)>,
+    pub assertions: Vec<AssertionId>,
     /// Nearest first.
-    pub runs: Vec<Id>,
+    pub runs: Vec<RunId>,
 }
 
 impl View {
@@ -85,7 +85,7 @@ impl View {
     fn step_back(
         &self,
         run: &Run,
-        output: Id,
+        output: FileId,
         rows: &RecordSet,
         way: Way,
         ancestry: &mut Ancestry,
@@ -175,7 +175,7 @@ impl View {
     pub(super) fn given<'a>(
         &self,
         run: &Run,
-        input: Id,
+        input: FileId,
         rows: &'a RecordSet,
     ) -> Result<Cow<'a, RecordSet>> {
         let declared = run.inputs.iter().find(|declared| declared.file == input);

@@ -2,7 +2,7 @@
 
 use menba_closure::graph::{Exclusion, Expectation, File, Link, Run};
 use menba_model::vocabulary::{Basis, ExclusionReason, Role, RunKind};
-use menba_model::{ErrorKind, Id, Page, Result};
+use menba_model::{ErrorKind, FileId, Id, Page, Result, RunId};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 
@@ -63,7 +63,7 @@ pub struct Hop {
     pub row: Row,
     pub key: Vec<String>,
     pub step: Option<String>,
-    pub run: Option<Id>,
+    pub run: Option<RunId>,
     pub role: Option<Role>,
     pub basis: Option<Basis>,
 }
@@ -72,7 +72,7 @@ pub struct Hop {
 #[non_exhaustive]
 pub struct Dropped {
     pub step: String,
-    pub run: Id,
+    pub run: RunId,
     pub reason: ExclusionReason,
     /// The record that was left out: the one asked about, or one made from it.
     pub file: String,
@@ -89,7 +89,7 @@ pub struct Dropped {
 #[non_exhaustive]
 pub struct Unaccounted {
     pub step: String,
-    pub run: Id,
+    pub run: RunId,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -341,7 +341,7 @@ impl View {
 
 /// A run's exclusions by input. One that is read whole has no partition, but may have had
 /// records withheld.
-pub(super) fn exclusions_of(run: &Run) -> Vec<(Id, Exclusion)> {
+pub(super) fn exclusions_of(run: &Run) -> Vec<(FileId, Exclusion)> {
     let partitions = &run.account.partitions;
     let mut exclusions = Vec::new();
     for partition in partitions {

@@ -4,7 +4,7 @@ use menba_closure::Evidence;
 use menba_closure::graph::Graph;
 use menba_model::rows::ProvenanceAssertion;
 use menba_model::vocabulary::Channel;
-use menba_model::{Code, Error, Id, Result};
+use menba_model::{AssertionId, Code, Error, Result};
 use menba_records::Row;
 use menba_release::all_published;
 use menba_workspace::Workspace;
@@ -33,7 +33,7 @@ pub enum Withdraw {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Withdrawn {
-    pub id: Id,
+    pub id: AssertionId,
     pub source: String,
     pub files: Vec<String>,
     /// How many records of the current capture it takes.
@@ -52,7 +52,7 @@ pub fn withdraw(workspace: &Workspace, what: &Withdraw, reason: &str) -> Result<
     let evidence = workspace.evidence();
     let target = resolve(&graph, &evidence, what)?;
     let row = ProvenanceAssertion {
-        id: Id::fresh(),
+        id: AssertionId::fresh(),
         author: Some(
             menba_workspace::signing_key(workspace.settings())?
                 .public_key()

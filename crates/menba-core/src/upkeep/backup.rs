@@ -6,7 +6,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use menba_model::rows::WorkspaceSelection;
-use menba_model::{Code, Digest, Error, ErrorKind, Id, IoContext, Result};
+use menba_model::{Code, Digest, Error, ErrorKind, IoContext, LedgerId, Result};
 use menba_store::{Blobs, Ledger, Select};
 use menba_system::{StagedFolder, is_free};
 use menba_workspace::state_folder::{BLOBS_FOLDER, LEDGER_FILE, STATE_FOLDER, state_folder};
@@ -20,7 +20,7 @@ use crate::upkeep::needs::{Mentions, Needs};
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Transfer {
-    pub ledger: Id,
+    pub ledger: LedgerId,
     /// The rows of the ledger that was copied.
     pub rows: u64,
     /// The blobs that the target lacked, or held damaged.

@@ -8,7 +8,7 @@ use menba_model::rows::{
     CacheEntry, CoverageBinding, DerivedArtifact, IntakeDisposition, ProcessRun, ProcessRunInput,
     Row, SourceArtifact, SourceRelease, Table, TrialVerdict, WorkspaceSelection,
 };
-use menba_model::{Code, Digest, Error, Id, IoContext, Result};
+use menba_model::{Code, Digest, Error, IoContext, Result, RunId};
 use menba_store::{Listing, Select, Tx};
 use menba_workspace::Workspace;
 use menba_workspace::state_folder::STATE_FOLDER;
@@ -143,7 +143,7 @@ fn forget_work(tx: &mut Tx<'_>, garbage: &BTreeMap<Digest, u64>) -> Result<()> {
     let outputs = tx.select(Select::all().any_of(DerivedArtifact::RUN_ID, ids()))?;
     let texts = (runs.iter().map(|run| (run.id, &run.details)))
         .chain(outputs.iter().map(|it| (it.run_id, &it.parts)));
-    let emptied: HashSet<Id> = texts
+    let emptied: HashSet<RunId> = texts
         .filter(|(_, text)| names_garbage(text))
         .map(|(run, _)| run)
         .collect();

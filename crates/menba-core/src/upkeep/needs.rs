@@ -8,7 +8,7 @@ use menba_model::rows::{
     TABLES, Table, Value, WorkspaceSelection,
 };
 use menba_model::vocabulary::{MemberKind, Role};
-use menba_model::{Digest, Error, ErrorKind, Id, Result};
+use menba_model::{ArtifactId, Digest, Error, ErrorKind, Result};
 use menba_release::{frozen, signed_blobs};
 use menba_store::{Listing, Select};
 use menba_workspace::Workspace;
@@ -189,7 +189,8 @@ impl<'a> Mentions<'a> {
     pub fn add_cited(&mut self) -> Result<()> {
         let ledger = self.workspace.ledger();
         let edges = ledger.select(Select::all().eq(EvidenceEdge::ROLE, Role::CurationBasis))?;
-        let mut cited: HashSet<Id> = edges.iter().map(|edge| edge.from_id).collect();
+        let starts = edges.iter().map(|edge| edge.from_id);
+        let mut cited: HashSet<_> = starts.map(ArtifactId::from_untyped).collect();
         cited.extend(
             ledger
                 .select(Select::<SourceRecord>::all())?

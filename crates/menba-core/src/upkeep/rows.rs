@@ -1,13 +1,14 @@
 //! Computes again the roots that rows hold of their own content.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use menba_closure::graph::RunSeal;
 use menba_model::rows::{
     DerivedArtifact, ProcessContract, ProcessRun, ProcessRunInput, ProvenanceAssertion,
     ProvenanceManifestMember, ProvenanceReleaseManifest,
 };
-use menba_model::{Digest, ErrorKind, Id, Result, canonical};
+use menba_model::{ArtifactId, Digest, ErrorKind, Id, Result, canonical};
 use menba_store::Select;
 use menba_workspace::Workspace;
 use menba_workspace::history::authority::Authority;
@@ -36,7 +37,7 @@ pub(super) fn disagreements(workspace: &Workspace) -> Result<Vec<String>> {
         require(
             Digest::of(row.payload.as_bytes()) == row.payload_sha256,
             "assertion",
-            row.id,
+            row.id.into(),
         );
     }
 
@@ -44,16 +45,21 @@ pub(super) fn disagreements(workspace: &Workspace) -> Result<Vec<String>> {
     let runs = ledger.select(Select::<ProcessRun>::all())?;
     let inputs = ledger.select(Select::<ProcessRunInput>::all())?;
     let outputs = ledger.select(Select::all().ascending(DerivedArtifact::ORDINAL))?;
-    let mut inputs = grouped(
-        inputs
-            .iter()
-            .map(|row| (row.run_id, (row.endpoint_id, row.sha256))),
-    );
+    let mut inputs = grouped(inputs.iter().map(|row| {
+        (
+            row.run_id,
+            (ArtifactId::from_untyped(row.endpoint_id), row.sha256),
+        )
+    }));
     let mut outputs = grouped(outputs.iter().map(|row| (row.run_id, (row.id, row.sha256))));
     for run in runs {
         let roots = [&mut inputs, &mut outputs]
             .map(|all| RunSeal::root_of(all.remove(&run.id).unwrap_or_default()));
-        require(roots == [run.input_root, run.output_root], "run", run.id);
+        require(
+            roots == [run.input_root, run.output_root],
+            "run",
+            run.id.into(),
+        );
     }
     let manifests = ledger.select(Select::<ProvenanceReleaseManifest>::all())?;
     let members = ledger.select(Select::<ProvenanceManifestMember>::all())?;
@@ -76,8 +82,8 @@ pub(super) fn disagreements(workspace: &Workspace) -> Result<Vec<String>> {
     Ok(found)
 }
 
-fn grouped<T>(members: impl Iterator<Item = (Id, T)>) -> HashMap<Id, Vec<T>> {
-    let mut groups: HashMap<Id, Vec<T>> = HashMap::new();
+fn grouped<K: Eq + Hash, T>(members: impl Iterator<Item = (K, T)>) -> HashMap<K, Vec<T>> {
+    let mut groups: HashMap<K, Vec<T>> = HashMap::new();
     for (owner, member) in members {
         groups.entry(owner).or_default().push(member);
     }

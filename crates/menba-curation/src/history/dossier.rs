@@ -9,7 +9,7 @@ use menba_model::rows::{
 use menba_model::vocabulary::{
     ActionKind, AuthorityRole, DecisionOutcome, EventKind, ReviewVerdict, TransactionStatus,
 };
-use menba_model::{Code, Digest, Error, Id, Result, vocabulary};
+use menba_model::{Code, DecisionId, Digest, Error, Id, ProposalId, Result, vocabulary};
 use menba_store::Select;
 use menba_workspace::history::authority::Authority;
 use menba_workspace::history::recording::parse_column;
@@ -34,7 +34,7 @@ vocabulary! {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Proposal {
-    pub id: Id,
+    pub id: ProposalId,
     /// From 1.
     pub revision: u64,
     pub status: ProposalStatus,
@@ -63,7 +63,7 @@ pub struct Proposal {
 #[non_exhaustive]
 pub struct Review {
     pub id: Id,
-    pub proposal: Id,
+    pub proposal: ProposalId,
     pub revision: u64,
     /// The member's name.
     pub reviewer: String,
@@ -80,8 +80,8 @@ pub struct Review {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Decision {
-    pub id: Id,
-    pub proposal: Id,
+    pub id: DecisionId,
+    pub proposal: ProposalId,
     pub revision: u64,
     pub outcome: DecisionOutcome,
     /// The members whose verdict it is.
@@ -105,7 +105,7 @@ pub(crate) struct DecisionDetails {
 
 impl Decision {
     pub(crate) fn read(row: &CurationDecision) -> Result<Self> {
-        let DecisionDetails { reviewers, time } = parse_column(row.id, &row.details)?;
+        let DecisionDetails { reviewers, time } = parse_column(row.id.into(), &row.details)?;
         Ok(Self {
             id: row.id,
             proposal: row.proposal_id,
@@ -130,7 +130,7 @@ pub(crate) struct Dossier {
 }
 
 impl Curation<'_> {
-    pub(crate) fn dossier(&self, from: &mut impl Rows, id: Id) -> Result<Dossier> {
+    pub(crate) fn dossier(&self, from: &mut impl Rows, id: ProposalId) -> Result<Dossier> {
         let dossier = self
             .dossiers(from, Select::all().eq(CurationProposal::PROPOSAL_ID, id))?
             .pop();

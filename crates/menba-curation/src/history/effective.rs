@@ -1,7 +1,7 @@
 //! What the corrections say of each record, as an answer.
 
 use indexmap::IndexMap;
-use menba_model::{Digest, Id, Page, ReleaseName, Result, vocabulary};
+use menba_model::{DecisionId, Digest, Id, Page, ReleaseName, Result, vocabulary};
 use serde::Serialize;
 
 use crate::Curation;
@@ -41,7 +41,7 @@ pub struct CuratedRecord {
     pub into: Option<Vec<String>>,
     pub fields: IndexMap<String, CuratedField>,
     /// The last to change it.
-    pub decision: Id,
+    pub decision: DecisionId,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -50,7 +50,7 @@ pub struct CuratedField {
     /// What the reviewers saw upstream.
     pub upstream: Option<String>,
     pub value: Option<String>,
-    pub decision: Id,
+    pub decision: DecisionId,
 }
 
 impl Curation<'_> {

@@ -3,7 +3,7 @@
 use menba_closure::signature::PublicKey;
 use menba_model::rows::CurationEvent;
 use menba_model::vocabulary::EventKind;
-use menba_model::{Digest, Error, Id, Page, Result, canonical};
+use menba_model::{DecisionId, Digest, Error, Id, Page, ProposalId, Result, canonical};
 use menba_store::{Select, Tx};
 use menba_workspace::history::recording::{now, parse_column};
 use serde::{Deserialize, Serialize};
@@ -46,12 +46,12 @@ pub struct Event {
 
 /// Each kind of event with its one subject. A proposal comes with its revision.
 pub(crate) enum EventSubject {
-    Submitted(Id, u64),
-    Withdrawn(Id, u64),
+    Submitted(ProposalId, u64),
+    Withdrawn(ProposalId, u64),
     /// By the next revision.
-    Superseded(Id, u64),
+    Superseded(ProposalId, u64),
     Reviewed(Id),
-    Decided(Id),
+    Decided(DecisionId),
     Applied(Id),
     Failed(Id),
     Published(Id),
@@ -137,43 +137,43 @@ impl Curation<'_> {
             payload: canonical::to_string(&payload),
             root: binds,
         };
-        let (kind, column, subject, revision) = match happening {
-            EventSubject::Submitted(id, revision) => (
-                EventKind::ProposalSubmitted,
-                &mut row.proposal_id,
-                id,
-                Some(revision),
-            ),
-            EventSubject::Withdrawn(id, revision) => (
-                EventKind::ProposalWithdrawn,
-                &mut row.proposal_id,
-                id,
-                Some(revision),
-            ),
+        let (kind, revision) = match happening {
+            EventSubject::Submitted(id, revision) => {
+                row.proposal_id = Some(id);
+                (EventKind::ProposalSubmitted, Some(revision))
+            }
+            EventSubject::Withdrawn(id, revision) => {
+                row.proposal_id = Some(id);
+                (EventKind::ProposalWithdrawn, Some(revision))
+            }
             EventSubject::Superseded(id, revision) => {
                 (row.successor_proposal_id, row.successor_revision) =
                     (Some(id), Some(revision + 1));
-                (
-                    EventKind::ProposalSuperseded,
-                    &mut row.proposal_id,
-                    id,
-                    Some(revision),
-                )
+                row.proposal_id = Some(id);
+                (EventKind::ProposalSuperseded, Some(revision))
             }
-            EventSubject::Reviewed(id) => (EventKind::ReviewRecorded, &mut row.review_id, id, None),
+            EventSubject::Reviewed(id) => {
+                row.review_id = Some(id);
+                (EventKind::ReviewRecorded, None)
+            }
             EventSubject::Decided(id) => {
-                (EventKind::DecisionRecorded, &mut row.decision_id, id, None)
+                row.decision_id = Some(id);
+                (EventKind::DecisionRecorded, None)
             }
-            EventSubject::Applied(id) => (EventKind::Applied, &mut row.transaction_id, id, None),
-            EventSubject::Failed(id) => (
-                EventKind::ApplicationFailed,
-                &mut row.transaction_id,
-                id,
-                None,
-            ),
-            EventSubject::Published(id) => (EventKind::Published, &mut row.release_id, id, None),
+            EventSubject::Applied(id) => {
+                row.transaction_id = Some(id);
+                (EventKind::Applied, None)
+            }
+            EventSubject::Failed(id) => {
+                row.transaction_id = Some(id);
+                (EventKind::ApplicationFailed, None)
+            }
+            EventSubject::Published(id) => {
+                row.release_id = Some(id);
+                (EventKind::Published, None)
+            }
         };
-        *column = Some(subject);
+
         (row.kind, row.revision) = (kind, revision);
         row.root = root_of(&row, &payload);
         row.id = Id::derived(PROFILE, &row.root);
@@ -191,7 +191,8 @@ impl Curation<'_> {
                 events.last().map(|it| it.root),
                 root_of(&row, &payload),
             );
-            let subject = (row.proposal_id.or(row.review_id).or(row.decision_id))
+            let subject = (row.proposal_id.map(Id::from).or(row.review_id))
+                .or(row.decision_id.map(Id::from))
                 .or(row.transaction_id.or(row.release_id))
                 .filter(|_| (row.sequence, row.previous_root, row.root) == due);
             let subject = subject.ok_or_else(|| {

@@ -7,7 +7,7 @@ use menba_model::rows::{
     CurationTransaction, CurationTransactionAction,
 };
 use menba_model::vocabulary::EventKind;
-use menba_model::{Id, ReleaseName, Result};
+use menba_model::{DecisionId, Id, ReleaseName, Result};
 use menba_store::Select;
 use menba_workspace::history::recording::parse_column;
 use rayon::prelude::*;
@@ -84,9 +84,9 @@ impl Curation<'_> {
     /// The revision that each of these decisions is on.
     pub(crate) fn revisions(
         &self,
-        decisions: impl Iterator<Item = Id>,
-    ) -> Result<HashMap<Id, Revision>> {
-        let wanted: std::collections::HashSet<Id> = decisions.collect();
+        decisions: impl Iterator<Item = DecisionId>,
+    ) -> Result<HashMap<DecisionId, Revision>> {
+        let wanted: std::collections::HashSet<DecisionId> = decisions.collect();
         let decisions = Select::all().any_of(CurationDecision::ID, wanted.iter().copied());
         let decisions = self.ledger().select(decisions)?;
         let decided: HashMap<_, _> = decisions

@@ -7,7 +7,7 @@ use menba_closure::Evidence;
 use menba_closure::graph::{File, Graph};
 use menba_model::rows::{CatalogEntity, EvidenceEdge, SourceRecord};
 use menba_model::vocabulary::{BlockingSet, EndpointKind, Role};
-use menba_model::{Code, Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, FileId, Id, ProposalId, Result, canonical};
 use menba_records::{Dataset, RecordSet, Row};
 use menba_store::Tx;
 use menba_workspace::history::standing::Withdrawals;
@@ -258,14 +258,14 @@ fn relocate<'c>(
 pub(crate) struct Relocation<'c>(HashMap<&'c str, Relocated<'c>>);
 
 struct Relocated<'c> {
-    file: Id,
+    file: FileId,
     rows: HashMap<(Digest, &'c [String]), Row>,
     withdrawn: RecordSet,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Whereabouts {
-    At(Id, Row),
+    At(FileId, Row),
     Withdrawn,
     /// It has changed, or it or its file is gone.
     Lost,
@@ -315,7 +315,7 @@ impl<'c> Relocation<'c> {
 pub(crate) fn objection(
     item: &Cited,
     whereabouts: Whereabouts,
-    proposal: Id,
+    proposal: ProposalId,
 ) -> Option<(BlockingSet, String, String)> {
     let (set, fate, cure) = match whereabouts {
         Whereabouts::At(..) => return None,

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use menba_closure::Evidence;
 use menba_closure::graph::Graph;
 use menba_model::vocabulary::{ActionKind, ExclusionReason};
-use menba_model::{Code, Error, Id, Result};
+use menba_model::{Code, DecisionId, Error, Id, Result};
 use menba_pipeline::Pipeline;
 use menba_records::Format;
 use rayon::prelude::*;
@@ -44,9 +44,9 @@ impl Freezer<'_> {
         let priors = targets
             .iter()
             .map(|id| state.get(*id).map(|it| it.decision));
-        let priors: Vec<Option<Id>> = priors.collect();
+        let priors: Vec<Option<DecisionId>> = priors.collect();
 
-        let (trial, mut touched) = (Id::fresh(), HashSet::new());
+        let (trial, mut touched) = (DecisionId::fresh(), HashSet::new());
         let (mut actions, mut idle, mut vanished) = (Vec::with_capacity(aims.len()), 0, 0);
         for ((aim, target), prior) in aims.into_iter().zip(targets).zip(priors) {
             let (base, drafted) = (&bases[aim.base], aim.drafted);

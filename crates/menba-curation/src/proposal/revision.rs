@@ -6,7 +6,9 @@ use menba_closure::graph::File;
 use menba_closure::signature::PublicKey;
 use menba_model::rows::{CatalogEntity, CurationAction, CurationProposal};
 use menba_model::vocabulary::{ActionKind, EndpointKind};
-use menba_model::{Digest, Error, Id, Result, canonical, require_format};
+use menba_model::{
+    DecisionId, Digest, Error, FileId, Id, ProposalId, Result, canonical, require_format,
+};
 use menba_store::{Blobs, Select, Tx};
 use menba_workspace::history::recording::{now, parse_column};
 use rayon::prelude::*;
@@ -25,7 +27,7 @@ const EVIDENCE: &str = "menba-curation-evidence-v1";
 pub(crate) struct CuratedFile {
     pub domain: String,
     pub name: String,
-    pub id: Id,
+    pub id: FileId,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -77,7 +79,7 @@ fn actions_root(rows: &[CurationAction]) -> Digest {
 }
 
 /// The root of each action's target with the decision that last changed it.
-pub(crate) fn expectation_root(targets: impl Iterator<Item = (Id, Option<Id>)>) -> Digest {
+pub(crate) fn expectation_root(targets: impl Iterator<Item = (Id, Option<DecisionId>)>) -> Digest {
     let members = targets.map(|pair| ordered_json(&pair));
     text_root("menba-curation-expectation-v1", members)
 }
@@ -94,7 +96,7 @@ pub(crate) struct Submission {
 impl Submission {
     pub fn new(
         project: &str,
-        (proposal_id, revision): (Id, u64),
+        (proposal_id, revision): (ProposalId, u64),
         author: &PublicKey,
         reason: &str,
         frozen: FrozenActions,

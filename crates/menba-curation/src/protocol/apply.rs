@@ -4,7 +4,7 @@ use menba_closure::Evidence;
 use menba_closure::signature::PublicKey;
 use menba_model::rows::{CurationDecision, CurationTransaction, CurationTransactionAction};
 use menba_model::vocabulary::{DecisionOutcome, TransactionStatus};
-use menba_model::{Code, Digest, Error, ErrorKind, Id, Result, canonical};
+use menba_model::{Code, DecisionId, Digest, Error, ErrorKind, Id, ProposalId, Result, canonical};
 use menba_store::Tx;
 use menba_workspace::history::authority::Authority;
 use menba_workspace::history::recording::now;
@@ -27,9 +27,9 @@ const NAMED: usize = 5;
 #[non_exhaustive]
 pub struct Transaction {
     pub id: Id,
-    pub proposal: Id,
+    pub proposal: ProposalId,
     pub revision: u64,
-    pub decision: Id,
+    pub decision: DecisionId,
     pub status: TransactionStatus,
     pub actions: u64,
     /// It was applied before, and this call changed nothing.
@@ -57,7 +57,7 @@ impl Curation<'_> {
     ///
     /// `stale_epoch` or `stale_state` if the authority, a target or an upstream value has changed
     /// since. The attempt is recorded as `application_failed`, and the state is as it was.
-    pub fn apply(&self, id: Id, actor: &PublicKey) -> Result<Transaction> {
+    pub fn apply(&self, id: ProposalId, actor: &PublicKey) -> Result<Transaction> {
         self.ledger().write(|tx| {
             let (dossier, authority) = (self.dossier(tx, id)?, Authority::current(tx)?);
             dossier.require_party(actor, &authority)?;
@@ -137,7 +137,7 @@ impl Curation<'_> {
         &self,
         revision: &Revision,
         state: &State,
-        decision: Id,
+        decision: DecisionId,
     ) -> Result<()> {
         let Some(selection) = self.workspace.last_selection()? else {
             return Ok(());

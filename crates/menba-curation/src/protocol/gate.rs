@@ -13,7 +13,7 @@ use menba_closure::graph::{
 use menba_closure::{Evidence, Finding};
 use menba_model::rows::{CurationTransaction, ProvenanceAssertion};
 use menba_model::vocabulary::{Limitation, RunKind, TerminalStatus};
-use menba_model::{Digest, Id, ReleaseName, Result, canonical};
+use menba_model::{DecisionId, Digest, FileId, Id, ProposalId, ReleaseName, Result, canonical};
 use menba_records::{Format, Profile, RecordSet, Row};
 use menba_store::Select;
 use menba_workspace::capture;
@@ -39,9 +39,9 @@ impl Curation<'_> {
         planned: &Planned<'_>,
         delta: &[&CurationTransaction],
         state: &State,
-        revisions: &HashMap<Id, Revision>,
+        revisions: &HashMap<DecisionId, Revision>,
     ) -> Result<(Graph, Vec<Finding>)> {
-        let mut in_force: HashMap<Id, BTreeSet<u32>> = HashMap::new();
+        let mut in_force: HashMap<DecisionId, BTreeSet<u32>> = HashMap::new();
         for entry in state.entries() {
             in_force.entry(entry.decision).or_default();
             for grounds in entry.grounds() {
@@ -56,7 +56,7 @@ impl Curation<'_> {
             .iter()
             .filter(|it| in_force.contains_key(&it.decision_id))
             .collect();
-        let mut cited: Vec<(Row, Id, &Cited)> = Vec::new();
+        let mut cited: Vec<(Row, ProposalId, &Cited)> = Vec::new();
         for (row, transaction) in (1..).zip(&shown) {
             let evidence = &revisions[&transaction.decision_id].details.evidence;
             let items = in_force[&transaction.decision_id]
@@ -85,7 +85,7 @@ impl Curation<'_> {
             &files,
             &evidence,
         )?;
-        let (mut edges, mut objections) = (BTreeMap::<Id, Vec<_>>::new(), BTreeSet::new());
+        let (mut edges, mut objections) = (BTreeMap::<FileId, Vec<_>>::new(), BTreeSet::new());
         for (row, proposal, item) in cited {
             match relocation.find(item) {
                 Whereabouts::At(file, cited) => edges.entry(file).or_default().push((row, cited)),

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use menba_closure::Evidence;
 use menba_model::rows::CurationAction;
 use menba_model::vocabulary::ActionKind;
-use menba_model::{ErrorKind, Id, Page, Result};
+use menba_model::{ErrorKind, Id, Page, ProposalId, Result};
 use menba_records::Row;
 use menba_store::Select;
 use menba_workspace::history::authority::Authority;
@@ -78,7 +78,7 @@ impl Curation<'_> {
     }
 
     /// The latest revision. The page moves through its actions.
-    pub fn proposal(&self, id: Id, page: Page) -> Result<ProposalDetail> {
+    pub fn proposal(&self, id: ProposalId, page: Page) -> Result<ProposalDetail> {
         let dossier = self.dossier(&mut self.ledger(), id)?;
         let revision = &dossier.revision;
         let ordinals = page.cut(0..revision.row.action_count);

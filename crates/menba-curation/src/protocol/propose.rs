@@ -2,7 +2,7 @@
 
 use menba_closure::graph::{File, Graph};
 use menba_closure::signature::PublicKey;
-use menba_model::{Code, Error, Id, Result};
+use menba_model::{Code, DecisionId, Error, ProposalId, Result};
 use menba_pipeline::Pipeline;
 use menba_records::RecordSet;
 use menba_workspace::history::authority::Authority;
@@ -26,13 +26,18 @@ impl Curation<'_> {
     /// Freezes a draft against the files of the last run, as revision 1 of a new proposal.
     pub fn propose(&self, draft: &Draft, author: &PublicKey) -> Result<Proposal> {
         let live = self.live(&mut self.ledger())?;
-        self.submit((Id::fresh(), 1), draft, live, author)
+        self.submit((ProposalId::fresh(), 1), draft, live, author)
     }
 
     /// Supersedes a proposal's latest revision, which voids its reviews.
     ///
     /// With no draft, it restates the same actions on the values that the files have now.
-    pub fn revise(&self, id: Id, draft: Option<&Draft>, author: &PublicKey) -> Result<Proposal> {
+    pub fn revise(
+        &self,
+        id: ProposalId,
+        draft: Option<&Draft>,
+        author: &PublicKey,
+    ) -> Result<Proposal> {
         let dossier = self.dossier(&mut self.ledger(), id)?;
         let live = self.live(&mut self.ledger())?;
         let next = (id, dossier.revision.row.revision + 1);
@@ -43,7 +48,7 @@ impl Curation<'_> {
     }
 
     /// Closes a proposal whose latest revision is not applied. Repeating it changes nothing.
-    pub fn withdraw(&self, id: Id, actor: &PublicKey) -> Result<Proposal> {
+    pub fn withdraw(&self, id: ProposalId, actor: &PublicKey) -> Result<Proposal> {
         self.ledger().write(|tx| {
             let (dossier, authority) = (self.dossier(tx, id)?, Authority::current(tx)?);
             dossier.require_party(actor, &authority)?;
@@ -62,7 +67,7 @@ impl Curation<'_> {
 
     fn submit(
         &self,
-        (id, revision): (Id, u64),
+        (id, revision): (ProposalId, u64),
         draft: &Draft,
         live: State,
         author: &PublicKey,
@@ -189,7 +194,7 @@ impl Curation<'_> {
 }
 
 /// `applied` is the target's entry, with the decision that applied the action.
-fn restated(action: &Action, applied: Option<(&Entry, Id)>) -> Option<Intent> {
+fn restated(action: &Action, applied: Option<(&Entry, DecisionId)>) -> Option<Intent> {
     let intent = match &action.change {
         Change::Set { field, value, .. } => Intent::Set {
             field: field.clone(),

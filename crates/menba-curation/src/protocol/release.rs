@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use menba_closure::signature::PublicKey;
 use menba_model::rows::{CurationRelease, CurationReleaseTransaction, PublicationAuthorization};
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{Code, Digest, Error, Id, ReleaseName, Result, canonical};
+use menba_model::{CandidateId, Code, Digest, Error, Id, ReleaseName, Result, canonical};
 use menba_release::authorize_curation;
 use menba_store::Tx;
 use menba_workspace::history::authority::Authority;
@@ -32,7 +32,7 @@ pub struct Release {
     /// The namespaces of the records that it corrects.
     pub entities: Vec<String>,
     /// The candidate that passed the gate.
-    pub candidate: Id,
+    pub candidate: CandidateId,
     pub manifest: Id,
     pub authorization: Id,
     pub time: String,

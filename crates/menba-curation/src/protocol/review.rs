@@ -4,7 +4,7 @@ use menba_closure::signature::PublicKey;
 use menba_closure::{graph, signature};
 use menba_model::rows::{CurationDecision, CurationReview, ProvenanceAssertion};
 use menba_model::vocabulary::{AuthorityRole, Channel, DecisionOutcome, ReviewVerdict};
-use menba_model::{Code, Digest, Error, Id, Result, canonical};
+use menba_model::{Code, DecisionId, Digest, Error, Id, ProposalId, Result, canonical};
 use menba_workspace::history::assertions::declared_row;
 use menba_workspace::history::authority::Authority;
 use menba_workspace::history::decisions::{ASSERTION_KIND, assertion_id};
@@ -25,7 +25,7 @@ const LISTED_EVIDENCE: usize = 20;
 /// A review that is yet to be signed.
 #[derive(Debug, Clone)]
 pub struct Ballot {
-    pub proposal: Id,
+    pub proposal: ProposalId,
     /// The revision that the reviewer has read. Default: the latest.
     pub revision: Option<u64>,
     pub reviewer: PublicKey,
@@ -152,7 +152,7 @@ impl Curation<'_> {
     /// Accepts or rejects the latest revision. If both sides have a quorum, it is rejected.
     ///
     /// Short of a quorum it refuses, and records nothing. Repeating it gives the same decision.
-    pub fn decide(&self, id: Id, actor: &PublicKey) -> Result<Decision> {
+    pub fn decide(&self, id: ProposalId, actor: &PublicKey) -> Result<Decision> {
         self.ledger().write(|tx| {
             let (dossier, authority) = (self.dossier(tx, id)?, Authority::current(tx)?);
             dossier.require_party(actor, &authority)?;
@@ -247,7 +247,7 @@ pub(crate) fn tally(dossier: &Dossier, authority: &Authority) -> Result<Curation
     });
     let (decision_root, time) = (canonical::root(DECISION, &payload), now());
     Ok(CurationDecision {
-        id: Id::derived(DECISION, &decision_root),
+        id: DecisionId::derived(DECISION, &decision_root),
         proposal_id: proposal.proposal_id,
         revision: proposal.revision,
         payload_root: proposal.payload_root,

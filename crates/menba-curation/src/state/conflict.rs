@@ -1,6 +1,6 @@
 //! What becomes of an entry on upstream's record as it is now.
 
-use menba_model::Id;
+use menba_model::DecisionId;
 use menba_records::Row;
 
 use crate::state::entries::{Correction, Entry};
@@ -18,7 +18,7 @@ pub(crate) enum Effect<'a> {
 pub(crate) struct Conflict<'a> {
     pub entry: &'a Entry,
     /// The decision that was made on other values.
-    pub decision: Id,
+    pub decision: DecisionId,
     pub cause: String,
 }
 

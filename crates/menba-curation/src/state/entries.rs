@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use menba_model::vocabulary::{ActionKind, ExclusionReason};
-use menba_model::{Code, Digest, Error, Id, MerkleTree, Result, canonical};
+use menba_model::{Code, DecisionId, Digest, Error, Id, MerkleTree, Result, canonical};
 use menba_records::Fields;
 use serde::{Deserialize, Serialize};
 
@@ -61,7 +61,7 @@ pub(crate) struct Action {
     pub key: Vec<String>,
     /// The decision that last changed the target, when this was proposed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub prior: Option<Id>,
+    pub prior: Option<DecisionId>,
     pub target: Id,
 }
 
@@ -114,7 +114,7 @@ pub(crate) struct Survivor {
 /// What one part of an entry rests on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Grounds {
-    pub decision: Id,
+    pub decision: DecisionId,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<u32>,
 }
@@ -150,7 +150,7 @@ pub(crate) struct Entry {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub corrections: Vec<Correction>,
     /// The last to change it.
-    pub decision: Id,
+    pub decision: DecisionId,
     pub domain: String,
     pub key: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -276,7 +276,7 @@ impl State {
     }
 
     /// Gives the target's entry as the action leaves it.
-    pub fn apply(&mut self, action: &Action, decision: Id) -> Result<&Entry> {
+    pub fn apply(&mut self, action: &Action, decision: DecisionId) -> Result<&Entry> {
         let entry = self.0.entry(action.target).or_insert_with(|| Entry {
             added: None,
             corrections: Vec::new(),

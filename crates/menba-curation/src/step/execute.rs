@@ -7,7 +7,7 @@ use menba_closure::Evidence;
 use menba_closure::graph::File;
 use menba_lineage::Store;
 use menba_model::rows::CurationRelease;
-use menba_model::{Code, Error, Id, Result};
+use menba_model::{Code, DecisionId, Error, Result};
 use menba_pipeline::Binding;
 use menba_records::{Edits, RecordSet};
 use menba_store::Select;
@@ -104,7 +104,7 @@ pub fn execute(
     report.map(Outcome::Written)
 }
 
-fn decisions<'a>(state: &'a State, domain: &'a str) -> impl Iterator<Item = Id> + 'a {
+fn decisions<'a>(state: &'a State, domain: &'a str) -> impl Iterator<Item = DecisionId> + 'a {
     let entries = state.entries().filter(move |entry| entry.domain == domain);
     entries
         .flat_map(Entry::grounds)

@@ -11,7 +11,7 @@ use menba_closure::graph::{
 };
 use menba_lineage::{Evaluation, Job, Store, Warning, store_set, store_table};
 use menba_model::vocabulary::{Basis, BlockingSet, ExclusionReason, Role};
-use menba_model::{Code, Error, Id, Result, canonical, require_format};
+use menba_model::{Code, DecisionId, Error, FileId, Result, canonical, require_format};
 use menba_records::{LineageTable, RecordSet, Row};
 use menba_workspace::history::decisions::assertion_id;
 use serde::{Deserialize, Serialize};
@@ -33,13 +33,13 @@ struct Report {
 }
 
 /// For an input, by its name, or for the output.
-fn stand_in(input: Option<&str>) -> Id {
-    Id::derived(FORMAT, &input)
+fn stand_in(input: Option<&str>) -> FileId {
+    FileId::derived(FORMAT, &input)
 }
 
 pub(crate) fn evidence_link(
-    output: Id,
-    input: Id,
+    output: FileId,
+    input: FileId,
     edges: Vec<(Row, Row)>,
     store: Store<'_>,
 ) -> Result<Link> {
@@ -62,10 +62,10 @@ type LeftOut = (RecordSet, Vec<(Row, Row)>);
 pub(crate) struct Tracer<'a> {
     inputs: &'a [(&'a File, RecordSet)],
     dropped: &'a RecordSet,
-    revisions: &'a HashMap<Id, Revision>,
+    revisions: &'a HashMap<DecisionId, Revision>,
     /// By decision, and by the field that rests on it.
-    supports: BTreeMap<(Id, Option<&'a str>), RecordSet>,
-    exclusions: BTreeMap<(Id, ExclusionReason), LeftOut>,
+    supports: BTreeMap<(DecisionId, Option<&'a str>), RecordSet>,
+    exclusions: BTreeMap<(DecisionId, ExclusionReason), LeftOut>,
     uses: Vec<(Place, &'a Grounds)>,
 }
 
@@ -81,7 +81,7 @@ impl<'a> Tracer<'a> {
     pub fn new(
         inputs: &'a [(&'a File, RecordSet)],
         dropped: &'a RecordSet,
-        revisions: &'a HashMap<Id, Revision>,
+        revisions: &'a HashMap<DecisionId, Revision>,
     ) -> Self {
         Self {
             inputs,
@@ -211,7 +211,7 @@ impl<'a> Tracer<'a> {
             .flat_map(|it| &it.details.evidence)
             .collect();
         let relocation = Relocation::of(&cited, self.inputs, evidence)?;
-        let mut edges: HashMap<Id, Vec<(Row, Row)>> = HashMap::new();
+        let mut edges: HashMap<FileId, Vec<(Row, Row)>> = HashMap::new();
         let mut faults = BTreeMap::<_, RecordSet>::new();
         let (input, output) = (stand_in(Some(&self.inputs[0].0.name)), stand_in(None));
         for (place, grounds) in &self.uses {
@@ -289,8 +289,8 @@ pub fn account(job: &Job<'_>) -> Result<Evaluation> {
         .inputs
         .iter()
         .map(|it| (stand_in(Some(&it.file.name)), it.file.id));
-    let real: HashMap<Id, Id> = inputs.chain([(stand_in(None), output.id)]).collect();
-    let mut ids: Vec<&mut Id> = Vec::new();
+    let real: HashMap<FileId, FileId> = inputs.chain([(stand_in(None), output.id)]).collect();
+    let mut ids: Vec<&mut FileId> = Vec::new();
     ids.extend(
         account
             .links

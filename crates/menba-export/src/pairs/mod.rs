@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use menba_closure::graph::File;
-use menba_model::Result;
 use menba_model::vocabulary::EvidenceClass;
+use menba_model::{Id, Result};
 use menba_records::Row;
 
 use self::table::{Cell, Table, Type};
@@ -64,13 +64,13 @@ impl Export {
                 let output = outputs[(path.output - rows[0]) as usize].as_ref();
                 let record = path.cited.and_then(|row| sources.get(&(end.place()?, row)));
                 let (source, id, sha256) = match end {
-                    End::Restricted(id) => (None, Some(id), None),
+                    End::Restricted(id) => (None, Some(Id::from(id)), None),
                     End::File(place) => {
                         let source = &self.graph().files[place];
                         let (id, sha256) = match path.cited {
                             Some(_) => record.map(|it| (it.id, it.sha256)).unzip(),
                             None => (
-                                Some(source.artifact),
+                                Some(source.artifact.into()),
                                 is_single(source).then_some(source.sha256),
                             ),
                         };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use menba_closure::graph::{File, Link, Run};
 use menba_model::vocabulary::{Basis, Role};
-use menba_model::{Id, Result};
+use menba_model::{FileId, Result, SourceId};
 use menba_records::{RecordSet, Row};
 
 use crate::Export;
@@ -14,7 +14,7 @@ use crate::Export;
 pub(super) enum End {
     /// A place in the graph's files.
     File(usize),
-    Restricted(Id),
+    Restricted(SourceId),
 }
 
 impl End {
@@ -93,12 +93,12 @@ pub(super) fn pairs_of(export: &Export, file: &File, rows: &[Row]) -> Result<Vec
 struct Walk<'a> {
     export: &'a Export,
     /// By the file that they have come to.
-    waiting: HashMap<Id, Vec<Path>>,
+    waiting: HashMap<FileId, Vec<Path>>,
     ended: Vec<(End, Path)>,
 }
 
 impl Walk<'_> {
-    fn step_back(&mut self, run: &Run, output: Id, paths: &[Path]) -> Result<()> {
+    fn step_back(&mut self, run: &Run, output: FileId, paths: &[Path]) -> Result<()> {
         let account = &run.account;
         for link in account.links.iter().filter(|link| link.output == output) {
             self.follow(link, paths)?;

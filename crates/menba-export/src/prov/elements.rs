@@ -64,7 +64,7 @@ impl Document<'_> {
     fn sources(&self, visit: VisitElement<'_>) -> io::Result<()> {
         for source in self.export.named_sources() {
             visit(Element {
-                node: Node::new(Kind::Collection, source.id),
+                node: Node::new(Kind::Collection, source.id.into()),
                 class: Class::Collection,
                 attributes: &[
                     (NAME, text(&source.name)),
@@ -77,7 +77,7 @@ impl Document<'_> {
         }
         for source in self.export.opaque_sources() {
             visit(entity(
-                Node::new(Kind::Restricted, source.id),
+                Node::new(Kind::Restricted, source.id.into()),
                 &[
                     (IDENTIFIER, Some(Value::Text(&source.id.to_string()))),
                     (ACCESS_RIGHTS, Some(Value::Text(source.class.as_str()))),
@@ -91,7 +91,7 @@ impl Document<'_> {
     fn assertions(&self, visit: VisitElement<'_>) -> io::Result<()> {
         for assertion in &self.export.graph().assertions {
             visit(entity(
-                Node::new(Kind::Assertion, assertion.id),
+                Node::new(Kind::Assertion, assertion.id.into()),
                 &[
                     (IDENTIFIER, Some(Value::Text(&assertion.id.to_string()))),
                     (TYPE, Some(Value::Text(&assertion.kind))),
@@ -109,7 +109,7 @@ impl Document<'_> {
         let (node, source) = (Node::file(file), self.export.source_of(file));
         let mut released = self.export.release().into_iter().flat_map(|it| &it.outputs);
         let whole = match source {
-            Some(source) => Some(Node::new(Kind::Collection, source.id)),
+            Some(source) => Some(Node::new(Kind::Collection, source.id.into())),
             None => release.filter(|_| released.any(|output| *output == file.id)),
         };
         let revision = source.and_then(|source| text(&source.commit).or(text(&source.version)));

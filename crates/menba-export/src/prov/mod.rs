@@ -16,7 +16,7 @@ use std::{fmt, io};
 use menba_closure::graph::{File, Source};
 use menba_model::prov::{dct, schema};
 use menba_model::vocabulary::{Basis, Role};
-use menba_model::{Code, Error, Id, Result, vocabulary};
+use menba_model::{Code, Error, FileId, Id, Result, RunId, vocabulary};
 use menba_records::{RecordSet, Row};
 use oxrdf::NamedNodeRef;
 
@@ -97,24 +97,24 @@ impl Node {
         }
     }
 
-    fn within(file: Id, kind: Kind, number: Row) -> Self {
+    fn within(file: FileId, kind: Kind, number: Row) -> Self {
         Self {
             number: Some(number),
-            ..Self::new(kind, file)
+            ..Self::new(kind, file.into())
         }
     }
 
-    fn record(file: Id, row: Row) -> Self {
+    fn record(file: FileId, row: Row) -> Self {
         Self::within(file, Kind::Record, row)
     }
 
     fn file(file: &File) -> Self {
         let kind = file.as_source().map_or(Kind::Output, |_| Kind::Source);
-        Self::new(kind, file.id)
+        Self::new(kind, file.id.into())
     }
 
-    fn run(id: Id) -> Self {
-        Self::new(Kind::Run, id)
+    fn run(id: RunId) -> Self {
+        Self::new(Kind::Run, id.into())
     }
 
     fn commit(source: &Source) -> Option<Self> {
@@ -221,7 +221,7 @@ impl Relation {
 /// How something derives from an entity.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Manner {
-    run: Id,
+    run: RunId,
     role: Option<Role>,
     basis: Option<Basis>,
 }
@@ -244,5 +244,5 @@ type VisitDerivation<'v> = &'v mut dyn FnMut(Node, Node, Manner) -> io::Result<(
 struct Document<'a> {
     export: &'a Export,
     /// The records that are entities: those of the outputs, and those that take part in lineage.
-    records: HashMap<Id, RecordSet>,
+    records: HashMap<FileId, RecordSet>,
 }

@@ -5,7 +5,7 @@ use std::io;
 
 use menba_closure::graph::{File, Link, Members, Run};
 use menba_model::vocabulary::Basis;
-use menba_model::{Id, Result};
+use menba_model::{FileId, Id, Result};
 use menba_records::{RecordSet, Row};
 
 use super::{Document, Kind, Manner, Node, Relation, VisitDerivation, VisitPair};
@@ -25,7 +25,7 @@ pub(super) fn bridge_of(link: &Link) -> Option<(Node, Members)> {
 impl<'a> Document<'a> {
     pub(super) fn of(export: &'a Export) -> Result<Self> {
         let evidence = export.evidence();
-        let mut records: HashMap<Id, RecordSet> = HashMap::new();
+        let mut records: HashMap<FileId, RecordSet> = HashMap::new();
         let mut add = |file, rows: &RecordSet| *records.entry(file).or_default() |= rows;
         for file in export.outputs()? {
             add(file.id, &RecordSet::all(file.records));
@@ -73,7 +73,7 @@ impl<'a> Document<'a> {
             visit(node, Node::file(self.export.file(input.file)?))?;
         }
         let mut sources = run.account.hidden.iter().flat_map(|hidden| &hidden.sources);
-        sources.try_for_each(|source| visit(node, Node::new(Kind::Restricted, *source)))
+        sources.try_for_each(|source| visit(node, Node::new(Kind::Restricted, (*source).into())))
     }
 
     fn generations(&self, visit: VisitPair<'_>) -> io::Result<()> {
@@ -109,19 +109,19 @@ impl<'a> Document<'a> {
             for link in account.links.iter().filter(|it| it.basis != Basis::None) {
                 let manner = manner(Some(link.role), Some(link.basis));
                 let input = Node::file(self.export.file(link.input)?);
-                derive_file(link.output, input, manner, visit)?;
+                derive_file(link.output.into(), input, manner, visit)?;
                 self.along(link, input, manner, visit)?;
             }
             let supported = account.supports.iter().map(|it| {
-                let assertion = Node::new(Kind::Assertion, it.assertion);
+                let assertion = Node::new(Kind::Assertion, it.assertion.into());
                 (it.output, it.rows, assertion, manner(None, None))
             });
             let restricted = account.restricted.iter().map(|it| {
-                let source = Node::new(Kind::Restricted, it.source);
+                let source = Node::new(Kind::Restricted, it.source.into());
                 (it.output, it.rows, source, manner(Some(it.role), None))
             });
             for (output, rows, from, manner) in supported.chain(restricted) {
-                derive_file(output, from, manner, visit)?;
+                derive_file(output.into(), from, manner, visit)?;
                 for row in self.export.evidence().set(&rows)?.iter() {
                     visit(Node::record(output, row), from, manner)?;
                 }

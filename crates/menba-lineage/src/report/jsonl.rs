@@ -7,6 +7,7 @@ use menba_records::Dataset;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::file::StepRow;
 use crate::report::line::{Citation, Line, Pick, malformed};
 
 const FORMS: &str = r#"write `{"output": FILE, "row": N, "from": [{"input": FILE, "row": N}]}` or `{"exclude": FILE, "row": N, "reason": REASON}`"#;
@@ -120,7 +121,10 @@ fn pick(row: Option<u64>, key: Option<&RawValue>) -> Result<Pick<'_>> {
         }
     });
     let key = key.transpose()?;
-    Ok(Pick { row, key })
+    Ok(Pick {
+        row: row.map(StepRow),
+        key,
+    })
 }
 
 /// A number is its text as written.

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use menba_model::{Code, Error};
 
+use crate::file::StepRow;
+
 /// A line of a report, in either format.
 #[derive(Default)]
 pub(super) struct Line<'a> {
@@ -27,7 +29,7 @@ pub(super) struct Citation<'a> {
 /// A record of some file.
 #[derive(Default)]
 pub(super) struct Pick<'a> {
-    pub row: Option<u64>,
+    pub row: Option<StepRow>,
     pub key: Option<Vec<Cow<'a, str>>>,
 }
 

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use menba_model::vocabulary::ExclusionReason;
-use menba_model::{Error, Id, Result};
+use menba_model::{AssertionId, Error, Result};
 use menba_records::{Dataset, Format, Profile, RecordSet, Row, Shard};
 
 use crate::file::StepFile;
@@ -23,7 +23,7 @@ pub(super) struct Reported {
     /// By output and input.
     pub edges: IndexMap<(usize, usize), Vec<(Row, Row)>>,
     /// By output and assertion.
-    pub supports: IndexMap<(usize, Id), RecordSet>,
+    pub supports: IndexMap<(usize, AssertionId), RecordSet>,
     /// Each row with its representative, or with itself if it has none.
     pub exclusions: IndexMap<ExclusionKind, Vec<(Row, Row)>>,
 }
@@ -36,17 +36,17 @@ pub(super) struct ExclusionKind {
     /// The input that holds the representative.
     pub of: Option<usize>,
     pub same: Vec<String>,
-    pub assertion: Option<Id>,
+    pub assertion: Option<AssertionId>,
 }
 
 /// The reports, with the records that they name by key still to be looked up.
 pub(super) struct Parsed<'a> {
     names: Names<'a>,
     edges: IndexMap<(usize, usize), Vec<(Name, Name)>>,
-    supports: IndexMap<(usize, Id), Vec<Name>>,
+    supports: IndexMap<(usize, AssertionId), Vec<Name>>,
     exclusions: IndexMap<ExclusionKind, Vec<(Name, Name)>>,
-    assertions: HashMap<String, Id>,
-    find_assertion: &'a dyn Fn(&str) -> Result<Option<Id>>,
+    assertions: HashMap<String, AssertionId>,
+    find_assertion: &'a dyn Fn(&str) -> Result<Option<AssertionId>>,
 }
 
 pub(super) fn read<'a>(job: &Job<'a>, files: &'a [StepFile<'a>]) -> Result<Parsed<'a>> {
@@ -208,7 +208,7 @@ impl<'a> Parsed<'a> {
         Ok(())
     }
 
-    fn assertion(&mut self, name: &str) -> Result<Id> {
+    fn assertion(&mut self, name: &str) -> Result<AssertionId> {
         if let Some(id) = self.assertions.get(name) {
             return Ok(*id);
         }

@@ -117,15 +117,14 @@ impl<'a> Names<'a> {
         let (at, shard) = self.target(direction, path)?;
         let name = match (pick.row, &pick.key) {
             (Some(row), None) => {
-                let places = self.files[at].places(shard);
-                let count = places.end - places.start;
-                if !(1..=count).contains(&row) {
-                    return Err(malformed(
-                        format!("`{path}` has no row {row}: the step saw {}", records(count)),
+                let file = &self.files[at];
+                Name::Row(file.original(shard, row).ok_or_else(|| {
+                    let (row, seen) = (row.0, records(file.seen(shard)));
+                    malformed(
+                        format!("`{path}` has no row {row}: the step saw {seen}"),
                         "count records from 1, leaving out headers and empty lines",
-                    ));
-                }
-                Name::Row(self.files[at].row_at(places.start + row - 1))
+                    )
+                })?)
             }
             (None, Some(key)) => {
                 let fields = self.files[at].dataset.key();
@@ -201,9 +200,7 @@ impl Keys<'_> {
         let mut rows = Vec::with_capacity(self.origins.len());
         for (cell, &(place, shard)) in (1..).zip(&self.origins) {
             let index = indexes.entry(shard).or_insert_with(|| {
-                let places = file.places(shard);
-                let count = places.end - places.start;
-                let rows = places.map(|place| file.row_at(place));
+                let (count, rows) = (file.seen(shard), file.originals(shard));
                 Index::of(values.exact(file.dataset.key()), count, rows)
             });
             let key = self.columns.iter().map(|column| column.cell(cell));

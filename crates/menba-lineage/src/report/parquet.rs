@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use menba_model::Result;
 use menba_records::{Dataset, Scanned};
 
+use crate::file::StepRow;
 use crate::outcome::quoted;
 use crate::report::line::{Citation, Line, Pick, malformed};
 
@@ -101,7 +102,7 @@ impl<'a> Cells<'a, '_> {
             })
         });
         Ok(Pick {
-            row: number.transpose()?,
+            row: number.transpose()?.map(StepRow),
             key: self.list(key),
         })
     }

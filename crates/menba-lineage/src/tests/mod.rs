@@ -14,14 +14,18 @@ use menba_closure::graph::{
     Account, Exclusion, File, Members, Origin, OutputOrigin, Part, Partition,
 };
 use menba_model::vocabulary::BlockingSet;
-use menba_model::{Digest, Error, Id, Result};
+use menba_model::{ArtifactId, AssertionId, Digest, Error, FileId, Result, RunId};
 use menba_pipeline::Pipeline;
 use menba_records::{Bytes, Dataset, LineageTable, RecordSet, Row, Shard};
 
 use crate::*;
 
-fn id(name: &str) -> Id {
-    Id::derived("test", &name)
+fn file_id(name: &str) -> FileId {
+    FileId::derived("test", &name)
+}
+
+fn id(name: &str) -> AssertionId {
+    AssertionId::derived("test", &name)
 }
 
 /// One run of a step, with its files in memory.
@@ -119,11 +123,11 @@ impl Case {
             index: None,
         });
         let file = File {
-            id: id(name),
-            artifact: id(name),
+            id: file_id(name),
+            artifact: ArtifactId::derived("test", &name),
             name: name.into(),
             origin: Origin::Output(OutputOrigin {
-                run: id("run"),
+                run: RunId::derived("test", &"run"),
                 entity: name.into(),
                 editorial: None,
             }),
@@ -222,7 +226,7 @@ impl Found {
     fn partition(&self, input: &str) -> &Partition {
         let mut partitions = self.account.partitions.iter();
         partitions
-            .find(|partition| partition.input == id(input))
+            .find(|partition| partition.input == file_id(input))
             .unwrap()
     }
 

@@ -97,7 +97,7 @@ fn a_representative_may_be_in_another_input() {
     let of = found.partition("more.csv").excluded[0].of.as_ref().unwrap();
     assert_eq!(
         (of.input, found.pairs(&of.edges)),
-        (id("in.csv"), vec![(1, 1), (2, 1)])
+        (super::file_id("in.csv"), vec![(1, 1), (2, 1)])
     );
 }
 

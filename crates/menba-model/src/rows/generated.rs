@@ -35,7 +35,7 @@ rows! {
     } key ["id"] replaceable false inventories [];
     /// One captured state of a source system.
     SourceRelease = "source_release" {
-        ID id: Id = Id,
+        ID id: SourceId = Id,
         SYSTEM_ID system_id: Id = Id,
         RELEASE_KEY release_key: String = Text,
         ARTIFACT_COUNT artifact_count: u64 = Count,
@@ -44,8 +44,8 @@ rows! {
     } key ["id"] replaceable false inventories [];
     /// One file, glob or folder in a source release.
     SourceArtifact = "source_artifact" {
-        ID id: Id = Id,
-        RELEASE_ID release_id: Id = Id,
+        ID id: ArtifactId = Id,
+        RELEASE_ID release_id: SourceId = Id,
         LOCATOR locator: String = Text,
         SIZE size: u64 = Count,
         SHA256 sha256: Digest = Digest,
@@ -55,7 +55,7 @@ rows! {
     /// One record of a source artifact that something cites on its own.
     SourceRecord = "source_record" {
         ID id: Id = Id,
-        ARTIFACT_ID artifact_id: Id = Id,
+        ARTIFACT_ID artifact_id: ArtifactId = Id,
         SELECTOR_PROFILE selector_profile: String = Text,
         SELECTOR selector: String = Json,
         SIZE size: u64 = Count,
@@ -72,13 +72,13 @@ rows! {
     } key ["id"] replaceable false inventories [];
     /// One execution under a contract. A retry is another run.
     ProcessRun = "process_run" {
-        ID id: Id = Id,
+        ID id: RunId = Id,
         PROJECT project: String = Text,
         STEP step: String = Text,
         CONTRACT_ID contract_id: Id = Id,
         KIND kind: vocabulary::RunKind = Text,
         EXECUTOR executor: vocabulary::ExecutorClass = Text,
-        REUSES_ID reuses_id: Option<Id> = Id,
+        REUSES_ID reuses_id: Option<RunId> = Id,
         SANDBOX sandbox: Option<vocabulary::SandboxLevel> = Text,
         STATUS status: vocabulary::TerminalStatus = Text,
         INPUT_COUNT input_count: u64 = Count,
@@ -91,8 +91,8 @@ rows! {
     } key ["id"] replaceable false inventories [("input_count", "process_run_input", ["run_id"], ["id"]), ("output_count", "process_run_output", ["run_id"], ["id"])];
     /// One output of one successful run.
     DerivedArtifact = "derived_artifact" {
-        ID id: Id = Id,
-        RUN_ID run_id: Id = Id,
+        ID id: ArtifactId = Id,
+        RUN_ID run_id: RunId = Id,
         OUTPUT_ROLE output_role: String = Text,
         ORDINAL ordinal: u64 = Count,
         SIZE size: u64 = Count,
@@ -101,14 +101,14 @@ rows! {
     } key ["id"] replaceable false inventories [];
     /// The edge from a successful run to an artifact that it generated.
     ProcessRunOutput = "process_run_output" {
-        RUN_ID run_id: Id = Id,
+        RUN_ID run_id: RunId = Id,
         ORDINAL ordinal: u64 = Count,
         OUTPUT_ROLE output_role: String = Text,
-        ARTIFACT_ID artifact_id: Id = Id,
+        ARTIFACT_ID artifact_id: ArtifactId = Id,
     } key ["run_id", "ordinal"] replaceable false inventories [];
     /// A statement by a person or the project. It is never source bytes.
     ProvenanceAssertion = "provenance_assertion" {
-        ID id: Id = Id,
+        ID id: AssertionId = Id,
         PROJECT project: String = Text,
         KIND kind: String = Text,
         NAME name: Option<String> = Text,
@@ -125,7 +125,7 @@ rows! {
     } key ["id"] replaceable false inventories [];
     /// One member of a run's complete, ordered input.
     ProcessRunInput = "process_run_input" {
-        RUN_ID run_id: Id = Id,
+        RUN_ID run_id: RunId = Id,
         ORDINAL ordinal: u64 = Count,
         ROLE role: vocabulary::Role = Text,
         ENDPOINT_KIND endpoint_kind: vocabulary::EndpointKind = Text,
@@ -135,7 +135,7 @@ rows! {
     /// One result over an exact subject, policy and validator.
     ValidationAttestation = "validation_attestation" {
         ID id: Id = Id,
-        RUN_ID run_id: Option<Id> = Id,
+        RUN_ID run_id: Option<RunId> = Id,
         SUBJECT_KIND subject_kind: vocabulary::EndpointKind = Text,
         SUBJECT_ID subject_id: Id = Id,
         SUBJECT_ROOT subject_root: Digest = Digest,
@@ -163,14 +163,14 @@ rows! {
         FROM_ID from_id: Id = Id,
         TO_KIND to_kind: vocabulary::EndpointKind = Text,
         TO_ID to_id: Id = Id,
-        RUN_ID run_id: Option<Id> = Id,
+        RUN_ID run_id: Option<RunId> = Id,
         COVERAGE_ID coverage_id: Option<Id> = Id,
         DETAILS details: String = Json,
     } key ["id"] replaceable false inventories [];
     /// The split of one input of one run into included and excluded records.
     IntakePartition = "intake_partition" {
         ID id: Id = Id,
-        RUN_ID run_id: Id = Id,
+        RUN_ID run_id: RunId = Id,
         UNIVERSE_ID universe_id: Id = Id,
         UNIVERSE_COUNT universe_count: u64 = Count,
         INCLUDED_COUNT included_count: u64 = Count,
@@ -199,11 +199,11 @@ rows! {
     } key ["id"] replaceable false inventories [];
     /// One revision of a proposal, with its frozen targets, actions and evidence.
     CurationProposal = "curation_proposal" {
-        PROPOSAL_ID proposal_id: Id = Id,
+        PROPOSAL_ID proposal_id: ProposalId = Id,
         REVISION revision: u64 = Count,
         REVISION_ID revision_id: Id = Id,
         PROJECT project: String = Text,
-        PARENT_PROPOSAL_ID parent_proposal_id: Option<Id> = Id,
+        PARENT_PROPOSAL_ID parent_proposal_id: Option<ProposalId> = Id,
         PARENT_REVISION parent_revision: Option<u64> = Count,
         AUTHOR author: String = Text,
         REASON reason: String = Text,
@@ -216,7 +216,7 @@ rows! {
     } key ["proposal_id", "revision"] replaceable false inventories [("action_count", "curation_action", ["proposal_id", "revision"], ["proposal_id", "revision"])];
     /// One typed action of a revision, on one frozen target.
     CurationAction = "curation_action" {
-        PROPOSAL_ID proposal_id: Id = Id,
+        PROPOSAL_ID proposal_id: ProposalId = Id,
         REVISION revision: u64 = Count,
         ORDINAL ordinal: u64 = Count,
         KIND kind: vocabulary::ActionKind = Text,
@@ -227,7 +227,7 @@ rows! {
     } key ["proposal_id", "revision", "ordinal"] replaceable false inventories [];
     /// The one row that names this ledger, its format and its contract.
     LedgerIdentity = "ledger_identity" {
-        ID id: Id = Id,
+        ID id: LedgerId = Id,
         FORMAT_VERSION format_version: u64 = Count,
         CONTRACT_ROOT contract_root: Digest = Digest,
     } key ["id"] replaceable false inventories [];
@@ -239,7 +239,7 @@ rows! {
     } key ["id"] replaceable false inventories [];
     /// A frozen candidate, and the blob that lists its parts.
     ReleaseCandidate = "release_candidate" {
-        ID id: Id = Id,
+        ID id: CandidateId = Id,
         PROJECT project: String = Text,
         NAME name: String = Text,
         BLOB blob: Digest = Blob,
@@ -248,7 +248,7 @@ rows! {
     /// Binds a candidate's private audit root and public root to its policies.
     ProvenanceReleaseManifest = "provenance_release_manifest" {
         ID id: Id = Id,
-        CANDIDATE_ID candidate_id: Id = Id,
+        CANDIDATE_ID candidate_id: CandidateId = Id,
         PRIVATE_AUDIT_ROOT private_audit_root: Digest = Digest,
         PUBLIC_PROJECTION_ROOT public_projection_root: Digest = Digest,
         POLICY_ROOT policy_root: Digest = Digest,
@@ -271,7 +271,7 @@ rows! {
     /// The exact result of validating one candidate.
     ProvenanceClosureReport = "provenance_closure_report" {
         ID id: Id = Id,
-        CANDIDATE_ID candidate_id: Id = Id,
+        CANDIDATE_ID candidate_id: CandidateId = Id,
         PRIVATE_AUDIT_ROOT private_audit_root: Digest = Digest,
         PUBLIC_PROJECTION_ROOT public_projection_root: Option<Digest> = Digest,
         BLOCKING_COUNT blocking_count: u64 = Count,
@@ -292,7 +292,7 @@ rows! {
         ID id: Id = Id,
         MANIFEST_ID manifest_id: Id = Id,
         MANIFEST_ROOT manifest_root: Digest = Digest,
-        CANDIDATE_ID candidate_id: Id = Id,
+        CANDIDATE_ID candidate_id: CandidateId = Id,
         PRIVATE_AUDIT_ROOT private_audit_root: Digest = Digest,
         PUBLIC_PROJECTION_ROOT public_projection_root: Digest = Digest,
         REPORT_ID report_id: Id = Id,
@@ -309,7 +309,7 @@ rows! {
     /// One reviewer's signed verdict on the exact bytes of a revision.
     CurationReview = "curation_review" {
         ID id: Id = Id,
-        PROPOSAL_ID proposal_id: Id = Id,
+        PROPOSAL_ID proposal_id: ProposalId = Id,
         REVISION revision: u64 = Count,
         PAYLOAD_ROOT payload_root: Digest = Digest,
         REVIEWER reviewer: String = Text,
@@ -322,8 +322,8 @@ rows! {
     } key ["id"] replaceable false inventories [];
     /// The result of a quorum over an exact inventory of reviews.
     CurationDecision = "curation_decision" {
-        ID id: Id = Id,
-        PROPOSAL_ID proposal_id: Id = Id,
+        ID id: DecisionId = Id,
+        PROPOSAL_ID proposal_id: ProposalId = Id,
         REVISION revision: u64 = Count,
         PAYLOAD_ROOT payload_root: Digest = Digest,
         OUTCOME outcome: vocabulary::DecisionOutcome = Text,
@@ -338,9 +338,9 @@ rows! {
     CurationTransaction = "curation_transaction" {
         ID id: Id = Id,
         PROJECT project: String = Text,
-        DECISION_ID decision_id: Id = Id,
+        DECISION_ID decision_id: DecisionId = Id,
         DECISION_ROOT decision_root: Digest = Digest,
-        PROPOSAL_ID proposal_id: Id = Id,
+        PROPOSAL_ID proposal_id: ProposalId = Id,
         REVISION revision: u64 = Count,
         AUTHORITY_EPOCH authority_epoch: u64 = Count,
         STATUS status: vocabulary::TransactionStatus = Text,
@@ -354,7 +354,7 @@ rows! {
     CurationTransactionAction = "curation_transaction_action" {
         TRANSACTION_ID transaction_id: Id = Id,
         ORDINAL ordinal: u64 = Count,
-        PROPOSAL_ID proposal_id: Id = Id,
+        PROPOSAL_ID proposal_id: ProposalId = Id,
         REVISION revision: u64 = Count,
         ACTION_ROOT action_root: Digest = Digest,
         RESULT result: String = Json,
@@ -371,7 +371,7 @@ rows! {
         TRANSACTION_ROOT transaction_root: Digest = Digest,
         STATE_ROOT state_root: Digest = Digest,
         MANIFEST_ID manifest_id: Id = Id,
-        CANDIDATE_ID candidate_id: Id = Id,
+        CANDIDATE_ID candidate_id: CandidateId = Id,
         AUTHORIZATION_ID authorization_id: Id = Id,
         DETAILS details: String = Json,
     } key ["id"] replaceable false inventories [("transaction_count", "curation_release_transaction", ["release_id"], ["id"])];
@@ -390,12 +390,12 @@ rows! {
         PREVIOUS_ID previous_id: Option<Id> = Id,
         PREVIOUS_ROOT previous_root: Option<Digest> = Digest,
         KIND kind: vocabulary::EventKind = Text,
-        PROPOSAL_ID proposal_id: Option<Id> = Id,
+        PROPOSAL_ID proposal_id: Option<ProposalId> = Id,
         REVISION revision: Option<u64> = Count,
-        SUCCESSOR_PROPOSAL_ID successor_proposal_id: Option<Id> = Id,
+        SUCCESSOR_PROPOSAL_ID successor_proposal_id: Option<ProposalId> = Id,
         SUCCESSOR_REVISION successor_revision: Option<u64> = Count,
         REVIEW_ID review_id: Option<Id> = Id,
-        DECISION_ID decision_id: Option<Id> = Id,
+        DECISION_ID decision_id: Option<DecisionId> = Id,
         TRANSACTION_ID transaction_id: Option<Id> = Id,
         RELEASE_ID release_id: Option<Id> = Id,
         PAYLOAD payload: String = Json,
@@ -415,7 +415,7 @@ rows! {
         PROJECT project: String = Text,
         NAME name: String = Text,
         VERSION version: String = Text,
-        CANDIDATE_ID candidate_id: Id = Id,
+        CANDIDATE_ID candidate_id: CandidateId = Id,
         AUTHORITY_EPOCH authority_epoch: u64 = Count,
         APPROVER approver: String = Text,
         ENTRY entry: String = Json,
@@ -429,7 +429,7 @@ rows! {
         NAME name: String = Text,
         VERSION version: String = Text,
         ORDINAL ordinal: u64 = Count,
-        CANDIDATE_ID candidate_id: Id = Id,
+        CANDIDATE_ID candidate_id: CandidateId = Id,
         MANIFEST_ID manifest_id: Id = Id,
         AUTHORIZATION_ID authorization_id: Id = Id,
         PUBLISHED published: String = Text,
@@ -439,7 +439,7 @@ rows! {
     CacheEntry = "cache_entry" {
         NAMESPACE namespace: String = Text,
         KEY key: Digest = Digest,
-        RUN_ID run_id: Option<Id> = Id,
+        RUN_ID run_id: Option<RunId> = Id,
         VALUE value: String = Json,
     } key ["namespace", "key"] replaceable true inventories [];
     /// What a trial found, as a JSON blob, by the digest of the execution and the rules that it tested.

@@ -4,7 +4,10 @@ mod table;
 
 pub use table::{Column, Field, Inventory, Row, Storage, Table, Value};
 
-use crate::{Digest, Id, Result, vocabulary};
+use crate::{
+    ArtifactId, AssertionId, CandidateId, DecisionId, Digest, Id, LedgerId, ProposalId, Result,
+    RunId, SourceId, vocabulary,
+};
 
 macro_rules! words {
     ($($name:ident: $words:ident,)*) => {

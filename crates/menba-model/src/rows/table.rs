@@ -2,7 +2,10 @@
 
 use std::marker::PhantomData;
 
-use crate::{Digest, Error, Id, Result};
+use crate::{
+    ArtifactId, AssertionId, CandidateId, DecisionId, Digest, Error, Id, LedgerId, ProposalId,
+    Result, RunId, SourceId,
+};
 
 /// One row of a table of the contract.
 pub trait Row: Sized {
@@ -130,25 +133,21 @@ impl Field for bool {
     }
 }
 
-impl Field for Id {
-    fn to_value(&self) -> Value {
-        Value::Text(self.to_string())
-    }
+macro_rules! stored_as_text {
+    ($($type:ty),*) => {$(
+        impl Field for $type {
+            fn to_value(&self) -> Value {
+                Value::Text(self.to_string())
+            }
 
-    fn from_value(value: Value) -> Option<Self> {
-        String::from_value(value)?.parse().ok()
-    }
+            fn from_value(value: Value) -> Option<Self> {
+                String::from_value(value)?.parse().ok()
+            }
+        }
+    )*};
 }
 
-impl Field for Digest {
-    fn to_value(&self) -> Value {
-        Value::Text(self.to_string())
-    }
-
-    fn from_value(value: Value) -> Option<Self> {
-        String::from_value(value)?.parse().ok()
-    }
-}
+stored_as_text! { Digest, Id, ArtifactId, AssertionId, CandidateId, DecisionId, LedgerId, ProposalId, RunId, SourceId }
 
 impl<T: Field> Field for Option<T> {
     fn to_value(&self) -> Value {

@@ -5,7 +5,7 @@ use menba_closure::signature::PublicKey;
 use menba_core::ReleaseName;
 use menba_core::curation::{Ballot, Curation, Draft, REVIEW_NAMESPACE};
 use menba_model::vocabulary::ReviewVerdict;
-use menba_model::{Code, Error, Id, Page, Result};
+use menba_model::{Code, Error, Page, ProposalId, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -17,13 +17,13 @@ use crate::reply::json;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct About {
-    proposal: Id,
+    proposal: ProposalId,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Revise {
-    proposal: Id,
+    proposal: ProposalId,
     draft: Option<Box<RawValue>>,
 }
 
@@ -31,7 +31,7 @@ struct Revise {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Vote {
-    proposal: Id,
+    proposal: ProposalId,
     revision: u64,
     verdict: ReviewVerdict,
     #[serde(default)]

@@ -12,11 +12,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use menba_model::{Code, Digest, Error, ErrorKind, Id, IoContext, Result};
-use menba_records::{Bytes, FileBytes, copy_and_hash, hash_stream};
-
 pub use batch::Batch;
 use directory::Directory;
+use menba_model::{Code, Digest, Error, ErrorKind, IoContext, LedgerId, Result};
+use menba_records::{Bytes, FileBytes, copy_and_hash, hash_stream};
 use remote::{Remote, RemoteBytes};
 
 /// The folder of empty files that name the ledgers that keep blobs in a store.
@@ -36,7 +35,7 @@ pub struct Listing {
     /// The size of each blob.
     pub blobs: BTreeMap<Digest, u64>,
     /// The ledgers that have called [`Blobs::claim`].
-    pub ledgers: Vec<Id>,
+    pub ledgers: Vec<LedgerId>,
 }
 
 /// A blob's name and length.
@@ -156,7 +155,7 @@ impl Blobs {
     }
 
     /// Records that a ledger keeps blobs here, so that no other takes them for garbage.
-    pub fn claim(&self, ledger: Id) -> Result<()> {
+    pub fn claim(&self, ledger: LedgerId) -> Result<()> {
         let name = format!("{CLAIMS}{ledger}");
         match &self.remote {
             Some(remote) => remote.touch(&name),
@@ -173,7 +172,7 @@ impl Blobs {
         let mut listing = Listing::default();
         for (name, size) in names? {
             if let Some(ledger) = name.strip_prefix(CLAIMS) {
-                listing.ledgers.extend(ledger.parse::<Id>());
+                listing.ledgers.extend(ledger.parse::<LedgerId>());
             } else if let Ok(digest) = name.replacen('/', "", 1).parse()
                 && name == name_of(digest)
             {

@@ -1,7 +1,7 @@
 //! The row that says which ledger this is, and whether this version may use it.
 
 use menba_model::rows::LedgerIdentity;
-use menba_model::{Code, Error, Id, Result, contract};
+use menba_model::{Code, Error, LedgerId, Result, contract};
 
 use super::connection::Connection;
 use super::select::Select;
@@ -10,12 +10,12 @@ use super::tx::Tx;
 use super::version::{CURRENT, Version};
 
 pub(super) struct Identity {
-    pub id: Id,
+    pub id: LedgerId,
     pub version: &'static Version,
 }
 
 /// The row of a ledger of this format.
-pub(super) fn current(id: Id) -> LedgerIdentity {
+pub(super) fn current(id: LedgerId) -> LedgerIdentity {
     LedgerIdentity {
         id,
         format_version: CURRENT.number,
@@ -30,7 +30,7 @@ pub(super) fn found(connection: &mut dyn Connection) -> Result<()> {
             return Ok(());
         }
         tx.attempt(|connection| connection.create_schema())?;
-        tx.insert(&current(Id::fresh()))
+        tx.insert(&current(LedgerId::fresh()))
     })
 }
 

@@ -24,10 +24,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use menba_model::rows::{CacheEntry, Row};
-use menba_model::{Code, Error, Id, IoContext, Result};
-
 use connection::Connection;
+use menba_model::rows::{CacheEntry, Row};
+use menba_model::{Code, Error, IoContext, LedgerId, Result};
 pub use pin::{Collection, Pin};
 pub use select::Select;
 pub use server::Migrated;
@@ -39,7 +38,7 @@ pub use tx::Tx;
 /// Every call blocks, and so does dropping it: keep it off the threads of an async runtime.
 pub struct Ledger {
     place: Place,
-    id: Id,
+    id: LedgerId,
     /// Whether the file may still have an earlier format.
     outdated: AtomicBool,
     idle: Mutex<Vec<Box<dyn Connection>>>,
@@ -118,7 +117,7 @@ impl Ledger {
     }
 
     /// The id that the ledger was given when it was made. Copies keep it.
-    pub fn id(&self) -> Id {
+    pub fn id(&self) -> LedgerId {
         self.id
     }
 

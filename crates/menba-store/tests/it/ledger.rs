@@ -2,7 +2,7 @@
 
 use menba_model::rows::*;
 use menba_model::vocabulary::*;
-use menba_model::{Code, Digest, Error, Id, Result};
+use menba_model::{Code, Digest, Error, Id, Result, RunId};
 use menba_store::{Ledger, Select};
 
 use crate::samples::{self, digest, system};
@@ -123,7 +123,7 @@ pub fn selects_filter_order_and_limit(database: &dyn Database) {
     );
     assert_eq!(
         ledger
-            .count(Select::all().eq(CacheEntry::RUN_ID, Id::fresh()))
+            .count(Select::all().eq(CacheEntry::RUN_ID, RunId::fresh()))
             .unwrap(),
         0
     );
@@ -234,7 +234,7 @@ pub fn an_endpoint_is_its_owner(database: &dyn Database) {
         kind(proposal.revision_id),
         Some(EndpointKind::CurationProposal)
     );
-    assert_eq!(kind(proposal.proposal_id), None);
+    assert_eq!(kind(proposal.proposal_id.into()), None);
     let orphan = format!(
         "INSERT INTO provenance_endpoint VALUES ('{}', 'entity')",
         Id::fresh()

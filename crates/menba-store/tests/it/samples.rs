@@ -2,7 +2,7 @@
 
 use menba_model::rows::*;
 use menba_model::vocabulary::*;
-use menba_model::{Digest, Id, Result};
+use menba_model::{DecisionId, Digest, Id, ProposalId, Result, RunId};
 use menba_store::Tx;
 
 pub fn digest() -> Digest {
@@ -28,7 +28,7 @@ pub fn run(tx: &mut Tx<'_>, status: TerminalStatus) -> Result<ProcessRun> {
     };
     tx.ensure(&contract)?;
     Ok(ProcessRun {
-        id: Id::fresh(),
+        id: RunId::fresh(),
         project: "p".into(),
         step: "clean".into(),
         contract_id: contract.id,
@@ -47,7 +47,7 @@ pub fn run(tx: &mut Tx<'_>, status: TerminalStatus) -> Result<ProcessRun> {
     })
 }
 
-pub fn input(run: Id, ordinal: u64, system: Id) -> ProcessRunInput {
+pub fn input(run: RunId, ordinal: u64, system: Id) -> ProcessRunInput {
     ProcessRunInput {
         run_id: run,
         ordinal,
@@ -77,7 +77,7 @@ pub fn cache(key: &str, value: &str) -> CacheEntry {
 
 pub fn proposal(actions: u64) -> CurationProposal {
     CurationProposal {
-        proposal_id: Id::fresh(),
+        proposal_id: ProposalId::fresh(),
         revision: 1,
         revision_id: Id::fresh(),
         project: "p".into(),
@@ -120,7 +120,7 @@ pub fn decide(tx: &mut Tx<'_>, outcome: DecisionOutcome) -> Result<CurationDecis
     let proposal = proposal(0);
     tx.insert(&proposal)?;
     let decision = CurationDecision {
-        id: Id::fresh(),
+        id: DecisionId::fresh(),
         proposal_id: proposal.proposal_id,
         revision: 1,
         payload_root: digest(),
@@ -160,7 +160,7 @@ pub fn submitted(proposal: &CurationProposal, previous: Option<&CurationEvent>) 
 /// Rows that refer to one another, and to rows of their own table.
 pub fn history(tx: &mut Tx<'_>) -> Result<()> {
     let real = ProcessRun {
-        id: Id::from_bytes([0xff; 16]),
+        id: RunId::from_untyped(Id::from_bytes([0xff; 16])),
         input_count: 1,
         ..run(tx, TerminalStatus::Succeeded)?
     };

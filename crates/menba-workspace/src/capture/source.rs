@@ -7,7 +7,7 @@ use menba_closure::graph;
 use menba_closure::graph::{File, Origin, Retention, SourceOrigin};
 use menba_model::rows::{SourceArtifact, SourceSystem};
 use menba_model::vocabulary::{EndpointKind, EvidenceClass, Role};
-use menba_model::{Code, Digest, Error, Id, Result, canonical, rows};
+use menba_model::{ArtifactId, Code, Digest, Error, Id, Result, SourceId, canonical, rows};
 use menba_pipeline::{FileSpec, Source, SourceFile};
 use menba_records::{Format, path_from_text};
 use menba_store::Tx;
@@ -30,7 +30,7 @@ pub struct SourceRelease {
     system: Id,
     key: Digest,
     inventory_root: Digest,
-    artifacts: Vec<(Id, Artifact, Retention)>,
+    artifacts: Vec<(ArtifactId, Artifact, Retention)>,
 }
 
 /// The source files that read one path, such as the tables of a database.
@@ -154,13 +154,13 @@ impl SourceRelease {
             "menba-source-release-key-v1",
             &(&source.version, manifest, inventory_root),
         );
-        let id = Id::derived("menba-source-release-v1", &(system, key));
+        let id = SourceId::derived("menba-source-release-v1", &(system, key));
         let mut files = Vec::new();
         let mut artifacts = Vec::new();
         for readers in readers {
             let retention = retention(&readers.files);
             let artifact = readers.artifact;
-            let artifact_id = Id::derived(
+            let artifact_id = ArtifactId::derived(
                 "menba-source-artifact-v1",
                 &(id, &artifact.path, artifact.sha256()),
             );
@@ -250,8 +250,8 @@ pub fn record_rights(tx: &mut Tx<'_>, project: &str, source: &graph::Source) -> 
         let row = declared_row(project, kind, "declared in the pipeline file", &payload);
         tx.ensure(&row)?;
         let (from, to) = (
-            (EndpointKind::Assertion, row.id),
-            (EndpointKind::SourceRelease, source.id),
+            (EndpointKind::Assertion, row.id.into()),
+            (EndpointKind::SourceRelease, source.id.into()),
         );
         Edge {
             role,

@@ -1,7 +1,7 @@
 //! The bytes that a path, a glob or a folder names.
 
 use menba_closure::graph::{File, Origin, Part};
-use menba_model::{Digest, Id, Result};
+use menba_model::{ArtifactId, Digest, Result};
 use menba_pipeline::FileSpec;
 use menba_store::Stored;
 use rayon::prelude::*;
@@ -68,7 +68,7 @@ impl Artifact {
     }
 
     /// The node of this artifact read as `spec` says, with its records not yet counted.
-    pub fn file(&self, id: Id, spec: &FileSpec, origin: Origin) -> File {
+    pub fn file(&self, id: ArtifactId, spec: &FileSpec, origin: Origin) -> File {
         File {
             id: File::id_of(id, &spec.profile),
             artifact: id,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use menba_closure::graph::Assertion;
 use menba_model::rows::ProvenanceAssertion;
 use menba_model::vocabulary::Channel;
-use menba_model::{Code, Digest, Error, Id, Result, canonical};
+use menba_model::{AssertionId, Code, Digest, Error, Result, canonical};
 use menba_pipeline::Pipeline;
 use menba_store::{Select, Tx};
 use serde::{Deserialize, Serialize};
@@ -36,7 +36,7 @@ struct Payload {
 }
 
 /// Records a statement, and gives its id.
-pub fn assert(workspace: &Workspace, statement: Statement) -> Result<Id> {
+pub fn assert(workspace: &Workspace, statement: Statement) -> Result<AssertionId> {
     let pipeline = workspace.pipeline()?;
     let Statement {
         name,
@@ -69,7 +69,7 @@ pub fn assert(workspace: &Workspace, statement: Statement) -> Result<Id> {
         made: Some(now()),
     };
     let row = ProvenanceAssertion {
-        id: Id::fresh(),
+        id: AssertionId::fresh(),
         name: Some(name.clone()),
         author: Some(author),
         channel: Channel::Interactive,
@@ -106,7 +106,7 @@ pub fn declared_row(
     let payload = canonical::to_string(payload);
     let payload_sha256 = Digest::of(payload.as_bytes());
     ProvenanceAssertion {
-        id: Id::derived(
+        id: AssertionId::derived(
             "menba-assertion-v1",
             &(project, kind, reason, payload_sha256),
         ),
@@ -125,7 +125,7 @@ pub fn declared_row(
 pub struct Assertions {
     named: HashMap<String, (Assertion, ProvenanceAssertion)>,
     /// Curation decisions, which are cited by id alone.
-    decisions: HashMap<Id, Assertion>,
+    decisions: HashMap<AssertionId, Assertion>,
 }
 
 impl Assertions {
@@ -138,7 +138,7 @@ impl Assertions {
             };
             let row = declared_row(&pipeline.project, &spec.kind, &spec.reason, &payload);
             rows.push(ProvenanceAssertion {
-                id: Id::derived("menba-named-assertion-v1", &(row.id, name, &spec.author)),
+                id: AssertionId::derived("menba-named-assertion-v1", &(row.id, name, &spec.author)),
                 name: Some(name.clone()),
                 author: Some(spec.author.clone()),
                 ..row
@@ -150,7 +150,7 @@ impl Assertions {
                 decisions.extend(decision_node(&row)?.map(|node| (row.id, node)));
                 continue;
             };
-            let Payload { statement, .. } = parse_column(row.id, &row.payload)?;
+            let Payload { statement, .. } = parse_column(row.id.into(), &row.payload)?;
             let node = Assertion {
                 id: row.id,
                 kind: row.kind.clone(),
@@ -169,7 +169,7 @@ impl Assertions {
         self.named.get(name).map(|(node, _)| node)
     }
 
-    pub fn with_id(&self, id: Id) -> Option<&Assertion> {
+    pub fn with_id(&self, id: AssertionId) -> Option<&Assertion> {
         let mut named = self.named.values().map(|(node, _)| node);
         self.decisions
             .get(&id)
@@ -177,7 +177,7 @@ impl Assertions {
     }
 
     /// Gives the assertion a row, if it is one of these and has none yet.
-    pub fn record(&self, tx: &mut Tx<'_>, id: Id) -> Result<()> {
+    pub fn record(&self, tx: &mut Tx<'_>, id: AssertionId) -> Result<()> {
         self.named
             .values()
             .filter(|(_, row)| row.id == id)

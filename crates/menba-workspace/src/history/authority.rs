@@ -9,7 +9,7 @@ use menba_closure::signature;
 use menba_closure::signature::{PublicKey, SigningKey};
 use menba_model::rows::AuthorityEpoch;
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{Code, Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, LedgerId, Result, canonical};
 use menba_store::{Select, Tx};
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +25,7 @@ const FOUNDER: &str = "founder";
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Authority {
-    pub ledger: Id,
+    pub ledger: LedgerId,
     /// From 1.
     pub epoch: u64,
     /// The root of the epoch before.

@@ -2,15 +2,15 @@
 
 use menba_closure::graph::Assertion;
 use menba_model::rows::ProvenanceAssertion;
-use menba_model::{Id, Result};
+use menba_model::{AssertionId, DecisionId, Result};
 
 use crate::history::recording::parse_column;
 
 pub const ASSERTION_KIND: &str = "curation_decision";
 
 /// The id of the assertion that stands for a decision in the graph.
-pub fn assertion_id(decision: Id) -> Id {
-    Id::derived("menba-curation-assertion-v1", &decision)
+pub fn assertion_id(decision: DecisionId) -> AssertionId {
+    AssertionId::derived("menba-curation-assertion-v1", &decision)
 }
 
 /// The graph's node for a row, if that stands for a decision. A user's own statement has a name.
@@ -25,6 +25,6 @@ pub fn decision_node(row: &ProvenanceAssertion) -> Result<Option<Assertion>> {
         name: None,
         author: row.author.clone(),
         statement: None,
-        decision: Some(parse_column(row.id, &row.payload)?),
+        decision: Some(parse_column(row.id.into(), &row.payload)?),
     }))
 }

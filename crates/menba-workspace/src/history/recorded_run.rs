@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use menba_closure::graph::{File, Members};
 use menba_model::rows::{DerivedArtifact, ProcessRun, ValidationAttestation};
 use menba_model::vocabulary::{RunKind, TerminalStatus, ValidationResult};
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{ArtifactId, Digest, Error, Id, Result, RunId, canonical};
 use menba_store::{Select, Tx};
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,7 @@ use crate::history::recording::{Occurrence, parse_column};
 
 pub struct RecordedRun {
     pub row: ProcessRun,
-    pub artifacts: Vec<(Id, Artifact)>,
+    pub artifacts: Vec<(ArtifactId, Artifact)>,
     pub details: RunDetails,
 }
 
@@ -33,7 +33,7 @@ pub struct RunDetails {
 }
 
 impl RecordedRun {
-    pub fn load(workspace: &Workspace, run: Id) -> Result<Self> {
+    pub fn load(workspace: &Workspace, run: RunId) -> Result<Self> {
         let row = workspace
             .ledger()
             .first(Select::all().eq(ProcessRun::ID, run))?;
@@ -47,9 +47,9 @@ impl RecordedRun {
         let outputs = workspace.ledger().select(outputs)?;
         let artifacts = outputs
             .iter()
-            .map(|output| Ok((output.id, parse_column(output.id, &output.parts)?)));
+            .map(|output| Ok((output.id, parse_column(output.id.into(), &output.parts)?)));
         Ok(Self {
-            details: parse_column(run, &row.details)?,
+            details: parse_column(run.into(), &row.details)?,
             artifacts: artifacts.collect::<Result<_>>()?,
             row,
         })
@@ -95,7 +95,7 @@ pub fn record_run(
             id: Id::derived("menba-step-attestation-v1", &result_root),
             run_id: Some(run.id),
             subject_kind: subject.kind,
-            subject_id: subject.id,
+            subject_id: subject.id.into(),
             subject_root: subject.sha256,
             policy_root: run.contract.root(),
             validator: run.label.clone(),

@@ -10,7 +10,7 @@ use menba_model::rows::{
 use menba_model::vocabulary::{
     EndpointKind, ExecutorClass, MemberKind, Role, RunKind, SandboxLevel, TerminalStatus,
 };
-use menba_model::{Digest, Error, Id, Result, canonical};
+use menba_model::{ArtifactId, Digest, Error, Id, Result, RunId, canonical};
 use menba_store::Tx;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -62,7 +62,7 @@ impl Contract {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Consumed {
     pub kind: EndpointKind,
-    pub id: Id,
+    pub id: ArtifactId,
     pub sha256: Digest,
 }
 
@@ -83,13 +83,13 @@ impl From<&File> for Consumed {
 /// A run that has begun. [`Occurrence::record`] ends it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Occurrence {
-    pub id: Id,
+    pub id: RunId,
     pub project: String,
     /// The step or the source that it serves.
     pub label: String,
     pub contract: Contract,
     pub executor: ExecutorClass,
-    pub reuses: Option<Id>,
+    pub reuses: Option<RunId>,
     pub sandbox: Option<SandboxLevel>,
     pub inputs: Vec<Consumed>,
     pub started: String,
@@ -105,7 +105,7 @@ impl Occurrence {
     ) -> Self {
         let mut seen = HashSet::new();
         Self {
-            id: Id::fresh(),
+            id: RunId::fresh(),
             project: project.into(),
             label: label.into(),
             contract,
@@ -175,7 +175,7 @@ impl Occurrence {
                 ordinal,
                 role,
                 endpoint_kind: input.kind,
-                endpoint_id: input.id,
+                endpoint_id: input.id.into(),
                 sha256: input.sha256,
             })?;
         }
@@ -194,7 +194,7 @@ impl Occurrence {
     fn artifact(&self, ordinal: u64, output: &Artifact) -> DerivedArtifact {
         let sha256 = output.sha256();
         DerivedArtifact {
-            id: Id::derived(
+            id: ArtifactId::derived(
                 "menba-derived-artifact-v1",
                 &(self.id, &output.path, ordinal, sha256),
             ),
@@ -212,7 +212,7 @@ impl Occurrence {
 pub fn record_file(tx: &mut Tx<'_>, file: &File) -> Result<()> {
     let indexes: Vec<Digest> = file.parts.iter().filter_map(|part| part.index).collect();
     tx.ensure(&CoverageBinding {
-        id: file.id,
+        id: file.id.into(),
         member_kind: match file.origin {
             Origin::Source(_) => MemberKind::SourceRecord,
             Origin::Output(_) => MemberKind::Entity,
@@ -254,7 +254,7 @@ pub struct Edge {
     pub role: Role,
     pub from: (EndpointKind, Id),
     pub to: (EndpointKind, Id),
-    pub run: Option<Id>,
+    pub run: Option<RunId>,
     pub coverage: Option<Id>,
 }
 

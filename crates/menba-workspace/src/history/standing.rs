@@ -6,7 +6,7 @@ use menba_closure::graph::{Assertion, File, Graph};
 use menba_closure::{Evidence, Finding};
 use menba_model::rows::ProvenanceAssertion;
 use menba_model::vocabulary::BlockingSet;
-use menba_model::{Digest, ErrorKind, Id, Result};
+use menba_model::{AssertionId, Digest, ErrorKind, Result};
 use menba_pipeline::Pipeline;
 use menba_records::RecordSet;
 use menba_store::Select;
@@ -19,7 +19,7 @@ use crate::history::withdrawal::{KIND, Takes, Target, source_name};
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct WithdrawalEntry {
-    pub id: Id,
+    pub id: AssertionId,
     pub source: String,
     pub files: Vec<String>,
     pub reason: String,
@@ -27,7 +27,7 @@ pub struct WithdrawalEntry {
 }
 
 struct Withdrawal {
-    id: Id,
+    id: AssertionId,
     reason: String,
     target: Target,
     /// The pipeline no longer has its file, so it holds for every file of its source.
@@ -38,7 +38,7 @@ pub struct Withdrawals(Vec<Withdrawal>);
 
 impl Withdrawals {
     /// One withdrawal that is being made.
-    pub fn only(id: Id, reason: &str, target: Target) -> Self {
+    pub fn only(id: AssertionId, reason: &str, target: Target) -> Self {
         Self(vec![Withdrawal {
             id,
             reason: reason.into(),
@@ -69,7 +69,7 @@ impl Withdrawals {
             .into_iter()
             .filter(|row| row.name.is_none())
         {
-            let target: Target = parse_column(row.id, &row.payload)?;
+            let target: Target = parse_column(row.id.into(), &row.payload)?;
             let moved = !target.files.iter().any(|file| is_declared(file));
             all.push(Withdrawal {
                 id: row.id,
@@ -98,7 +98,7 @@ impl Withdrawals {
     }
 
     /// The node of a withdrawal. Its reason may name a person, so that stays private.
-    pub fn assertion(&self, id: Id) -> Option<Assertion> {
+    pub fn assertion(&self, id: AssertionId) -> Option<Assertion> {
         self.0
             .iter()
             .find(|withdrawal| withdrawal.id == id)
@@ -119,7 +119,7 @@ impl Withdrawals {
         graph: &Graph,
         file: &File,
         evidence: &dyn Evidence,
-    ) -> Result<Vec<(Id, RecordSet)>> {
+    ) -> Result<Vec<(AssertionId, RecordSet)>> {
         let Some(source) = source_name(graph, file) else {
             return Ok(Vec::new());
         };

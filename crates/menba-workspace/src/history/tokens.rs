@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use jiff::{SignedDuration, Timestamp};
 use menba_model::rows::{AccessToken, AuthorityEpoch};
 use menba_model::vocabulary::AuthorityRole;
-use menba_model::{Code, Digest, Error, Id, Result, canonical};
+use menba_model::{Code, Digest, Error, Id, Result, TokenId, canonical};
 use menba_store::Select;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ const FORMAT: &str = "menba-token-v1";
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct TokenInfo {
-    pub id: Id,
+    pub id: TokenId,
     /// The member's name when it was issued.
     pub member: String,
     pub fingerprint: String,
@@ -42,7 +42,7 @@ pub struct IssuedToken {
 #[derive(Serialize, Deserialize)]
 struct TokenDetails {
     format: String,
-    id: Id,
+    id: TokenId,
     member: String,
     expires: Timestamp,
 }
@@ -103,7 +103,7 @@ pub fn issue_token(
             revoked: false,
             details: canonical::to_string(&TokenDetails {
                 format: FORMAT.into(),
-                id: Id::fresh(),
+                id: TokenId::fresh(),
                 member: member.name.clone(),
                 expires,
             }),
@@ -126,7 +126,7 @@ pub fn tokens(workspace: &Workspace) -> Result<Vec<TokenInfo>> {
 }
 
 /// Revokes a token of the user's own key or, if the user is an admin, of any.
-pub fn revoke_token(workspace: &Workspace, id: Id) -> Result<TokenInfo> {
+pub fn revoke_token(workspace: &Workspace, id: TokenId) -> Result<TokenInfo> {
     let own = signing_key(workspace.settings())?.public_key();
     workspace.ledger().write(|tx| {
         for mut row in tx.select(Select::<AccessToken>::all())? {

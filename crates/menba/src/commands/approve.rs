@@ -1,5 +1,5 @@
 use menba_core::ReleaseName;
-use menba_model::{Id, Result};
+use menba_model::{CandidateId, Result};
 
 use crate::context;
 use crate::ui::{Ui, Verdict, printable};
@@ -16,7 +16,8 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
-    let (release, candidate): (ReleaseName, Id) = (args.release.parse()?, args.candidate.parse()?);
+    let (release, candidate): (ReleaseName, CandidateId) =
+        (args.release.parse()?, args.candidate.parse()?);
     let approval = context::project()?.approve(&release, candidate)?;
     ui.answer(&approval, |approval, out| {
         let approver = printable(&approval.approver, false);

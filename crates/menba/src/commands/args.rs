@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use menba_core::ReleaseName;
 use menba_core::query::{Page, Scope, Selection, View};
-use menba_model::{Code, Error, Id, Result};
+use menba_model::{CandidateId, Code, Error, Id, Result};
 
 use crate::context;
 
@@ -55,7 +55,7 @@ pub struct ScopeArgs {
     pub release: Option<ReleaseName>,
     /// Answer for a candidate that `check` froze
     #[arg(long, value_name = "ID")]
-    pub candidate: Option<Id>,
+    pub candidate: Option<CandidateId>,
     /// Answer from a bundle alone, with no project or ledger
     #[arg(long, value_name = "DIR")]
     pub bundle: Option<PathBuf>,

@@ -1,4 +1,4 @@
-use menba_core::RunEntry;
+use menba_core::{Id, RunEntry};
 use menba_model::Result;
 
 use crate::context;
@@ -17,18 +17,18 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         let runs = log
             .runs
             .iter()
-            .map(|run| (&run.started, run.id, describe(run)));
+            .map(|run| (&run.started, Id::from(run.id), describe(run)));
         let releases = log.releases.iter().map(|entry| {
             (
                 &entry.published,
-                entry.candidate,
+                Id::from(entry.candidate),
                 format!("published {}", entry.release),
             )
         });
         let withdrawals = log.withdrawals.iter().map(|entry| {
             (
                 &entry.made,
-                entry.id,
+                Id::from(entry.id),
                 format!(
                     "withdrawal from {}: {}",
                     entry.files.join(", "),

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use menba_core::TokenInfo;
-use menba_model::{Id, Result};
+use menba_model::{Result, TokenId};
 
 use crate::context;
 use crate::ui::{Ui, Verdict, printable};
@@ -27,7 +27,7 @@ enum Action {
     /// List the tokens, without their secrets
     List,
     /// End a token at once
-    Revoke { id: Id },
+    Revoke { id: TokenId },
 }
 
 #[derive(serde::Serialize)]

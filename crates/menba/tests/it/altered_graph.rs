@@ -1,7 +1,7 @@
 //! `check` on a stored graph that was rewritten to hold faults that no run leaves.
 
 use menba_closure::graph::{Graph, RunInput};
-use menba_model::{Digest, Id, canonical};
+use menba_model::{Digest, FileId, SourceId, canonical};
 use serde_json::{Value, json};
 
 use crate::gate_support::{assert_mentions, assert_publishable, blocked_only_by};
@@ -38,7 +38,7 @@ fn check_after(change: impl FnOnce(&mut Graph)) -> Value {
 
 #[test]
 fn an_edge_to_a_file_that_is_not_there_dangles() {
-    let answer = check_after(|graph| graph.runs[0].account.links[0].input = Id::fresh());
+    let answer = check_after(|graph| graph.runs[0].account.links[0].input = FileId::fresh());
     let item = blocked_only_by(&answer, "dangling_or_incompatible_edges", 1);
     assert_mentions(&item["cause"], "`filter`");
 }
@@ -66,8 +66,8 @@ fn a_run_that_reads_its_own_output_is_a_cycle() {
 fn containment_is_read_afresh_and_an_unused_source_is_cut() {
     assert_publishable(&check_after(|graph| {
         let mut unused = graph.sources[0].clone();
-        unused.id = Id::fresh();
-        graph.sources[0].system = Some(graph.sources[0].id);
+        unused.id = SourceId::fresh();
+        graph.sources[0].system = Some(graph.sources[0].id.into());
         graph.sources.push(unused);
     }));
 }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use menba_closure::graph::{File, Run};
 use menba_model::vocabulary::{ExclusionReason, Role, RunKind};
-use menba_model::{Id, Result};
+use menba_model::{FileId, Result};
 use menba_records::{RecordSet, Row};
 
 use crate::query::View;
@@ -49,7 +49,7 @@ pub(super) struct Causes<'a> {
     views: [&'a View; 2],
     touched: [Touched; 2],
     /// Source files of either side that the other lacks, or has with other bytes.
-    recaptured: HashSet<Id>,
+    recaptured: HashSet<FileId>,
     pub steps: Vec<StepDiff>,
 }
 

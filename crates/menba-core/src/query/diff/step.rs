@@ -1,6 +1,6 @@
 //! How a step differs between two scopes.
 
-use menba_model::{Id, Result};
+use menba_model::{FileId, Result};
 use menba_records::RecordSet;
 use serde::Serialize;
 
@@ -23,7 +23,7 @@ pub struct StepDiff {
 pub(super) fn carry_over(
     view: &View,
     other: &View,
-    file: Id,
+    file: FileId,
     rows: &RecordSet,
     seeds: &mut Reached,
 ) -> Result<()> {

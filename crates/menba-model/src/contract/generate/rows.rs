@@ -3,6 +3,19 @@
 use super::NOTICE;
 use crate::contract::document::{ColumnType, Contract, Relation};
 
+/// The columns that define an id with a type of its own, as (table, column, type).
+const TYPED_IDS: &[(&str, &str, &str)] = &[
+    ("curation_decision", "id", "DecisionId"),
+    ("curation_proposal", "proposal_id", "ProposalId"),
+    ("derived_artifact", "id", "ArtifactId"),
+    ("ledger_identity", "id", "LedgerId"),
+    ("process_run", "id", "RunId"),
+    ("provenance_assertion", "id", "AssertionId"),
+    ("release_candidate", "id", "CandidateId"),
+    ("source_artifact", "id", "ArtifactId"),
+    ("source_release", "id", "SourceId"),
+];
+
 pub(super) fn rust(contract: &Contract) -> String {
     let mut out = format!("// {NOTICE}\n\nwords! {{\n");
     for name in contract.vocabularies.keys() {
@@ -13,7 +26,8 @@ pub(super) fn rust(contract: &Contract) -> String {
         let (about, row) = (&relation.about, pascal_case(name));
         out += &format!("    /// {about}\n    {row} = {name:?} {{\n");
         for (column, kind) in &relation.columns {
-            let (constant, rust) = (column.to_uppercase(), rust_type(kind));
+            let constant = column.to_uppercase();
+            let rust = rust_type(kind, id_type(contract, name, column));
             out += &format!("        {constant} {column}: {rust} = {},\n", storage(kind));
         }
         let (key, replaceable) = (&relation.key, relation.permanence != "immutable");
@@ -52,9 +66,21 @@ pub(super) fn in_dependency_order(contract: &Contract) -> Vec<(&String, &Relatio
     ordered
 }
 
-fn rust_type(kind: &ColumnType) -> String {
+/// The type of the id that a column defines, or that its foreign keys lead to.
+fn id_type(contract: &Contract, table: &str, column: &str) -> Option<&'static str> {
+    if let Some((.., name)) = TYPED_IDS.iter().find(|it| (it.0, it.1) == (table, column)) {
+        return Some(name);
+    }
+    contract.table(table)?.references.iter().find_map(|it| {
+        let key = &it.key[it.from.iter().position(|from| from == column)?];
+        let is_itself = it.to == table && key == column;
+        (!is_itself).then(|| id_type(contract, &it.to, key))?
+    })
+}
+
+fn rust_type(kind: &ColumnType, id: Option<&str>) -> String {
     let base = match kind.base.as_str() {
-        "id" => "Id".into(),
+        "id" => id.unwrap_or("Id").into(),
         "text" | "json" => "String".into(),
         "count" => "u64".into(),
         "flag" => "bool".into(),

@@ -109,7 +109,7 @@ fn an_upgraded_ledger_has_its_old_rows_and_the_schema_of_a_new_one() {
 fn a_new_check_holds_on_an_upgraded_table() {
     let stored = Stored::first();
     let ledger = stored.open();
-    let id = menba_model::Id::fresh();
+    let id = menba_model::RunId::fresh();
     let error = ledger.write(|tx| {
         tx.insert(&ProcessRun {
             id,

@@ -9,7 +9,7 @@ use menba_core::curation::{
 };
 use menba_core::{ReleaseName, signing_key};
 use menba_model::vocabulary::ReviewVerdict;
-use menba_model::{Code, Error, Id, Result};
+use menba_model::{Code, Error, Id, ProposalId, Result};
 
 use super::args::PageArgs;
 use crate::context;
@@ -39,12 +39,12 @@ enum Action {
     Propose(DraftArgs),
     /// Supersede a proposal: with new content, or with none to restate it on the present values
     Revise {
-        id: Id,
+        id: ProposalId,
         #[command(flatten)]
         draft: DraftArgs,
     },
     /// Close a proposal that is not applied
-    Withdraw { id: Id },
+    Withdraw { id: ProposalId },
     /// List proposals, newest first
     List {
         #[arg(long, value_parser = status())]
@@ -54,14 +54,14 @@ enum Action {
     },
     /// Print a proposal's changes, evidence and reviews
     Show {
-        id: Id,
+        id: ProposalId,
         #[command(flatten)]
         page: PageArgs,
     },
     /// Sign a verdict on a proposal's latest revision with your key
     #[command(group(ArgGroup::new("verdict").required(true)))]
     Review {
-        id: Id,
+        id: ProposalId,
         /// Vote for it
         #[arg(long, group = "verdict")]
         approve: bool,
@@ -81,9 +81,9 @@ enum Action {
         comment: String,
     },
     /// Accept or reject a proposal, if its reviews make a quorum
-    Decide { id: Id },
+    Decide { id: ProposalId },
     /// Apply an accepted proposal to the live state, whole or not at all
-    Apply { id: Id },
+    Apply { id: ProposalId },
     /// Name the live state, if it passes the gate
     Release {
         #[arg(value_name = "NAME@VERSION")]
