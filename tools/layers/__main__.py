@@ -12,17 +12,10 @@ from .arrows import wrong_arrows
 from .circles import circles
 from .syntax import Unreadable
 
-# Their circles are shown only when they are named.
-NOT_YET_CLEAN: set[str] = {
-    "menba-store",
-}
 
-
-def faults(package: dict[str, Any], named: bool) -> Iterator[str]:
+def faults(package: dict[str, Any]) -> Iterator[str]:
     ours = (it["name"] for it in package["dependencies"] if "path" in it and it["kind"] != "dev")
     yield from wrong_arrows(package["name"], ours)
-    if package["name"] in NOT_YET_CLEAN and not named:
-        return
     for target in package["targets"]:
         if {"lib", "bin"} & set(target["kind"]):
             try:
@@ -36,7 +29,7 @@ def main(names: list[str]) -> int:
     packages = {it["name"]: it for it in json.loads(subprocess.check_output(command))["packages"]}
     if unknown := [name for name in names if name not in packages]:
         sys.exit(f"there is no crate {unknown[0]}; the crates are {', '.join(packages)}")
-    found = [fault for name in names or packages for fault in faults(packages[name], bool(names))]
+    found = [fault for name in names or packages for fault in faults(packages[name])]
     if found:
         print(*found, "Move what both sides need into a file or crate below both.", sep="\n\n")
     return 1 if found else 0

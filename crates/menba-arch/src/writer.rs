@@ -80,6 +80,7 @@ impl<'a> Writer<'a> {
         for (prefix, namespace) in prefixes.filter(|_| format != Format::JsonLd) {
             serializer = serializer.with_prefix(prefix, namespace).map_err(|cause| {
                 Error::input(Code::BadIri, format!("the prefix `{prefix}`: {cause}"))
+                    .caused_by(cause)
             })?;
         }
         Ok(Self {

@@ -107,7 +107,7 @@ impl RecordSet {
         let payload = paged.read(0, paged.size() as usize)?;
         let mut rest = payload.as_slice();
         let rows = RoaringBitmap::deserialize_from(&mut rest)
-            .map_err(|cause| KIND.damaged(&cause.to_string()))?;
+            .map_err(|cause| KIND.damaged(&cause.to_string()).caused_by(cause))?;
         rows.internal_validate()
             .map_err(|cause| KIND.damaged(cause))?;
         if !rest.is_empty() || rows.contains(0) {

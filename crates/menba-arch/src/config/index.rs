@@ -62,6 +62,7 @@ impl Index {
                         };
                         let canonical = listed.canonicalize().map_err(|cause| {
                             file.error(item, format!("cannot read `{}`: {cause}", listed.display()))
+                                .caused_by(cause)
                         })?;
                         index.files.entry(canonical).or_default().push(view);
                     }

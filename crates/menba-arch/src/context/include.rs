@@ -25,8 +25,10 @@ impl<'a> Context<'a> {
     pub fn resolve_include(&self, place: Place, target: &str, root: &Path) -> Result<PathBuf> {
         let path = sources::folder_of(self.path(place.source)).join(target);
         let canonical = path.canonicalize();
-        let canonical = canonical
-            .map_err(|cause| self.error(place, format!("cannot include `{target}`: {cause}")))?;
+        let canonical = canonical.map_err(|cause| {
+            self.error(place, format!("cannot include `{target}`: {cause}"))
+                .caused_by(cause)
+        })?;
         if !canonical.starts_with(root) {
             let cause = format!(
                 "`{target}` is outside the include root `{}`",

@@ -147,6 +147,7 @@ fn parse(
             Error::input(Code::BadRdf, cause.to_string())
                 .at(path.display())
                 .with_hint("check the file, and that its extension names its format")
+                .caused_by(cause)
         })?);
     }
     Ok(())

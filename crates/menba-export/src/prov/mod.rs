@@ -49,6 +49,7 @@ impl FromStr for BaseIri {
                 format!("{text:?} is no absolute IRI: {cause}"),
             )
             .with_hint("write it like https://example.org/kg/, with no spaces")
+            .caused_by(cause)
         })?;
         Ok(base)
     }

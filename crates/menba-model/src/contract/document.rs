@@ -155,5 +155,6 @@ pub(super) fn from_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T>
     serde_saphyr::from_str(text).map_err(|cause| {
         Error::input(Code::BadContract, cause.to_string())
             .with_hint("compare the file with the output of `menba contract --print`")
+            .caused_by(cause)
     })
 }

@@ -7,7 +7,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use encoding_rs::UTF_8;
-use menba_model::{Error, ErrorKind, IoContext, Result};
+use menba_model::Error;
+use menba_model::IoContext;
+use menba_model::Result;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::index::{Index, record_checksum};
@@ -52,7 +54,7 @@ pub(crate) fn file_checksum(shard: &Shard) -> Result<u64> {
 
 /// Bytes that were indexed once were well formed, so a fault in them now is damage.
 fn as_damage(error: Error) -> Error {
-    if error.kind() == ErrorKind::Input {
+    if error.code().blames_data() {
         changed()
     } else {
         error

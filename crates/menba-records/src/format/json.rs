@@ -84,7 +84,7 @@ pub(crate) fn each_child<'a>(
         .and_then(|()| parser.end());
     match children.failure {
         Some(error) => Err(error),
-        None => parsed.map_err(|cause| syntax_error(&cause)),
+        None => parsed.map_err(|cause| syntax_error(&cause).caused_by(cause)),
     }
 }
 
@@ -327,7 +327,8 @@ impl Selection {
                 Ok(())
             })?;
         } else {
-            serde_json::from_str::<IgnoredAny>(record).map_err(|cause| syntax_error(&cause))?;
+            serde_json::from_str::<IgnoredAny>(record)
+                .map_err(|cause| syntax_error(&cause).caused_by(cause))?;
         }
         for slot in (0..paths.len()).filter(|&slot| paths[slot].is_empty()) {
             seen[slot] = true;

@@ -21,6 +21,7 @@ impl Call {
                 format!("the body is not as this route needs it: {cause}"),
             )
             .with_hint("/api/v1/openapi.json describes it")
+            .caused_by(cause)
         })
     }
 }

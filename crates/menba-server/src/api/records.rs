@@ -32,8 +32,8 @@ pub(super) fn list(caller: &Caller, call: Call) -> Result<Response> {
 }
 
 pub(super) fn download(caller: &Caller, call: Call) -> Result<Response> {
-    let table =
-        to_csv(&listing(caller, call.params)?).map_err(|cause| Error::io(cause.to_string()))?;
+    let table = to_csv(&listing(caller, call.params)?)
+        .map_err(|cause| Error::io(cause.to_string()).caused_by(cause))?;
     let mut response = typed("text/csv; charset=utf-8", table);
     let name = HeaderValue::from_static("attachment; filename=\"records.csv\"");
     response.headers_mut().insert(CONTENT_DISPOSITION, name);

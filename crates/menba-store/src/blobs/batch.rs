@@ -10,7 +10,8 @@ use std::sync::{Mutex, PoisonError};
 use menba_model::{Digest, IoContext, Result};
 use menba_records::{copy_and_hash, hash_stream};
 
-use super::{Blobs, Stored, check};
+use super::Blobs;
+use super::stored::{Stored, check};
 
 /// Each blob can be read as soon as it is put. No row may name it before [`Batch::commit`].
 ///
@@ -21,8 +22,21 @@ pub struct Batch<'a> {
     digests: Mutex<BTreeSet<Digest>>,
 }
 
+impl Blobs {
+    pub fn batch(&self) -> Result<Batch<'_>> {
+        Ok(Batch::new(self))
+    }
+
+    /// Stores one blob durably.
+    pub fn put(&self, bytes: &[u8]) -> Result<Digest> {
+        let batch = self.batch()?;
+        let stored = batch.put_bytes(bytes)?;
+        batch.commit().map(|()| stored.digest)
+    }
+}
+
 impl<'a> Batch<'a> {
-    pub(super) fn new(blobs: &'a Blobs) -> Self {
+    fn new(blobs: &'a Blobs) -> Self {
         Self {
             blobs,
             digests: Mutex::default(),

@@ -16,7 +16,7 @@ use tokio::runtime::Runtime;
 
 use super::directory::Directory;
 use super::remote::Remote;
-use super::{Stored, broken, name_of};
+use super::stored::{Stored, broken, name_of};
 
 /// A larger blob goes up in parts of at least this size.
 const PART: u64 = 8 << 20;
@@ -47,7 +47,8 @@ impl Bucket {
                 .iter()
                 .find_map(|name| environment.get(*name).filter(|value| !value.is_empty()))
         };
-        let url = url::Url::parse(location).map_err(|cause| bad(&cause.to_string()))?;
+        let url =
+            url::Url::parse(location).map_err(|cause| bad(&cause.to_string()).caused_by(cause))?;
         let plain = url.authority() == url.host_str().unwrap_or("?") && url.query().is_none();
         if !plain {
             return Err(bad("its URL holds more than a bucket and a prefix"));
@@ -104,8 +105,9 @@ impl Bucket {
             store: builder
                 .with_client_options(options)
                 .build()
-                .map_err(|cause| bad(&cause.to_string()))?,
-            prefix: Key::from_url_path(url.path()).map_err(|cause| bad(&cause.to_string()))?,
+                .map_err(|cause| bad(&cause.to_string()).caused_by(cause))?,
+            prefix: Key::from_url_path(url.path())
+                .map_err(|cause| bad(&cause.to_string()).caused_by(cause))?,
             url: url.into(),
             runtime: runtime.cannot("reach", location)?,
         })

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use menba_model::{Digest, IoContext, Result};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::name_of;
+use super::stored::name_of;
 
 const CHUNK: usize = 128 << 10;
 const DRAFTS: &str = "drafts";

@@ -5,6 +5,7 @@ mod batch;
 mod bucket;
 mod directory;
 mod remote;
+mod stored;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -17,6 +18,8 @@ use directory::Directory;
 use menba_model::{Code, Digest, Error, ErrorKind, IoContext, LedgerId, Result};
 use menba_records::{Bytes, FileBytes, copy_and_hash, hash_stream};
 use remote::{Remote, RemoteBytes};
+pub use stored::Stored;
+use stored::{broken, check, name_of};
 
 /// The folder of empty files that name the ledgers that keep blobs in a store.
 const CLAIMS: &str = "ledgers/";
@@ -36,13 +39,6 @@ pub struct Listing {
     pub blobs: BTreeMap<Digest, u64>,
     /// The ledgers that have called [`Blobs::claim`].
     pub ledgers: Vec<LedgerId>,
-}
-
-/// A blob's name and length.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stored {
-    pub digest: Digest,
-    pub size: u64,
 }
 
 impl Blobs {
@@ -74,17 +70,6 @@ impl Blobs {
             )
             .with_hint("give a path, or s3://BUCKET/PREFIX")),
         }
-    }
-
-    pub fn batch(&self) -> Result<Batch<'_>> {
-        Ok(Batch::new(self))
-    }
-
-    /// Stores one blob durably.
-    pub fn put(&self, bytes: &[u8]) -> Result<Digest> {
-        let batch = self.batch()?;
-        let stored = batch.put_bytes(bytes)?;
-        batch.commit().map(|()| stored.digest)
     }
 
     /// Whether the store itself, and not just its cache, has the blob.
@@ -229,28 +214,4 @@ fn bucket(location: &str, environment: &BTreeMap<String, String>) -> Result<Arc<
 #[cfg(not(feature = "s3"))]
 fn bucket(_location: &str, _environment: &BTreeMap<String, String>) -> Result<Arc<dyn Remote>> {
     Err(crate::not_built("S3"))
-}
-
-fn name_of(digest: Digest) -> String {
-    let mut name = digest.to_string();
-    name.insert(2, '/');
-    name
-}
-
-fn check(digest: Digest, found: Stored) -> Result<u64> {
-    match found.digest == digest {
-        true => Ok(found.size),
-        false => Err(broken(digest, "is damaged")),
-    }
-}
-
-fn broken(digest: Digest, how: &str) -> Error {
-    Error::integrity(format!("the stored blob {digest} {how}"))
-        .with_hint("`menba fsck` lists all damage, and `menba restore` mends it from a backup")
-}
-
-impl From<(Digest, u64)> for Stored {
-    fn from((digest, size): (Digest, u64)) -> Self {
-        Self { digest, size }
-    }
 }

@@ -12,7 +12,7 @@ use menba_model::{Digest, IoContext, Result};
 use menba_records::{ByteSource, Bytes, FileBytes};
 
 use super::directory::Directory;
-use super::{Stored, broken};
+use super::stored::{Stored, broken};
 
 /// A request takes about as long as sending this many bytes.
 const REQUEST_COST: u64 = 256 << 10;

@@ -134,6 +134,7 @@ fn roots(file: Option<&str>) -> Result<RootCertStore> {
             .and_then(Iterator::collect)
             .map_err(|cause| {
                 unsafe_setting(format!("cannot read `sslrootcert` at `{file}`: {cause}"))
+                    .caused_by(cause)
             })?,
     };
     let mut roots = RootCertStore::empty();

@@ -30,7 +30,7 @@ impl Postgres {
     pub fn connect(address: &Address) -> Result<Self> {
         let name = address.name.clone();
         let connected = address.config.connect(address.tls.clone());
-        let client = connected.map_err(|cause| translate(&cause, &name))?;
+        let client = connected.map_err(|cause| translate(&cause, &name).caused_by(cause))?;
         Ok(Self { client, name })
     }
 
@@ -64,7 +64,7 @@ impl Postgres {
             Err(cause) if cause.code() == Some(&SqlState::LOCK_NOT_AVAILABLE) => Ok(false),
             other => other
                 .map(|()| true)
-                .map_err(|cause| translate(&cause, &self.name)),
+                .map_err(|cause| translate(&cause, &self.name).caused_by(cause)),
         }
     }
 
@@ -73,7 +73,7 @@ impl Postgres {
             .client
             .query_typed_one(&format!("SELECT {condition}"), &[]);
         row.and_then(|row| row.try_get(0))
-            .map_err(|cause| translate(&cause, &self.name))
+            .map_err(|cause| translate(&cause, &self.name).caused_by(cause))
     }
 }
 
@@ -104,7 +104,7 @@ impl Connection for Postgres {
     fn execute(&mut self, script: &str) -> Result<()> {
         self.client
             .batch_execute(script)
-            .map_err(|cause| translate(&cause, &self.name))
+            .map_err(|cause| translate(&cause, &self.name).caused_by(cause))
     }
 
     fn query(
@@ -141,9 +141,11 @@ impl Connection for Postgres {
         let inserted = self
             .client
             .execute_typed(&Dialect::Postgres.insert(table, on_conflict), &parameters);
-        inserted
-            .map(drop)
-            .map_err(|cause| translate(&cause, &self.name).at(table.name))
+        inserted.map(drop).map_err(|cause| {
+            translate(&cause, &self.name)
+                .at(table.name)
+                .caused_by(cause)
+        })
     }
 
     fn has_schema(&mut self) -> Result<bool> {

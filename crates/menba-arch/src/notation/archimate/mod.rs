@@ -67,8 +67,9 @@ fn unzip(bytes: &[u8], file: &Path) -> Result<Vec<u8>> {
             .take(MAX_UNZIPPED + 1)
             .read_to_end(&mut model)?)
     };
-    let size = extract()
-        .map_err(|cause| malformed(file, 1, format!("cannot unzip `model.xml`: {cause}")))?;
+    let size = extract().map_err(|cause| {
+        malformed(file, 1, format!("cannot unzip `model.xml`: {cause}")).caused_by(cause)
+    })?;
     if size as u64 > MAX_UNZIPPED {
         return Err(
             past_limit(file, 1, "`model.xml` unzips past the limit of 64 MiB")
