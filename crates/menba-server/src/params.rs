@@ -42,7 +42,7 @@ impl Params {
             [value] => value
                 .parse()
                 .map(Some)
-                .map_err(|cause| bad(format!("`{name}`: {cause}")).caused_by(cause)),
+                .map_err(|cause| bad(format!("`{name}`: {cause}"))),
             _ => Err(bad(format!("`{name}` is given more than once"))),
         }
     }
