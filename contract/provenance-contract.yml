@@ -705,6 +705,28 @@ operational:
     key: [key]
     identity: [key]
 
+  freed_candidate:
+    about: A blocked or superseded candidate whose blobs need not be kept.
+    permanence: immutable
+    authority: operational
+    writers: [writer, publisher]
+    columns: { candidate_id: id }
+    key: [candidate_id]
+    identity: [candidate_id]
+    references:
+      - { from: [candidate_id], to: release_candidate, key: [id] }
+
+  tombstone:
+    about: A blob that an erasure removed, and the blobs that stand in for it.
+    permanence: replaceable
+    authority: operational
+    writers: [writer, publisher]
+    columns: { blob: digest, erasure_id: id, remains: json }
+    key: [blob]
+    identity: [blob]
+    references:
+      - { from: [erasure_id], to: provenance_assertion, key: [id] }
+
   workspace_selection:
     about: The graph that the last run in one checkout selected.
     permanence: replaceable

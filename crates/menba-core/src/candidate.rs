@@ -1,14 +1,14 @@
 //! Cuts a release's candidate graph from the workspace, and says what is wrong outside the graph.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use menba_closure::graph::{
-    Accepted, Assertion, Cleared, Dependency, File, Fixture, Graph, Release, Run,
+    Accepted, Assertion, BlobKind, BlobRef, Cleared, Dependency, File, Fixture, Graph, Release, Run,
 };
 use menba_closure::{Evidence, Finding};
 use menba_model::rows::ProcessRun;
 use menba_model::vocabulary::BlockingSet;
-use menba_model::{AssertionId, Code, Digest, Error, FileId, ReleaseName, Result};
+use menba_model::{AssertionId, Code, Error, FileId, ReleaseName, Result};
 use menba_pipeline::{FixtureSpec, Pipeline, ReleaseSpec, Source, Step, reads_source};
 use menba_records::RecordSet;
 use menba_release::published;
@@ -16,7 +16,6 @@ use menba_run::{Survey, pipeline_with_imports, selected_run};
 use menba_store::Select;
 use menba_workspace::Workspace;
 use menba_workspace::capture::{Digests, record_rights};
-use menba_workspace::evidence::is_retained;
 use menba_workspace::history::standing::withdrawal_findings;
 use rayon::prelude::*;
 
@@ -45,7 +44,8 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
     // One file is one core's work, so the ledger's outputs are hashed beside the project's
     // sources, and its other blobs beside the project's outputs.
     let is_released = |file: &&File| spec.outputs.contains(&file.name);
-    let released = blobs_of(selection.files.iter().filter(is_released), &[]);
+    let released = selection.files.iter().filter(is_released);
+    let released: HashSet<BlobRef<'_>> = released.flat_map(File::blobs).collect();
     let (survey, intact) = rayon::join(
         || Survey::of(workspace, &pipeline, &selection, &digests, is_used),
         || verify_blobs(workspace, &released),
@@ -66,7 +66,10 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
             .iter()
             .try_for_each(|source| record_rights(tx, &graph.project, source))
     })?;
-    let others = &blobs_of(&graph.files, &graph.runs) - &released;
+    // Sets and tables are held to their roots when the validator reads them.
+    let others = graph.blobs().into_iter();
+    let others = others.filter(|it| it.kind != BlobKind::Members && !released.contains(it));
+    let others = others.collect();
     let (findings, others_intact) = rayon::join(
         || staleness(&survey, &steps, spec, &selection),
         || verify_blobs(workspace, &others),
@@ -182,13 +185,11 @@ fn fixture(workspace: &Workspace, graph: &Graph, spec: &FixtureSpec) -> Result<F
     })
 }
 
-fn verify_blobs(workspace: &Workspace, blobs: &HashSet<(Digest, &str)>) -> Result<()> {
-    blobs.par_iter().try_for_each(|(blob, owner)| {
-        workspace
-            .blobs()
-            .verify(*blob)
-            .map(drop)
-            .map_err(|error| error.at(owner))
+fn verify_blobs(workspace: &Workspace, blobs: &HashSet<BlobRef<'_>>) -> Result<()> {
+    let owners: HashMap<_, _> = blobs.iter().map(|it| (it.digest, it.of)).collect();
+    owners.par_iter().try_for_each(|(blob, owner)| {
+        let verified = workspace.blobs().verify(*blob);
+        verified.map(drop).map_err(|error| error.at(owner))
     })
 }
 
@@ -232,27 +233,6 @@ fn disagreeing_rows(workspace: &Workspace, graph: &Graph) -> Result<Vec<Finding>
         )
     };
     Ok(graph.runs.iter().filter(disagrees).map(finding).collect())
-}
-
-/// Each blob that these need, with the name of the file or step that needs it.
-fn blobs_of<'a>(
-    files: impl IntoIterator<Item = &'a File>,
-    runs: &'a [Run],
-) -> HashSet<(Digest, &'a str)> {
-    let mut blobs = HashSet::new();
-    for file in files {
-        for part in &file.parts {
-            let bytes = is_retained(file).then_some(part.sha256);
-            let needed = bytes.into_iter().chain(part.index);
-            blobs.extend(needed.map(|blob| (blob, part.path.as_str())));
-        }
-    }
-    for run in runs {
-        let seals = run.seal.iter();
-        let sealed = seals.flat_map(|seal| seal.code.iter().chain(&seal.reports));
-        blobs.extend(sealed.map(|blob| (*blob, run.step.as_str())));
-    }
-    blobs
 }
 
 fn made_file<'a>(graph: &'a Graph, name: &str) -> Result<&'a File> {

@@ -24,6 +24,7 @@ pub use history::effective::{CuratedField, CuratedRecord, EffectiveState, Record
 pub use history::events::{Event, Events};
 pub use proposal::copy::EditedCopy;
 pub use proposal::draft::Draft;
+pub use proposal::revision::cited_files;
 pub use proposal::suggest::{Promotion, Suggested};
 pub use protocol::apply::Transaction;
 pub use protocol::listing::{CitedRecord, ProposalDetail, Proposals, ProposedChange};

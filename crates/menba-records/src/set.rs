@@ -36,6 +36,27 @@ impl RecordSet {
         Self(rows)
     }
 
+    /// The rows from the first to the last of each pair.
+    pub fn from_stretches(stretches: impl IntoIterator<Item = (Row, Row)>) -> Self {
+        let mut rows = RoaringBitmap::new();
+        for (first, last) in stretches {
+            rows.insert_range(first..=last);
+        }
+        Self(rows)
+    }
+
+    /// The first and last row of each stretch of consecutive rows.
+    pub fn stretches(&self) -> Vec<(Row, Row)> {
+        let mut stretches: Vec<(Row, Row)> = Vec::new();
+        for row in self.iter() {
+            match stretches.last_mut() {
+                Some((_, last)) if *last + 1 == row => *last = row,
+                _ => stretches.push((row, row)),
+            }
+        }
+        stretches
+    }
+
     pub fn count(&self) -> u64 {
         self.0.len()
     }

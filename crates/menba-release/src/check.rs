@@ -12,7 +12,7 @@ use menba_workspace::Workspace;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::frozen::{CANDIDATE_FORMAT, Contents, Frozen, Shelf, find_frozen, published};
+use crate::frozen::{CANDIDATE_FORMAT, Contents, Frozen, Shelf, find_frozen, published, unfreed};
 
 /// How many items of each set a stored report lists. Its counts are complete.
 pub const STORED_ITEMS: usize = 100;
@@ -55,7 +55,7 @@ pub fn check_cut(
 ) -> Result<Checked> {
     // What is validated is what was stored, read back.
     let stored = workspace.store_graph(graph)?;
-    let id = candidate_id(stored, &findings);
+    let id = unfreed(workspace, candidate_id(stored, &findings))?;
     if let Some(frozen) = find_frozen(workspace, id)?
         && frozen.report().publishable
     {
@@ -94,8 +94,8 @@ pub fn check_cut(
     // Damage to the ledger can block the same runs today and not tomorrow, so a blocked
     // candidate must not take the id that they have when all is well.
     if !report.publishable {
-        checked.candidate =
-            CandidateId::derived("menba-blocked-candidate-v1", &(id, contents.report));
+        let blocked = CandidateId::derived("menba-blocked-candidate-v1", &(id, contents.report));
+        checked.candidate = unfreed(workspace, blocked)?;
     }
     let candidate = ReleaseCandidate {
         id: checked.candidate,

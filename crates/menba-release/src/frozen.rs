@@ -5,7 +5,7 @@ use std::path::Path;
 
 use menba_closure::graph::Graph;
 use menba_closure::{Bundle, MANIFEST, Report, SIGNATURE, Sealed, Sink};
-use menba_model::rows::{PublishedRelease, ReleaseCandidate};
+use menba_model::rows::{FreedCandidate, PublishedRelease, ReleaseCandidate};
 use menba_model::{
     CandidateId, Code, Digest, Error, ReleaseName, Result, canonical, require_format,
 };
@@ -115,6 +115,12 @@ pub(crate) fn find_frozen(workspace: &Workspace, id: CandidateId) -> Result<Opti
     let Some(row) = workspace.ledger().first(select)? else {
         return Ok(None);
     };
+    if is_freed(workspace, id)? {
+        let message =
+            format!("the candidate {id} was blocked or superseded, and is no longer kept");
+        return Err(Error::not_found(message)
+            .with_hint(format!("`menba check {}` freezes a new one", row.name)));
+    }
     let contents: Contents = parse("a candidate", &workspace.blobs().read(row.blob)?)?;
     require_format(&contents.format, CANDIDATE_FORMAT)?;
     Ok(Some(Frozen {
@@ -127,6 +133,19 @@ pub(crate) fn find_frozen(workspace: &Workspace, id: CandidateId) -> Result<Opti
         contents,
         signed: None,
     }))
+}
+
+fn is_freed(workspace: &Workspace, id: CandidateId) -> Result<bool> {
+    let freed = Select::all().eq(FreedCandidate::CANDIDATE_ID, id);
+    Ok(workspace.ledger().count(freed)? > 0)
+}
+
+/// The id that stands for `id` now. A freed candidate's row stays, so its id is not used again.
+pub(crate) fn unfreed(workspace: &Workspace, mut id: CandidateId) -> Result<CandidateId> {
+    while is_freed(workspace, id)? {
+        id = CandidateId::derived("menba-candidate-again-v1", &id);
+    }
+    Ok(id)
 }
 
 pub fn published(workspace: &Workspace, release: &ReleaseName) -> Result<Frozen> {

@@ -1,19 +1,28 @@
 //! The blobs that candidates, approvals and releases need.
 
+use menba_closure::graph::{BlobKind, BlobRef};
 use menba_model::rows::{PublishedRelease, RegistryEntry};
 use menba_model::{Digest, Error, Result};
 use menba_store::Select;
 use menba_workspace::Workspace;
 
-use crate::frozen::{Frozen, SignedManifest, parse};
+use crate::frozen::{Contents, Frozen, SignedManifest, parse};
 use crate::registry::Entry;
 
 impl Frozen {
-    /// Its blobs, other than those that its graph names.
-    pub fn blobs(&self) -> Vec<Digest> {
-        let contents = &self.contents;
-        let sealed = contents.sealed.iter().flat_map(|sealed| sealed.blobs());
-        sealed.chain([contents.graph, contents.report]).collect()
+    /// Every blob that it needs, but the one that its row names.
+    pub fn blobs(&self) -> Vec<BlobRef<'_>> {
+        let Contents {
+            format: _,
+            graph,
+            report,
+            sealed,
+        } = &self.contents;
+        let sealed = sealed.iter().flat_map(|sealed| sealed.blobs());
+        let mut blobs = self.graph().blobs();
+        blobs.extend(BlobKind::Document.of("graph and report", [*graph, *report]));
+        blobs.extend(BlobKind::Bundled.of(self.name(), sealed));
+        blobs
     }
 }
 

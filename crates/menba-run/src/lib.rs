@@ -22,6 +22,7 @@ mod status;
 mod step;
 
 pub use bound::pipeline_with_imports;
+pub use recipe::Recipe;
 pub use replay::{Divergence, Replay, ReplayStatus, ReplayedStep, replay};
 pub use report::{OutputReport, RunReport, StepReport, StepStatus};
 pub use run::run;

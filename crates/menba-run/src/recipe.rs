@@ -6,12 +6,13 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use menba_closure::Evidence;
-use menba_closure::graph::{File, Graph, Run};
+use menba_closure::graph::{BlobKind, BlobRef, File, Graph, Run};
+use menba_model::rows::ProcessContract;
 use menba_model::vocabulary::RunKind;
 use menba_model::{AssertionId, Code, Digest, Error, FileId, Result, canonical};
 use menba_pipeline::{Action, Step};
 use menba_records::RecordSet;
-use menba_workspace::history::recording::Contract;
+use menba_workspace::history::recording::{Contract, parse_column};
 use menba_workspace::history::standing::Withdrawals;
 use menba_workspace::listing;
 use menba_workspace::listing::{Listed, Shape};
@@ -76,6 +77,28 @@ impl Recipe {
             code,
             outputs: outputs.collect(),
         })
+    }
+
+    /// The recipe that a contract defines, if it is a step's.
+    pub fn in_contract(row: &ProcessContract) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Named {
+            profile: String,
+        }
+        let Named { profile } = parse_column(row.id, &row.definition)?;
+        let recipe = (profile == PROFILE).then(|| parse_column(row.id, &row.definition));
+        recipe.transpose()
+    }
+
+    /// Its code.
+    pub fn blobs(&self) -> impl Iterator<Item = BlobRef<'_>> {
+        let Self {
+            profile: _,
+            action: _,
+            code,
+            outputs: _,
+        } = self;
+        (code.iter()).flat_map(|(path, file)| BlobKind::Code.of(path, [file.sha256]))
     }
 
     pub fn contract(&self, kind: RunKind) -> Contract {

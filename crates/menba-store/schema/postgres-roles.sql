@@ -90,6 +90,10 @@ GRANT SELECT ON cache_entry TO menba_auditor, menba_writer, menba_curator, menba
 GRANT INSERT, UPDATE, DELETE ON cache_entry TO menba_writer, menba_curator, menba_publisher;
 GRANT SELECT ON trial_verdict TO menba_auditor, menba_writer, menba_curator, menba_publisher;
 GRANT INSERT, UPDATE, DELETE ON trial_verdict TO menba_writer, menba_curator, menba_publisher;
+GRANT SELECT ON freed_candidate TO menba_auditor, menba_writer, menba_curator, menba_publisher;
+GRANT INSERT ON freed_candidate TO menba_writer, menba_publisher;
+GRANT SELECT ON tombstone TO menba_auditor, menba_writer, menba_curator, menba_publisher;
+GRANT INSERT, UPDATE, DELETE ON tombstone TO menba_writer, menba_publisher;
 GRANT SELECT ON workspace_selection TO menba_auditor, menba_writer, menba_curator, menba_publisher;
 GRANT INSERT, UPDATE, DELETE ON workspace_selection TO menba_writer;
 GRANT SELECT ON access_token TO menba_auditor, menba_writer, menba_curator, menba_publisher;

@@ -792,6 +792,23 @@ CREATE TABLE trial_verdict (
   PRIMARY KEY (key)
 );
 
+-- A blocked or superseded candidate whose blobs need not be kept.
+CREATE TABLE freed_candidate (
+  candidate_id uuid NOT NULL,
+  PRIMARY KEY (candidate_id),
+  FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT DEFERRABLE
+);
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON freed_candidate EXECUTE FUNCTION refuse_change();
+
+-- A blob that an erasure removed, and the blobs that stand in for it.
+CREATE TABLE tombstone (
+  blob text COLLATE "C" NOT NULL CHECK (length(blob) = 64),
+  erasure_id uuid NOT NULL,
+  remains text COLLATE "C" NOT NULL,
+  PRIMARY KEY (blob),
+  FOREIGN KEY (erasure_id) REFERENCES provenance_assertion (id) ON DELETE RESTRICT DEFERRABLE
+);
+
 -- The graph that the last run in one checkout selected.
 CREATE TABLE workspace_selection (
   workspace text COLLATE "C" NOT NULL,

@@ -776,6 +776,26 @@ CREATE TABLE trial_verdict (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX trial_verdict_witness ON trial_verdict (quote(key) || quote(verdict));
 
+-- A blocked or superseded candidate whose blobs need not be kept.
+CREATE TABLE freed_candidate (
+  candidate_id TEXT NOT NULL,
+  PRIMARY KEY (candidate_id),
+  FOREIGN KEY (candidate_id) REFERENCES release_candidate (id) ON DELETE RESTRICT
+) STRICT, WITHOUT ROWID;
+CREATE INDEX freed_candidate_witness ON freed_candidate (quote(candidate_id));
+CREATE TRIGGER freed_candidate_no_update BEFORE UPDATE ON freed_candidate BEGIN SELECT RAISE(ABORT, 'freed_candidate is append-only'); END;
+CREATE TRIGGER freed_candidate_no_delete BEFORE DELETE ON freed_candidate BEGIN SELECT RAISE(ABORT, 'freed_candidate is append-only'); END;
+
+-- A blob that an erasure removed, and the blobs that stand in for it.
+CREATE TABLE tombstone (
+  blob TEXT NOT NULL CHECK (length(blob) = 64),
+  erasure_id TEXT NOT NULL,
+  remains TEXT NOT NULL,
+  PRIMARY KEY (blob),
+  FOREIGN KEY (erasure_id) REFERENCES provenance_assertion (id) ON DELETE RESTRICT
+) STRICT, WITHOUT ROWID;
+CREATE INDEX tombstone_witness ON tombstone (quote(blob) || quote(erasure_id) || quote(remains));
+
 -- The graph that the last run in one checkout selected.
 CREATE TABLE workspace_selection (
   workspace TEXT NOT NULL,

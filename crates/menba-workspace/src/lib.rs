@@ -8,6 +8,7 @@ pub mod listing;
 mod progress;
 mod settings;
 pub mod state_folder;
+pub mod tombstones;
 mod workspace;
 
 pub use keys::signing_key;

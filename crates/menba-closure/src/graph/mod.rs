@@ -5,6 +5,7 @@
 //! of records, tables of edges) are named by count and root, and read through `Evidence`.
 
 mod account;
+mod blobs;
 mod members;
 mod public;
 mod release;
@@ -24,6 +25,7 @@ use menba_records::{Profile, Row};
 use serde::{Deserialize, Serialize};
 
 pub use self::account::*;
+pub use self::blobs::{BlobKind, BlobRef};
 pub use self::members::Members;
 pub use self::public::*;
 pub use self::release::*;

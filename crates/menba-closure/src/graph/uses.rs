@@ -162,13 +162,6 @@ impl Graph {
         }
     }
 
-    /// The ledger's packed copy of each set and table.
-    pub fn member_blobs(&self) -> impl Iterator<Item = menba_model::Digest> {
-        self.bulk()
-            .into_iter()
-            .filter_map(|(_, members)| members.blob)
-    }
-
     /// Every set and table that the graph names, each once.
     pub(crate) fn bulk(&self) -> Vec<(Bulk, Members)> {
         let (mut sets, mut tables) = (Vec::new(), Vec::new());

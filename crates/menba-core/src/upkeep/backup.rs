@@ -14,7 +14,8 @@ use menba_workspace::{LOCAL_WORKSPACE, Settings, Workspace, open_blobs};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::upkeep::needs::{Mentions, Needs};
+use crate::upkeep::references::{Need, References};
+use crate::upkeep::roots::Roots;
 
 /// What a backup, a restore or a migration did.
 #[derive(Debug, Serialize)]
@@ -169,10 +170,9 @@ fn receive(root: &Path, settings: Settings, ledger: Ledger, file: &Path) -> Resu
 
 /// Copies each blob that a row leads to, and fails if one that is needed is not whole.
 fn copy_blobs(workspace: &Workspace, target: &Blobs) -> Result<Transfer> {
-    let needed = Needs::of(workspace, &workspace.ledger().select(Select::all())?)?.known()?;
-    let stored = workspace.blobs().list()?;
-    let mut mentions = Mentions::new(workspace, &stored, needed.keys().copied());
-    mentions.add_tables(|_| true)?;
+    let mut named = References::of(workspace, &Roots::all(workspace)?)?.known()?;
+    let stored = workspace.blobs().list()?.blobs;
+    named.retain(|blob, it| it.need == Need::Required || stored.contains_key(blob));
     let present: HashSet<Digest> = target.list()?.blobs.into_keys().collect();
     let batch = target.batch()?;
     let copy = |blob: &Digest| {
@@ -180,15 +180,11 @@ fn copy_blobs(workspace: &Workspace, target: &Blobs) -> Result<Transfer> {
             return Ok(None);
         }
         let copied = batch.put_from(workspace.blobs(), *blob);
-        copied.map(Some).map_err(|error| match needed.get(blob) {
-            Some(owner) => error.at(owner),
-            None => error,
-        })
+        copied.map(Some).map_err(|error| error.at(&named[blob]))
     };
-    let sizes: Vec<u64> = mentions
-        .found
+    let sizes: Vec<u64> = named
         .par_iter()
-        .filter_map(|blob| copy(blob).transpose())
+        .filter_map(|(blob, _)| copy(blob).transpose())
         .collect::<Result<_>>()?;
     batch.commit()?;
     Ok(Transfer {

@@ -1,12 +1,12 @@
 //! Hashes everything again.
 
 use menba_model::{Digest, ErrorKind, Result};
-use menba_store::Select;
 use menba_workspace::Workspace;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::upkeep::needs::Needs;
+use crate::upkeep::references::{Need, References};
+use crate::upkeep::roots::Roots;
 
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
@@ -37,7 +37,7 @@ pub fn fsck(workspace: &Workspace) -> Result<Inspection> {
             .map(ToString::to_string),
     );
     // Rows before blobs: whatever a row names was stored before it.
-    let needs = Needs::of(workspace, &workspace.ledger().select(Select::all())?)?;
+    let needs = References::of(workspace, &Roots::all(workspace)?)?;
     in_rows.extend(needs.unreadable.iter().map(ToString::to_string));
     let stored = workspace.blobs().list()?.blobs;
 
@@ -52,14 +52,16 @@ pub fn fsck(workspace: &Workspace) -> Result<Inspection> {
         let owner = needs
             .blobs
             .get(&blob)
-            .map_or(String::new(), |owner| format!("{owner}: "));
+            .map_or(String::new(), |it| format!("{it}: "));
         damage.push(Damage {
             blob: Some(blob),
             message: format!("{owner}the stored blob {blob} is {how}"),
         });
     };
-    for blob in needs.blobs.keys().filter(|blob| !stored.contains_key(blob)) {
-        blame(*blob, "missing");
+    for (blob, reference) in &needs.blobs {
+        if reference.need == Need::Required && !stored.contains_key(blob) {
+            blame(*blob, "missing");
+        }
     }
     let damaged = stored
         .par_iter()

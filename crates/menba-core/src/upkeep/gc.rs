@@ -1,33 +1,19 @@
 //! Removes the blobs that nothing needs. Rows of history always stay.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use menba_model::rows::{
-    CacheEntry, CoverageBinding, DerivedArtifact, IntakeDisposition, ProcessRun, ProcessRunInput,
-    Row, SourceArtifact, SourceRelease, Table, TrialVerdict, WorkspaceSelection,
-};
-use menba_model::{Code, Digest, Error, IoContext, Result, RunId};
-use menba_store::{Listing, Select, Tx};
+use menba_model::rows::{CacheEntry, TrialVerdict, WorkspaceSelection};
+use menba_model::{Code, Digest, Error, IoContext, Result};
+use menba_store::{Select, Tx};
 use menba_workspace::Workspace;
+use menba_workspace::history::recorded_run::RecordedRun;
 use menba_workspace::state_folder::STATE_FOLDER;
 use serde::Serialize;
 
-use crate::upkeep::needs::{Mentions, Needs, digests_in};
-
-/// The tables whose blobs can be made again, and so are kept only while something needs them.
-const REPRODUCIBLE: [&Table; 8] = [
-    ProcessRun::TABLE,
-    ProcessRunInput::TABLE,
-    DerivedArtifact::TABLE,
-    CoverageBinding::TABLE,
-    IntakeDisposition::TABLE,
-    CacheEntry::TABLE,
-    TrialVerdict::TABLE,
-    WorkspaceSelection::TABLE,
-];
-const CAPTURES: [&Table; 2] = [SourceRelease::TABLE, SourceArtifact::TABLE];
+use crate::upkeep::references::{Need, References};
+use crate::upkeep::roots::Roots;
 
 #[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
@@ -56,33 +42,27 @@ pub fn gc(workspace: &Workspace, options: GcOptions) -> Result<Collected> {
     let alone = (!options.dry_run)
         .then(|| workspace.ledger().begin_collection())
         .transpose()?;
-    let stored = workspace.blobs().list()?;
-    if let Some(other) = stored
-        .ledgers
-        .iter()
-        .find(|id| **id != workspace.ledger().id())
-    {
-        let message =
-            format!("the ledger {other} keeps its blobs in the same place, so nothing was removed");
-        return Err(Error::refused(Code::SharedBlobs, message).with_hint(format!(
-            "give each ledger its own MENBA_BLOBS; if that ledger is gone, delete `ledgers/{other}` there"
-        )));
-    }
-    let mine = workspace.checkout()?;
-    let (selections, forgotten): (Vec<_>, Vec<_>) = (workspace.ledger().select(Select::all())?)
-        .into_iter()
-        .partition(|row: &WorkspaceSelection| !options.other_checkouts || row.workspace == mine);
-    let keep = to_keep(workspace, &stored, &selections, options)?;
+    let stored = own_blobs(workspace)?;
+    let (mine, mut roots) = (workspace.checkout()?, Roots::all(workspace)?);
+    let is_forgotten =
+        |row: &mut WorkspaceSelection| options.other_checkouts && row.workspace != mine;
+    let forgotten: Vec<_> = roots.selections.extract_if(.., is_forgotten).collect();
+    let freed = roots.drop_superseded(workspace)?;
+    let named = References::of(workspace, &roots)?.known()?;
+    let least = match options.old_sources {
+        true => Need::History,
+        false => Need::Capture,
+    };
     let (kept, garbage): (BTreeMap<_, _>, BTreeMap<_, _>) = stored
-        .blobs
         .into_iter()
-        .partition(|(digest, _)| keep.contains(digest));
+        .partition(|(digest, _)| named.get(digest).is_some_and(|it| it.need >= least));
     if let Some(alone) = alone {
         // References go before the bytes, so that a crash in between leaves only garbage.
         workspace.ledger().write(|tx| {
             let workspaces = forgotten.into_iter().map(|row| row.workspace);
             tx.delete(Select::all().any_of(WorkspaceSelection::WORKSPACE, workspaces))?;
-            forget_work(tx, &garbage)
+            tx.ensure_all(&freed)?;
+            forget_work(workspace, tx, |blob| garbage.contains_key(&blob))
         })?;
         workspace
             .blobs()
@@ -98,24 +78,22 @@ pub fn gc(workspace: &Workspace, options: GcOptions) -> Result<Collected> {
     })
 }
 
-fn to_keep(
-    workspace: &Workspace,
-    stored: &Listing,
-    selections: &[WorkspaceSelection],
-    options: GcOptions,
-) -> Result<HashSet<Digest>> {
-    let needed = Needs::of(workspace, selections)?.known()?;
-    let mut mentions = Mentions::new(workspace, stored, needed.into_keys());
-    let among = |tables: &[&Table], table: &Table| tables.iter().any(|it| it.name == table.name);
-    mentions.add_tables(|table| {
-        !(among(&REPRODUCIBLE, table) || options.old_sources && among(&CAPTURES, table))
-    })?;
-    mentions.add_cited()?;
-    Ok(mentions.found)
+/// The size of each stored blob. Refuses a store that another ledger uses too.
+pub(crate) fn own_blobs(workspace: &Workspace) -> Result<BTreeMap<Digest, u64>> {
+    let stored = workspace.blobs().list()?;
+    let mut ledgers = stored.ledgers.iter();
+    let Some(other) = ledgers.find(|id| **id != workspace.ledger().id()) else {
+        return Ok(stored.blobs);
+    };
+    let message =
+        format!("the ledger {other} keeps its blobs in the same place, so nothing was removed");
+    Err(Error::refused(Code::SharedBlobs, message).with_hint(format!(
+        "give each ledger its own MENBA_BLOBS; if that ledger is gone, delete `ledgers/{other}` there"
+    )))
 }
 
 /// Removes the half-made ledgers and caches that killed commands left, under `tempfile`'s names.
-fn remove_drafts(state: &Path) -> Result<()> {
+pub(crate) fn remove_drafts(state: &Path) -> Result<()> {
     for entry in fs::read_dir(state).into_iter().flatten().flatten() {
         if entry.file_name().as_encoded_bytes().starts_with(b".tmp") {
             let path = entry.path();
@@ -130,34 +108,27 @@ fn remove_drafts(state: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Deletes each verdict and cache entry that leads to garbage, itself or through its run.
-fn forget_work(tx: &mut Tx<'_>, garbage: &BTreeMap<Digest, u64>) -> Result<()> {
+/// Deletes each verdict that goes, and each cache entry whose run left a blob that does.
+pub(crate) fn forget_work(
+    workspace: &Workspace,
+    tx: &mut Tx<'_>,
+    goes: impl Fn(Digest) -> bool,
+) -> Result<()> {
     let verdicts = tx.select(Select::<TrialVerdict>::all())?.into_iter();
-    let gone = verdicts.filter(|row| garbage.contains_key(&row.verdict));
+    let gone = verdicts.filter(|row| goes(row.verdict));
     tx.delete(Select::all().any_of(TrialVerdict::KEY, gone.map(|row| row.key)))?;
-    let names_garbage =
-        |text: &str| digests_in(text.as_bytes()).any(|digest| garbage.contains_key(&digest));
-    let entries = tx.select(Select::<CacheEntry>::all())?;
-    let ids = || entries.iter().filter_map(|entry| entry.run_id);
-    let runs = tx.select(Select::all().any_of(ProcessRun::ID, ids()))?;
-    let outputs = tx.select(Select::all().any_of(DerivedArtifact::RUN_ID, ids()))?;
-    let texts = (runs.iter().map(|run| (run.id, &run.details)))
-        .chain(outputs.iter().map(|it| (it.run_id, &it.parts)));
-    let emptied: HashSet<RunId> = texts
-        .filter(|(_, text)| names_garbage(text))
-        .map(|(run, _)| run)
-        .collect();
-    let mut stale: BTreeMap<&str, Vec<Digest>> = BTreeMap::new();
-    for entry in &entries {
-        if names_garbage(&entry.value) || entry.run_id.is_some_and(|run| emptied.contains(&run)) {
-            stale.entry(&entry.namespace).or_default().push(entry.key);
+    let mut stale: BTreeMap<String, Vec<Digest>> = BTreeMap::new();
+    for entry in tx.select(Select::<CacheEntry>::all())? {
+        let run = entry.run_id.map(|run| RecordedRun::load(workspace, run));
+        if run
+            .transpose()?
+            .is_some_and(|run| run.blobs().any(|it| goes(it.digest)))
+        {
+            stale.entry(entry.namespace).or_default().push(entry.key);
         }
     }
     stale.into_iter().try_for_each(|(namespace, keys)| {
-        tx.delete(
-            Select::all()
-                .eq(CacheEntry::NAMESPACE, namespace)
-                .any_of(CacheEntry::KEY, keys),
-        )
+        let entries = Select::all().eq(CacheEntry::NAMESPACE, namespace);
+        tx.delete(entries.any_of(CacheEntry::KEY, keys))
     })
 }

@@ -3,7 +3,8 @@
 mod backup;
 mod fsck;
 mod gc;
-mod needs;
+mod references;
+mod roots;
 mod rows;
 
 pub use backup::Transfer;

@@ -10,6 +10,7 @@ use menba_model::{
     DecisionId, Digest, Error, FileId, Id, ProposalId, Result, canonical, require_format,
 };
 use menba_store::{Blobs, Select, Tx};
+use menba_workspace::Workspace;
 use menba_workspace::history::recording::{now, parse_column};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -250,6 +251,15 @@ impl Revision {
         let file = self.details.files.iter().find(|file| file.domain == domain);
         file.map_or(domain, |file| &file.name)
     }
+}
+
+/// The blob that lists a revision's evidence, and the files in which that is.
+pub fn cited_files(
+    workspace: &Workspace,
+    row: CurationProposal,
+) -> Result<(Option<Digest>, Vec<File>)> {
+    let details = Revision::read(row, workspace.blobs())?.details;
+    Ok((details.evidence_blob, details.evidence_files))
 }
 
 impl std::fmt::Display for Revision {

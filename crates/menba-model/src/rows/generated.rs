@@ -447,6 +447,16 @@ rows! {
         KEY key: Digest = Digest,
         VERDICT verdict: Digest = Blob,
     } key ["key"] replaceable true inventories [];
+    /// A blocked or superseded candidate whose blobs need not be kept.
+    FreedCandidate = "freed_candidate" {
+        CANDIDATE_ID candidate_id: CandidateId = Id,
+    } key ["candidate_id"] replaceable false inventories [];
+    /// A blob that an erasure removed, and the blobs that stand in for it.
+    Tombstone = "tombstone" {
+        BLOB blob: Digest = Digest,
+        ERASURE_ID erasure_id: AssertionId = Id,
+        REMAINS remains: String = Json,
+    } key ["blob"] replaceable true inventories [];
     /// The graph that the last run in one checkout selected.
     WorkspaceSelection = "workspace_selection" {
         WORKSPACE workspace: String = Text,

@@ -1,6 +1,6 @@
 //! The bytes that a path, a glob or a folder names.
 
-use menba_closure::graph::{File, Origin, Part};
+use menba_closure::graph::{BlobRef, File, Origin, Part};
 use menba_model::{ArtifactId, Digest, Result};
 use menba_pipeline::FileSpec;
 use menba_store::Stored;
@@ -61,6 +61,16 @@ impl Artifact {
             (Shape::File, [part]) => part.sha256,
             (_, parts) => Part::root_of(parts),
         }
+    }
+
+    /// The bytes of its parts.
+    pub fn blobs(&self) -> impl Iterator<Item = BlobRef<'_>> {
+        let Self {
+            path: _,
+            shape: _,
+            parts,
+        } = self;
+        parts.iter().flat_map(Part::blobs)
     }
 
     pub fn size(&self) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use menba_closure::graph::{File, Members};
+use menba_closure::graph::{BlobKind, BlobRef, File, Members};
 use menba_model::rows::{DerivedArtifact, ProcessRun, ValidationAttestation};
 use menba_model::vocabulary::{RunKind, TerminalStatus, ValidationResult};
 use menba_model::{ArtifactId, Digest, Error, Id, Result, RunId, canonical};
@@ -32,6 +32,21 @@ pub struct RunDetails {
     pub error: Option<String>,
 }
 
+impl RunDetails {
+    /// Its reports, and its sets of withheld rows. The files of those are its inputs' to name.
+    pub fn blobs(&self) -> impl Iterator<Item = BlobRef<'_>> {
+        let Self {
+            reports,
+            withheld,
+            error: _,
+        } = self;
+        let reports = reports.iter();
+        let sets = withheld.iter();
+        (reports.flat_map(|(path, blob)| BlobKind::Report.of(path, [*blob])))
+            .chain(sets.flat_map(|(file, rows)| BlobKind::Members.of(&file.name, rows.blob)))
+    }
+}
+
 impl RecordedRun {
     pub fn load(workspace: &Workspace, run: RunId) -> Result<Self> {
         let row = workspace
@@ -55,16 +70,15 @@ impl RecordedRun {
         })
     }
 
+    /// What the run left.
+    pub fn blobs(&self) -> impl Iterator<Item = BlobRef<'_>> {
+        let outputs = self.artifacts.iter().flat_map(|(_, it)| it.blobs());
+        outputs.chain(self.details.blobs())
+    }
+
     pub fn is_stored(&self, workspace: &Workspace) -> Result<bool> {
-        let parts = self
-            .artifacts
-            .iter()
-            .flat_map(|(_, artifact)| &artifact.parts);
-        for blob in parts
-            .map(|part| &part.sha256)
-            .chain(self.details.reports.values())
-        {
-            if !workspace.blobs().contains(*blob)? {
+        for blob in self.blobs() {
+            if !workspace.blobs().contains(blob.digest)? {
                 return Ok(false);
             }
         }

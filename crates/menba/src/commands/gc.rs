@@ -4,7 +4,7 @@ use menba_model::Result;
 
 use crate::ui::{Ui, Verdict};
 
-/// Remove stored files that no last run, candidate, release or correction needs
+/// Remove stored files that no last run, waiting candidate, release or correction needs
 #[derive(clap::Args)]
 pub struct Args {
     /// Count, and remove nothing

@@ -121,6 +121,55 @@ fn gc_keeps_what_is_needed_in_a_local_ledger() {
 }
 
 #[test]
+fn gc_frees_blocked_and_superseded_candidates_and_no_other() {
+    let workspace = Workspace::small();
+    let check = |status| {
+        workspace.menba(&["run"]).expect(0);
+        let checked = workspace
+            .menba(&["--json", "check", "regions"])
+            .expect(status);
+        checked.json()["candidate"].as_str().unwrap().to_owned()
+    };
+    let approved = check(0);
+    let approve = |version, id: &str| workspace.menba(&["approve", version, "--candidate", id]);
+    approve("regions@1", &approved).expect(0);
+    workspace.edit("raw/regions.csv", "Ankara", "Angora");
+    let (superseded, its_source) = (check(0), workspace.read("raw/regions.csv"));
+    workspace.edit("raw/regions.csv", "Angora", "Ancyra");
+    let newest = check(0);
+    workspace.edit("filter.sh", "',AN$'", "',A[NF]$'");
+    let blocked = check(1);
+    workspace.edit("raw/regions.csv", "Ancyra", "Engürü");
+    let current = check(1);
+
+    assert!(removed(&workspace, &["--old-sources"]) > 0);
+    assert!(!workspace.blob(Digest::of(its_source.as_bytes())).exists());
+    workspace.menba(&["fsck"]).expect(0);
+    workspace.menba(&["backup", "backup"]).expect(0);
+    let summary = |id: &str| workspace.menba(&["summary", "--candidate", id]);
+    for kept in [&approved, &newest, &current] {
+        summary(kept).expect(0);
+    }
+    for freed in [&superseded, &blocked] {
+        summary(freed).expect(2).says("is no longer kept");
+    }
+}
+
+#[test]
+fn the_runs_of_a_freed_candidate_can_be_checked_and_published_again() {
+    let workspace = Workspace::small();
+    workspace.menba(&["run"]).expect(0);
+    // Another credit makes another candidate of the same runs.
+    workspace.menba(&["check", "regions"]).expect(0);
+    workspace.edit("menba.yaml", "The gazetteer", "A gazetteer");
+    workspace.menba(&["check", "regions"]).expect(0);
+    assert!(removed(&workspace, &[]) > 0);
+    workspace.edit("menba.yaml", "A gazetteer", "The gazetteer");
+    publish(&workspace, "regions@1");
+    workspace.menba(&["fsck"]).expect(0);
+}
+
+#[test]
 fn gc_refuses_during_a_local_run() {
     gc_refuses_during_a_run(&Workspace::small());
 }
