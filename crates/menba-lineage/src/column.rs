@@ -1,13 +1,8 @@
 //! The values of one field, for every record of a file, in one allocation.
 
-use std::fmt::Write;
 use std::ops::Range;
 
-use menba_pipeline::Comparison;
-use menba_records::Row;
-use unicode_normalization::UnicodeNormalization;
-
-use crate::decimal::Decimal;
+use menba_records::{Comparison, Row, Side};
 
 const NULL: u32 = 1 << 31;
 
@@ -68,27 +63,20 @@ impl Column {
         }
     }
 
-    /// Adds a cell, in a form that is the same for any two values that `comparison` calls equal.
-    pub fn push(&mut self, value: Option<&str>, comparison: Option<Comparison>) {
-        let Some(value) = value else {
-            return self.ends.push(self.text.len(), true);
+    #[inline]
+    pub fn push(&mut self, value: Option<&str>) {
+        self.text.push_str(value.unwrap_or_default());
+        self.ends.push(self.text.len(), value.is_none());
+    }
+
+    /// Adds a cell, in a form that is the same for any two values that compare equal.
+    #[inline]
+    pub fn push_as(&mut self, value: Option<&str>, form: Option<&(Comparison, Side)>) {
+        let Some((comparison, side)) = form else {
+            return self.push(value);
         };
-        match comparison {
-            None => self.text.push_str(value),
-            Some(Comparison::Trim) => self.text.push_str(value.trim()),
-            Some(Comparison::Nfc) => self.text.extend(value.nfc()),
-            Some(Comparison::Casefold) => {
-                self.text
-                    .extend(caseless::Caseless::default_case_fold(value.chars()));
-            }
-            Some(Comparison::Number) => match Decimal::parse(value) {
-                Some(number) => write!(self.text, "#{number}"),
-                None if value.is_empty() => Ok(()),
-                None => write!(self.text, "'{value}"),
-            }
-            .expect("writing to a string cannot fail"),
-        }
-        self.ends.push(self.text.len(), false);
+        let is_set = comparison.write(*side, value, &mut self.text);
+        self.ends.push(self.text.len(), !is_set);
     }
 
     /// Makes the cells since the last list the next record's list.

@@ -5,9 +5,8 @@ use std::collections::HashSet;
 
 use menba_model::{Code, Error, Result};
 use menba_pipeline::Test;
+use menba_records::Decimal;
 use regex::Regex;
-
-use crate::decimal::Decimal;
 
 pub(crate) enum Filter<'a> {
     Is(&'a str),

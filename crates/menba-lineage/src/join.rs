@@ -1,5 +1,7 @@
 //! The `match` rule: a hash join from an output to an input.
 
+use std::mem::take;
+
 use menba_model::{Code, Error, Result};
 use menba_pipeline::{Many, RecordRule};
 use menba_records::{RecordSet, Row};
@@ -28,47 +30,66 @@ pub(crate) struct Joined {
     groups: Vec<(Row, Group)>,
 }
 
+/// Where the values come from that a rule looks up.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted<'a> {
+    /// Each record of this output.
+    Output(usize),
+    /// The records of this input that the edges cite.
+    Via(usize, &'a [(Row, Row)]),
+}
+
 pub(crate) fn join(
     facts: &Facts<'_>,
-    (output, input): (usize, usize),
+    (from, input): (Wanted<'_>, usize),
     rule: &RecordRule,
-    fields: &[(String, String)],
     many: Option<Many>,
+    optional: bool,
 ) -> Result<Joined> {
+    let (Wanted::Output(file) | Wanted::Via(file, _)) = from;
     let columns = |pair| {
-        let (of_output, of_input) = View::matched(rule, pair);
+        let (wanted, of_input) = View::matched(rule, pair);
         let of_input = facts.values[input].column(&of_input);
-        (facts.values[output].column(&of_output), of_input)
+        (facts.values[file].column(&wanted), of_input)
     };
-    let (wanted, offered): (Vec<_>, Vec<_>) = fields.iter().map(columns).unzip();
-    let index = index_of(facts, input, offered);
+    let (wanted, offered): (Vec<_>, Vec<_>) = rule.matched().iter().map(columns).unzip();
+    let may_be_empty = optional && many == Some(Many::All);
+    let index = index_of(facts, input, offered, may_be_empty);
 
-    let records = facts.files[output].file.records;
-    let starts: Vec<Row> = (1..=records).step_by(ROWS_PER_TASK).collect();
+    let count = match from {
+        Wanted::Output(_) => facts.files[file].file.records as usize,
+        Wanted::Via(_, edges) => edges.len(),
+    };
+    let starts: Vec<usize> = (0..count).step_by(ROWS_PER_TASK).collect();
     let pieces = starts.par_iter().map(|&start| {
-        let rows = (start..=records).take(ROWS_PER_TASK);
-        probe(&index, &wanted, rows, many)
+        let lookups = (start..count).take(ROWS_PER_TASK).map(|at| match from {
+            Wanted::Output(_) => (at as Row + 1, at as Row + 1),
+            Wanted::Via(_, edges) => edges[at],
+        });
+        probe(&index, &wanted, lookups, many)
     });
     let pieces: Vec<_> = pieces.collect();
     let mut pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?;
 
-    let groups = pieces.iter().flat_map(|piece| &piece.groups);
-    let expanded: u64 = groups.map(|(_, group)| u64::from(group.size)).sum();
+    // Many cited records may lead one output record to the same group.
+    let groups = pieces.iter_mut().flat_map(|piece| take(&mut piece.groups));
+    let mut groups: Vec<_> = groups.collect();
+    groups.sort_unstable_by_key(|(row, group)| (*row, group.first));
+    groups.dedup_by_key(|(row, group)| (*row, group.first));
+    let expanded: u64 = groups.iter().map(|(_, group)| u64::from(group.size)).sum();
     if expanded > MOST_EDGES {
         let message = format!("`many: all` gives {expanded} edges; the limit is {MOST_EDGES}");
         return Err(Error::input(Code::LimitExceeded, message)
             .with_hint("match on more fields, or write `whole`"));
     }
-    for piece in &mut pieces {
-        for &(row, group) in &piece.groups {
-            piece.edges.extend(index.rows(group).map(|hit| (row, hit)));
-        }
-    }
-    // The edges are about to be held twice.
-    drop(index);
-    let edges = pieces.iter().map(|piece| piece.edges.len()).sum();
+    let edges: usize = pieces.iter().map(|piece| piece.edges.len()).sum();
     let mut joined = Joined::default();
-    joined.edges.reserve_exact(edges);
+    joined.edges.reserve_exact(edges + expanded as usize);
+    for (row, group) in groups {
+        joined.edges.extend(index.rows(group).map(|hit| (row, hit)));
+    }
+    // The other edges are about to be held twice.
+    drop(index);
     for piece in pieces {
         joined.edges.extend(piece.edges);
         joined.missed.extend(piece.missed);
@@ -77,34 +98,41 @@ pub(crate) fn join(
     Ok(joined)
 }
 
-/// A record that a `where` excludes is a hit only where no other record is.
-fn index_of<'a>(facts: &Facts<'_>, input: usize, columns: Vec<&'a Column>) -> Index<'a> {
+/// A record that a `where` excludes is a hit only where no other record is, and never in a group
+/// that may be empty.
+fn index_of<'a>(
+    facts: &Facts<'_>,
+    input: usize,
+    columns: Vec<&'a Column>,
+    may_be_empty: bool,
+) -> Index<'a> {
     let given = &facts.files[input].given;
     let mut excluded = RecordSet::new();
     for rows in &facts.values[input].passing {
         excluded |= rows;
     }
     let mut index = Index::of(columns, given.count(), (given - &excluded).iter());
-    for row in (given & &excluded).iter() {
+    for row in (given & &excluded).iter().filter(|_| !may_be_empty) {
         index.add(row, |first| excluded.contains(first));
     }
     index
 }
 
+/// `lookups` has each output row with a row of the `wanted` columns.
 fn probe(
     index: &Index<'_>,
     wanted: &[&Column],
-    rows: impl Iterator<Item = Row>,
+    lookups: impl Iterator<Item = (Row, Row)>,
     many: Option<Many>,
 ) -> Result<Joined> {
     let mut joined = Joined::default();
     let mut values = Vec::with_capacity(wanted.len());
-    for row in rows {
-        let lengths = wanted.iter().map(|column| column.list(row).len());
+    for (row, own) in lookups {
+        let lengths = wanted.iter().map(|column| column.list(own).len());
         let combinations = lengths.clone().fold(1, usize::saturating_mul);
         if combinations > lengths.sum::<usize>().max(MOST_COMBINATIONS) {
             let message = format!(
-                "the arrays of row {row} give {combinations} combinations; the limit is {MOST_COMBINATIONS}"
+                "the arrays of row {own} give {combinations} combinations; the limit is {MOST_COMBINATIONS}"
             );
             return Err(Error::input(Code::LimitExceeded, message)
                 .with_hint("match on one array only, or use `by: reported`"));
@@ -115,7 +143,7 @@ fn probe(
         for mut combination in 0..combinations {
             values.clear();
             for column in wanted {
-                let mut list = column.list(row);
+                let mut list = column.list(own);
                 if combination > 0 {
                     let length = list.len();
                     list.start += combination % length;

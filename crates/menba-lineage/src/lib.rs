@@ -5,7 +5,6 @@
 //! original files; only `StepFile` knows how the step, given no withdrawn records, numbered them.
 
 mod column;
-mod decimal;
 mod duplicates;
 mod evaluate;
 mod facts;

@@ -9,8 +9,9 @@ use menba_pipeline::{FromRule, Output, RecordRule, Selector};
 use menba_records::{RecordSet, Row};
 
 use crate::facts::Facts;
+use crate::join::Wanted;
 use crate::outcome::{Outcome, quoted, records};
-use crate::values::View;
+use crate::values::{View, via_of};
 use crate::{join, suggest};
 
 /// What the outputs of a run take from one input.
@@ -54,7 +55,7 @@ fn account_for_output(
     let file = facts.files[output].file;
     let first_link = outcome.account.links.len();
     let mut unsupported = RecordSet::all(file.records);
-    let mut edges = Vec::new();
+    let edges = edges_in_order(facts, output, declared, outcome)?;
     for (input, cited) in cited.iter_mut().enumerate() {
         let from = declared.from.get(facts.files[input].name());
         let mut link = Link {
@@ -66,16 +67,14 @@ fn account_for_output(
             copies: Vec::new(),
             via: None,
         };
-        if let Some(FromRule::Records(rule)) = from {
-            link.role = rule.role;
-            link.copies.clone_from(&rule.copies);
-            let found = edges_of(facts, (output, input), rule, outcome)?;
+        if let Some(found) = edges.iter().find(|edges| edges.input == input) {
+            link.role = found.rule.role;
+            link.copies.clone_from(&found.rule.copies);
             unsupported -= &rows_of(found.pairs.iter().map(|pair| pair.0), file.records);
             let records = facts.files[input].file.records;
             *cited.rows.get_or_insert_default() |=
                 &rows_of(found.pairs.iter().map(|pair| pair.1), records);
             unsupported -= &found.broken;
-            edges.push(found);
         } else if link.basis != Basis::None {
             cited.whole = true;
             unsupported = RecordSet::new();
@@ -159,15 +158,36 @@ fn rows_of(rows: impl Iterator<Item = Row>, records: Row) -> RecordSet {
     (1..=records).filter(|&row| marked[row as usize]).collect()
 }
 
+/// The edges of each record rule, found after those that its `via` names.
+fn edges_in_order<'a>(
+    facts: &Facts<'_>,
+    output: usize,
+    declared: &'a Output,
+    outcome: &mut Outcome<'_>,
+) -> Result<Vec<Edges<'a>>> {
+    let inputs = facts.step.inputs.iter().enumerate();
+    let rules = inputs.filter_map(|(at, input)| Some((at, declared.record_rule(&input.name)?)));
+    let mut rules: Vec<_> = rules.collect();
+    rules.sort_by_key(|(_, rule)| declared.via_chain(rule).count());
+    let mut edges: Vec<Edges<'_>> = Vec::new();
+    for (input, rule) in rules {
+        let via = via_of(facts.step, rule);
+        let via = edges.iter().find(|edges| Some(edges.input) == via);
+        edges.push(edges_of(facts, (output, input), rule, via, outcome)?);
+    }
+    Ok(edges)
+}
+
 fn edges_of<'a>(
     facts: &Facts<'_>,
     (output, input): (usize, usize),
     rule: &'a RecordRule,
+    via: Option<&Edges<'_>>,
     outcome: &mut Outcome<'_>,
 ) -> Result<Edges<'a>> {
     let (file, source) = (facts.files[output].file, &facts.files[input]);
     let name = source.name();
-    let mut broken = RecordSet::new();
+    let mut broken = via.map(|via| via.broken.clone()).unwrap_or_default();
     let mut fault = |rows: RecordSet, cause: String, cure: &str| {
         broken |= &rows;
         outcome.fault(MissingSupport, file, &rows, &cause, cure)
@@ -177,10 +197,15 @@ fn edges_of<'a>(
             fields,
             many,
             optional,
+            ..
         } => {
-            let joined = join::join(facts, (output, input), rule, fields, *many)
+            let wanted = via.map_or(Wanted::Output(output), |via| {
+                Wanted::Via(via.input, &via.pairs)
+            });
+            let joined = join::join(facts, (wanted, input), rule, *many, *optional)
                 .map_err(|error| error.at(format!("`{}` from `{name}`", file.name)))?;
-            let on = quoted(fields.iter().map(|pair| &pair.0));
+            let mut on = quoted(fields.iter().map(|pair| &pair.0));
+            on.extend(rule.via().map(|via| format!(" of the cited `{via}`")));
             if !optional {
                 fault(
                     joined.missed.into_iter().collect(),

@@ -2,8 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 use menba_model::{Error, Result};
-use menba_pipeline::{Comparison, Excluded, FromRule, RecordRule, Selector, Step, Test};
-use menba_records::RecordSet;
+use menba_pipeline::{Excluded, FromRule, RecordRule, Step, Test};
+use menba_records::{Comparison, RecordSet, Side};
 
 use crate::column::Column;
 use crate::file::StepFile;
@@ -13,7 +13,7 @@ use crate::filter::Filter;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct View {
     field: String,
-    comparison: Option<Comparison>,
+    form: Option<(Comparison, Side)>,
     /// Whether an array is held as a list of its elements.
     lists: bool,
 }
@@ -22,7 +22,7 @@ impl View {
     pub fn exact(field: &str) -> Self {
         Self {
             field: field.to_owned(),
-            comparison: None,
+            form: None,
             lists: false,
         }
     }
@@ -30,20 +30,25 @@ impl View {
     /// The output's and the input's side of a pair in `copies`.
     pub fn copied(rule: &RecordRule, (output, input): &(String, String)) -> (Self, Self) {
         let declared = rule.comparisons.iter().find(|(field, _)| field == output);
-        let comparison = declared.map(|(_, comparison)| *comparison);
-        let view = |field| Self {
-            comparison,
+        let view = |field, side| Self {
+            form: declared.map(|(_, comparison)| (comparison.clone(), side)),
             ..Self::exact(field)
         };
-        (view(output), view(input))
+        (view(output, Side::Output), view(input, Side::Input))
     }
 
-    /// The output's and the input's side of a pair in `match`.
+    /// The side that is looked up, and the input's, of a pair in `match`.
     pub fn matched(rule: &RecordRule, pair: &(String, String)) -> (Self, Self) {
         let (mut output, input) = Self::copied(rule, pair);
         output.lists = true;
         (output, input)
     }
+}
+
+/// The place of the input that a rule's `via` names.
+pub(crate) fn via_of(step: &Step, rule: &RecordRule) -> Option<usize> {
+    let via = rule.via()?;
+    step.inputs.iter().position(|input| input.name == via)
 }
 
 #[derive(Clone, Default)]
@@ -69,14 +74,13 @@ impl<'a> Needs<'a> {
                 let Some(FromRule::Records(rule)) = output.from.get(&input.name) else {
                     continue;
                 };
-                let matched = match &rule.by {
-                    Selector::Match { fields, .. } => fields.as_slice(),
-                    Selector::Position | Selector::Reported => &[],
-                };
-                let matched = matched.iter().map(|pair| View::matched(rule, pair));
-                let copied = rule.copies.iter().map(|pair| View::copied(rule, pair));
-                for (of_output, of_input) in matched.chain(copied) {
-                    needs[output_at].views.insert(of_output);
+                let wanted_at = via_of(step, rule).unwrap_or(output_at);
+                let matched = rule.matched().iter();
+                let matched = matched.map(|pair| (wanted_at, View::matched(rule, pair)));
+                let copied = rule.copies.iter();
+                let copied = copied.map(|pair| (output_at, View::copied(rule, pair)));
+                for (own_at, (own, of_input)) in matched.chain(copied) {
+                    needs[own_at].views.insert(own);
                     needs[at].views.insert(of_input);
                 }
             }
@@ -127,11 +131,15 @@ impl Values {
                 for (field, view, column) in &mut columns {
                     if view.lists {
                         for element in record.elements(*field) {
-                            column.push(Some(element), view.comparison);
+                            column.push_as(Some(element), view.form.as_ref());
+                        }
+                        // Under `blank`, null is a value to look up.
+                        if view.form.is_some() && record.value(*field).is_none() {
+                            column.push_as(None, view.form.as_ref());
                         }
                         column.end_list();
                     } else {
-                        column.push(record.value(*field), view.comparison);
+                        column.push_as(record.value(*field), view.form.as_ref());
                     }
                 }
                 for (filters, rows) in &mut wheres {

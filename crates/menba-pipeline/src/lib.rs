@@ -3,7 +3,9 @@
 //! Loading reads that one file. Whether the paths that it names exist is for capture to find out.
 
 mod claims;
+mod comparison;
 mod declared;
+pub mod edit;
 mod file;
 mod file_name;
 mod init;
@@ -28,9 +30,10 @@ pub use file::FileSpec;
 pub use file_name::FILE_NAME;
 pub use init::{Drafted, init};
 pub use locator::FetchUrl;
+pub use menba_records::Comparison;
 pub use pipeline::{AssertionSpec, Pipeline, reads_source};
 pub use release::{FixtureSpec, ReleaseSpec};
-pub use rule::{Comparison, Excluded, ExclusionRule, FromRule, Many, RecordRule, Selector, Test};
+pub use rule::{Excluded, ExclusionRule, FromRule, Many, RecordRule, Rest, Selector, Test};
 pub use schema::pipeline_schema;
 pub use source::{BundleSource, Source, SourceFile};
 pub use step::{

@@ -2,9 +2,11 @@
 
 use menba_model::vocabulary::{ExclusionReason, Role};
 use menba_model::{Result, vocabulary};
+use menba_records::Comparison;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::comparison;
 use crate::keys::keys;
 use crate::shapes::{defined, flag, list_of, map_of, text, words};
 use crate::yaml::{Fields, Node};
@@ -13,6 +15,8 @@ keys! {
     FROM_RULE of "a `from` rule";
     "match": map_of(text()),
         "Output fields, each with the input field that it equals.";
+    "via": text(),
+        "Another input, whose cited records have the fields that `match` looks up.";
     "by": words(&["position", "reported"]),
         "Record n from record n, or as the step reports.";
     "many": words(Many::ALL),
@@ -23,7 +27,7 @@ keys! {
         "Output fields, each with the field of a cited record that it must equal.";
     "role": words(&["direct_source", "boundary_basis"]),
         "By default, `direct_source`.";
-    "as": map_of(words(Comparison::ALL)),
+    "as": map_of(comparison::shape()),
         "How to compare an output field. By default, as exact text.";
 }
 
@@ -83,7 +87,10 @@ pub struct RecordRule {
 #[serde(rename_all = "snake_case")]
 pub enum Selector {
     Match {
-        /// Pairs of an output field and an input field; at least one.
+        /// Another input of the output, which has a record rule. No chain of these is a circle.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        via: Option<String>,
+        /// Pairs of a field of the output, or of `via`, and an input field; at least one.
         fields: Vec<(String, String)>,
         many: Option<Many>,
         optional: bool,
@@ -95,10 +102,6 @@ pub enum Selector {
 vocabulary! {
     /// Which of several hits a record cites.
     Many { All = "all", First = "first", Last = "last" }
-}
-
-vocabulary! {
-    Comparison { Number = "number", Trim = "trim", Casefold = "casefold", Nfc = "nfc" }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -176,7 +179,7 @@ impl std::fmt::Display for Rest {
 }
 
 impl FromRule {
-    pub(crate) fn read(node: &Node) -> Result<Self> {
+    pub(crate) fn read(node: &Node, input_named: impl Fn(&Node) -> Result<String>) -> Result<Self> {
         const FORMS: &str = "write `{ match: { OUT: IN } }`, `{ by: position }`, `{ by: reported }`, `whole` or `none`";
         if node.is("whole") {
             return Ok(Self::Whole);
@@ -188,12 +191,13 @@ impl FromRule {
         let fields = node.fields(&FROM_RULE)?;
         let by = match (fields.get("match"), fields.get("by")) {
             (Some(pairs), None) => Selector::Match {
+                via: fields.read("via", input_named)?,
                 fields: field_pairs(pairs)?,
                 many: fields.read("many", |node| node.word(Many::ALL))?,
                 optional: fields.read("optional", Node::flag)?.unwrap_or(false),
             },
             (None, Some(by)) => {
-                fields.refuse(&["many", "optional"], "belongs to a `match` rule")?;
+                fields.refuse(&["via", "many", "optional"], "belongs to a `match` rule")?;
                 match by.word(&["position", "reported"])? {
                     "position" => Selector::Position,
                     _ => Selector::Reported,
@@ -215,7 +219,7 @@ impl FromRule {
                 .unwrap_or(Role::DirectSource),
             comparisons: Vec::new(),
         };
-        for (field, comparison) in fields.entries("as")? {
+        for (field, value) in fields.entries("as")? {
             let name = field.string()?;
             if !rule.compares(&name) {
                 return Err(field.error(
@@ -223,23 +227,31 @@ impl FromRule {
                     "name an output field that is in the rule's `match` or `copies`",
                 ));
             }
-            rule.comparisons
-                .push((name, comparison.word(Comparison::ALL)?));
+            rule.comparisons.push((name, comparison::read(value)?));
         }
         Ok(Self::Records(rule))
     }
 }
 
 impl RecordRule {
-    fn compares(&self, output_field: &str) -> bool {
-        let matched = match &self.by {
-            Selector::Match { fields, .. } => fields.as_slice(),
-            Selector::Position | Selector::Reported => &[],
-        };
-        matched
-            .iter()
-            .chain(&self.copies)
-            .any(|(field, _)| field == output_field)
+    /// The pairs of its `match`, if it has one.
+    pub fn matched(&self) -> &[(String, String)] {
+        match &self.by {
+            Selector::Match { fields, .. } => fields,
+            _ => &[],
+        }
+    }
+
+    pub fn via(&self) -> Option<&str> {
+        match &self.by {
+            Selector::Match { via, .. } => via.as_deref(),
+            _ => None,
+        }
+    }
+
+    fn compares(&self, name: &str) -> bool {
+        let mut pairs = self.matched().iter().chain(&self.copies);
+        pairs.any(|(field, _)| field == name)
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::keys::{Key, Keys};
-use crate::{pipeline, release, rule, source, step};
+use crate::{comparison, pipeline, release, rule, source, step};
 
 /// Each map, under the name by which others refer to it.
 static DEFINITIONS: &[(&str, &Keys)] = &[
@@ -14,6 +14,7 @@ static DEFINITIONS: &[(&str, &Keys)] = &[
     ("limits", &step::LIMITS),
     ("output", &step::OUTPUT),
     ("from_rule", &rule::FROM_RULE),
+    ("computed", &comparison::COMPUTED),
     ("exclusion", &rule::EXCLUSION),
     ("test", &rule::TEST),
     ("release", &release::RELEASE),

@@ -13,7 +13,7 @@ use crate::file::PROFILE;
 use crate::keys::keys;
 use crate::shapes::{defined, either, flag, list_of, map_of, text, words};
 use crate::yaml::{Fields, Node};
-use crate::{ExclusionRule, FileSpec, FromRule, paths, terms};
+use crate::{ExclusionRule, FileSpec, FromRule, RecordRule, paths, terms};
 
 keys! {
     STEP of "a step";
@@ -294,14 +294,52 @@ impl Output {
             Ok(all) => Ok(all.then_some(Editorial::Records)),
             Err(_) => Ok(Some(Editorial::Fields(node.field_names()?))),
         })?;
-        Ok(Self {
+        let output = Self {
             file: FileSpec::read(name, key, &fields)?,
             entity: fields
                 .read("entity", Node::string)?
                 .unwrap_or_else(|| name.to_owned()),
             editorial: editorial.flatten(),
-            from: fields.by_file("from", input_named, |_, _, node| FromRule::read(node))?,
-        })
+            from: fields.by_file("from", &input_named, |_, _, node| {
+                FromRule::read(node, &input_named)
+            })?,
+        };
+        for ((input, _), (_, node)) in output.from.iter().zip(fields.entries("from")?) {
+            output.check_via(input, node)?;
+        }
+        Ok(output)
+    }
+
+    pub fn record_rule(&self, input: &str) -> Option<&RecordRule> {
+        match self.from.get(input)? {
+            FromRule::Records(rule) => Some(rule),
+            FromRule::Whole | FromRule::None => None,
+        }
+    }
+
+    /// The inputs through which a rule goes, the nearest first.
+    pub fn via_chain<'a>(&'a self, rule: &'a RecordRule) -> impl Iterator<Item = &'a str> {
+        let next = |via: &&str| self.record_rule(via)?.via();
+        std::iter::successors(rule.via(), next).take(self.from.len())
+    }
+
+    fn check_via(&self, input: &str, node: &Node) -> Result<()> {
+        let Some(rule) = self.record_rule(input) else {
+            return Ok(());
+        };
+        if let Some(via) = rule.via().filter(|via| self.record_rule(via).is_none()) {
+            return Err(node.error(
+                format!("`via` names `{via}`, of which this output cites no record"),
+                format!("give `{via}` a `match` or `by` rule under the same `from`"),
+            ));
+        }
+        if self.via_chain(rule).any(|via| via == input) {
+            return Err(node.error(
+                format!("`via` leads from `{input}` back to itself"),
+                "match one of these inputs on the output's own fields",
+            ));
+        }
+        Ok(())
     }
 }
 

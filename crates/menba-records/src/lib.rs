@@ -1,5 +1,6 @@
 //! Formats, record indexes, record sets and lineage tables of menba.
 
+mod compare;
 mod dataset;
 mod fault;
 mod format;
@@ -14,6 +15,7 @@ mod shard;
 mod table;
 mod values;
 
+pub use compare::{Comparison, Decimal, Side, Step};
 pub use dataset::{Dataset, Scanned, ShardIndex};
 pub use fault::MAX_RECORD_BYTES;
 pub use format::decode::decode_record;

@@ -141,7 +141,7 @@ impl<'a> Names<'a> {
                 }
                 let keys = &mut self.keys[at];
                 for (column, value) in keys.columns.iter_mut().zip(key) {
-                    column.push(Some(value), None);
+                    column.push(Some(value));
                 }
                 let number = u32::try_from(keys.origins.len()).map_err(|_| {
                     malformed("the reports hold too many keys", "name records by `row`")

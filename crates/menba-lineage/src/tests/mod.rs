@@ -4,6 +4,7 @@ mod naive;
 mod parquet_reports;
 mod reports;
 mod suggestions;
+mod via;
 mod worked;
 
 use std::cell::RefCell;

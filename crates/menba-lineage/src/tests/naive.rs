@@ -144,7 +144,8 @@ impl Trial {
                     .given()
                     .filter(|source| source.key == Some(*key))
                     .collect();
-                if hits.iter().any(|hit| !is_old(hit)) {
+                let may_be_empty = self.optional && self.many == Some("all");
+                if may_be_empty || hits.iter().any(|hit| !is_old(hit)) {
                     hits.retain(|hit| !is_old(hit));
                 }
                 match (hits.len(), self.many) {

@@ -5,7 +5,7 @@ use std::fmt;
 
 /// The number `0.DIGITS × 10^exponent`, whose digits neither start nor end in zero.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Decimal<'a> {
+pub struct Decimal<'a> {
     /// How it compares with zero.
     sign: Ordering,
     /// The digits before and after the point.
@@ -49,6 +49,18 @@ impl<'a> Decimal<'a> {
             digits,
             exponent: point + i128::from(exponent),
         })
+    }
+
+    /// As a whole number and a power of ten, if it has at most 30 digits on each side of the point.
+    pub(super) fn scaled(self) -> Option<(i128, i32)> {
+        let mut digits = self.digits.into_iter().flat_map(str::bytes);
+        let count = digits.clone().count() as i128;
+        let whole = digits.try_fold(0_i128, |all, digit| {
+            all.checked_mul(10)?.checked_add((digit - b'0').into())
+        })?;
+        let exponent = self.exponent - count;
+        let whole = if self.sign.is_lt() { -whole } else { whole };
+        (self.exponent <= 30 && exponent >= -30).then_some((whole, exponent as i32))
     }
 
     pub fn compare(self, other: Self) -> Ordering {
