@@ -3,6 +3,7 @@
 //! [`check`] turns a private candidate into a sealed bundle, and [`verify`] checks a bundle from
 //! its own bytes. Both run the same [`validate`].
 
+mod assurance;
 mod audit;
 mod bundle;
 mod check;
@@ -20,6 +21,7 @@ pub mod signature;
 mod validate;
 mod verify;
 
+pub use assurance::{RuleAssurance, StepAssurance, assurances};
 pub use audit::{audit_parts, verify_audit};
 pub use bundle::Bundle;
 pub use bundle::layout::{Entry, MANIFEST, SIGNATURE};

@@ -117,7 +117,11 @@ impl Link {
     /// Whether it names input records one by one.
     pub(crate) fn is_by_record(&self) -> bool {
         match self.basis {
-            Basis::Match | Basis::Position | Basis::Reported | Basis::Curation => true,
+            Basis::Match
+            | Basis::Position
+            | Basis::Reported
+            | Basis::Experiment
+            | Basis::Curation => true,
             Basis::Whole | Basis::Undeclared | Basis::None => false,
         }
     }

@@ -11,7 +11,7 @@ use crate::values::{Needs, Values};
 use crate::{intake, links, report};
 
 /// Changes whenever the same rules could give another account of the same bytes.
-pub const VERSION: &str = "menba-rules-v1";
+pub const VERSION: &str = "menba-rules-v2";
 
 /// A broken rule is part of the answer. An error is a file or a report that cannot be read.
 pub fn evaluate(job: &Job<'_>) -> Result<Evaluation> {
@@ -30,6 +30,7 @@ pub fn evaluate(job: &Job<'_>) -> Result<Evaluation> {
         files: &files,
         reported: report.resolve(&values)?,
         values,
+        found: job.found,
     };
 
     let mut outcome = Outcome::new(job.store);

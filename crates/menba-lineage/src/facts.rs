@@ -3,6 +3,7 @@
 use menba_pipeline::Step;
 
 use crate::file::StepFile;
+use crate::job::Found;
 use crate::report::Reported;
 use crate::values::Values;
 
@@ -12,4 +13,5 @@ pub(crate) struct Facts<'a> {
     pub files: &'a [StepFile<'a>],
     pub values: Vec<Values>,
     pub reported: Reported,
+    pub found: &'a [Found],
 }

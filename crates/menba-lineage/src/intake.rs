@@ -229,6 +229,7 @@ impl Intake<'_> {
                 of,
                 assertion: taken.assertion,
                 note: taken.note,
+                unchecked: false,
             });
         }
         outcome.account.partitions.push(Partition {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use menba_closure::graph::{Account, File};
+use menba_closure::graph::{Account, File, Untested};
 use menba_model::{AssertionId, Digest, Result};
 use menba_pipeline::Step;
-use menba_records::{Bytes, Dataset, RecordSet};
+use menba_records::{Bytes, Dataset, LineageTable, RecordSet};
 use serde::{Deserialize, Serialize};
 
 /// Puts a blob in the ledger.
@@ -17,6 +17,8 @@ pub struct Job<'a> {
     pub inputs: &'a [Input<'a>],
     pub outputs: &'a [Output<'a>],
     pub reports: &'a [Report],
+    /// One for each `by: experiment` rule.
+    pub found: &'a [Found],
     /// The assertion of that name, if there is one.
     pub assertion: &'a dyn Fn(&str) -> Result<Option<AssertionId>>,
     pub store: Store<'a>,
@@ -40,6 +42,30 @@ pub struct Report {
     /// Its path in that folder.
     pub name: String,
     pub bytes: Bytes,
+}
+
+/// The edges that an experiment found between an output and an input.
+#[derive(Clone)]
+pub struct Found {
+    pub output: String,
+    pub input: String,
+    pub edges: Arc<LineageTable>,
+    /// The output's rows that no single record of the input makes.
+    pub undecoded: RecordSet,
+    /// Why the input could not be varied.
+    pub failed: Option<Untested>,
+}
+
+impl Found {
+    pub fn failed(output: &str, input: &str, why: Untested) -> Self {
+        Self {
+            output: output.to_owned(),
+            input: input.to_owned(),
+            edges: Arc::new(LineageTable::from_pairs([])),
+            undecoded: RecordSet::new(),
+            failed: Some(why),
+        }
+    }
 }
 
 #[derive(Debug)]

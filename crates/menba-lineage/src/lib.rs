@@ -21,6 +21,7 @@ mod report;
 mod suggest;
 #[cfg(test)]
 mod tests;
+pub mod trial;
 mod values;
 
 pub use evaluate::{VERSION, evaluate};

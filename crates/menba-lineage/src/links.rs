@@ -2,9 +2,9 @@
 
 use indexmap::IndexSet;
 use menba_closure::graph::{Editorial, Link, Support};
-use menba_model::Result;
 use menba_model::vocabulary::BlockingSet::MissingSupport;
 use menba_model::vocabulary::{Basis, Role};
+use menba_model::{Error, Result};
 use menba_pipeline::{FromRule, Output, RecordRule, Selector};
 use menba_records::{RecordSet, Row};
 
@@ -66,6 +66,11 @@ fn account_for_output(
             edges: None,
             copies: Vec::new(),
             via: None,
+            context: match basis_of(from) {
+                Basis::Whole | Basis::Undeclared => Vec::new(),
+                _ => declared.context.clone(),
+            },
+            trial: None,
         };
         if let Some(found) = edges.iter().find(|edges| edges.input == input) {
             link.role = found.rule.role;
@@ -144,6 +149,7 @@ fn basis_of(rule: Option<&FromRule>) -> Basis {
             Selector::Match { .. } => Basis::Match,
             Selector::Position => Basis::Position,
             Selector::Reported => Basis::Reported,
+            Selector::Experiment => Basis::Experiment,
         },
         Some(FromRule::Whole) => Basis::Whole,
         Some(FromRule::None) => Basis::None,
@@ -246,6 +252,28 @@ fn edges_of<'a>(
             .get(&(output, input))
             .cloned()
             .unwrap_or_default(),
+        Selector::Experiment => {
+            let mut all = facts.found.iter();
+            let found = all.find(|found| found.output == file.name && found.input == name);
+            let found =
+                found.ok_or_else(|| Error::integrity(format!("no experiment varied `{name}`")))?;
+            if let Some(why) = found.failed {
+                fault(
+                    RecordSet::all(file.records),
+                    format!(
+                        "`by: experiment` could not vary `{name}`: {}",
+                        why.explain()
+                    ),
+                    "give it a `match` rule, perhaps with `via`, or `whole`",
+                )?;
+            }
+            fault(
+                found.undecoded.clone(),
+                format!("reruns find no single record of `{name}` that makes it"),
+                "use `match` with `many: all` for a group; name a field that depends on the other records in `context`; else use `whole`",
+            )?;
+            found.edges.pairs()?
+        }
     };
     Ok(Edges {
         input,

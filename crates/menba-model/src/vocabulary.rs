@@ -145,6 +145,8 @@ vocabulary! {
         Match = "match",
         Position = "position",
         Reported = "reported",
+        /// Found by rerunning the step on parts of the input.
+        Experiment = "experiment",
         Curation = "curation",
         Whole = "whole",
         /// The input has no rule. It traces as `whole` and blocks a release.

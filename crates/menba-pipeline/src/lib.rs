@@ -38,5 +38,6 @@ pub use schema::pipeline_schema;
 pub use source::{BundleSource, Source, SourceFile};
 pub use step::{
     Action, Binding, Command, Execution, Input, Limits, Output, Provider, SandboxMode, Step,
+    TrialMode,
 };
 pub use yaml::require_name;

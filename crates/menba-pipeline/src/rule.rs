@@ -17,8 +17,8 @@ keys! {
         "Output fields, each with the input field that it equals.";
     "via": text(),
         "Another input, whose cited records have the fields that `match` looks up.";
-    "by": words(&["position", "reported"]),
-        "Record n from record n, or as the step reports.";
+    "by": words(&["position", "reported", "experiment"]),
+        "Record n from record n, as the step reports, or as reruns show.";
     "many": words(Many::ALL),
         "Which of several hits a record cites.";
     "optional": flag(),
@@ -97,6 +97,7 @@ pub enum Selector {
     },
     Position,
     Reported,
+    Experiment,
 }
 
 vocabulary! {
@@ -180,7 +181,7 @@ impl std::fmt::Display for Rest {
 
 impl FromRule {
     pub(crate) fn read(node: &Node, input_named: impl Fn(&Node) -> Result<String>) -> Result<Self> {
-        const FORMS: &str = "write `{ match: { OUT: IN } }`, `{ by: position }`, `{ by: reported }`, `whole` or `none`";
+        const FORMS: &str = "write `{ match: { OUT: IN } }`, `{ by: position }`, `{ by: reported }`, `{ by: experiment }`, `whole` or `none`";
         if node.is("whole") {
             return Ok(Self::Whole);
         } else if node.is("none") {
@@ -198,8 +199,9 @@ impl FromRule {
             },
             (None, Some(by)) => {
                 fields.refuse(&["via", "many", "optional"], "belongs to a `match` rule")?;
-                match by.word(&["position", "reported"])? {
+                match by.word(&["position", "reported", "experiment"])? {
                     "position" => Selector::Position,
+                    "experiment" => Selector::Experiment,
                     _ => Selector::Reported,
                 }
             }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::file::PROFILE;
 use crate::keys::keys;
+use crate::rule::Selector;
 use crate::shapes::{defined, either, flag, list_of, map_of, text, words};
 use crate::yaml::{Fields, Node};
 use crate::{ExclusionRule, FileSpec, FromRule, RecordRule, paths, terms};
@@ -41,6 +42,8 @@ keys! {
         "Whether the same inputs give the same bytes. By default, true.";
     "sandbox": words(SandboxMode::ALL),
         "By default, `best`.";
+    "trial": words(TrialMode::ALL),
+        "Whether menba may rerun it to test its lineage. By default, `confined`: in a sandbox.";
 }
 
 keys! {
@@ -63,6 +66,8 @@ keys! {
     OUTPUT of "an output", after PROFILE;
     "from": map_of(either(words(&["whole", "none"]), defined("from_rule"))),
         "By input, how each record depends on it.";
+    "context": list_of(text()),
+        "Fields that also depend on the whole input, such as a rank.";
     "entity": text(),
         "The namespace of its records' ids. By default, its path.";
     "editorial": list_of(text()),
@@ -85,6 +90,13 @@ pub struct Step {
     pub excluded: IndexMap<String, Vec<ExclusionRule>>,
     /// The steps that make its inputs, each once.
     pub upstream: Vec<String>,
+    /// No part of the action, so that changing it runs no command.
+    pub trial: TrialMode,
+}
+
+vocabulary! {
+    /// Whether a step may be rerun: only where it can have no effect, wherever it runs, or never.
+    TrialMode { Confined = "confined", On = "on", Off = "off" }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -152,6 +164,8 @@ pub struct Output {
     pub editorial: Option<Editorial>,
     /// By input. An input that has no rule is absent.
     pub from: IndexMap<String, FromRule>,
+    /// Fields that also depend on every other record of the inputs.
+    pub context: Vec<String>,
 }
 
 impl Step {
@@ -234,8 +248,37 @@ impl Step {
             outputs,
             excluded,
             upstream: Vec::new(),
+            trial: (fields.read("trial", |node| node.word(TrialMode::ALL))?)
+                .unwrap_or(TrialMode::Confined),
         };
+        step.check_reruns(node)?;
         Ok((step, inputs.into_iter().collect()))
+    }
+
+    /// Refuses a step that asks for reruns and forbids them.
+    fn check_reruns(&self, node: &Node) -> Result<()> {
+        let Action::Run(execution) = &self.action else {
+            return Ok(());
+        };
+        let mut rules = self.outputs.values().flat_map(|it| it.from.values());
+        let by_experiment = |rule: &FromRule| matches!(rule, FromRule::Records(it) if it.by == Selector::Experiment);
+        let asks = match self.trial {
+            _ if rules.any(by_experiment) => "`by: experiment`",
+            TrialMode::On => "`trial: on`",
+            TrialMode::Confined | TrialMode::Off => return Ok(()),
+        };
+        let (forbids, cure) = match self.trial {
+            TrialMode::Off => ("`trial: off`", "remove one of the two"),
+            _ if !execution.deterministic => ("`deterministic: false`", "remove one of the two"),
+            TrialMode::Confined if execution.sandbox == SandboxMode::Off => (
+                "`sandbox: off`",
+                "add `trial: on`, if running it many times on parts of its inputs does no harm",
+            ),
+            TrialMode::Confined | TrialMode::On => return Ok(()),
+        };
+        let name = &self.name;
+        let cause = format!("{asks} reruns the step `{name}`, and {forbids} forbids that");
+        Err(node.error(cause, cure))
     }
 }
 
@@ -253,6 +296,7 @@ fn read_curate<'a>(
             "limits",
             "deterministic",
             "sandbox",
+            "trial",
             "excluded",
         ],
         "does not apply to a `curate` step",
@@ -286,7 +330,7 @@ impl Output {
         let fields = node.fields(&OUTPUT)?;
         if kind == RunKind::Curation {
             fields.refuse(
-                &["from"],
+                &["from", "context"],
                 "is not needed: menba knows the lineage of a `curate` step",
             )?;
         }
@@ -300,6 +344,7 @@ impl Output {
                 .read("entity", Node::string)?
                 .unwrap_or_else(|| name.to_owned()),
             editorial: editorial.flatten(),
+            context: (fields.read("context", Node::field_names)?).unwrap_or_default(),
             from: fields.by_file("from", &input_named, |_, _, node| {
                 FromRule::read(node, &input_named)
             })?,

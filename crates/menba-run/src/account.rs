@@ -124,7 +124,9 @@ impl Runner<'_> {
             Action::Run(_) => menba_lineage::evaluate,
             Action::Curate { .. } => menba_curation::account,
         };
+        let found = self.experiment(plan, recorded, &read, &made_outputs)?;
         let evaluation = evaluate(&menba_lineage::Job {
+            found: &found,
             step: plan.step,
             inputs: &read,
             outputs: &made_outputs,

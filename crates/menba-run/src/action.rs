@@ -11,7 +11,7 @@ use menba_model::{Code, Error, IoContext, Result};
 use menba_pipeline::{Action, Binding};
 use menba_records::{RecordSet, path_from_text};
 use menba_workspace::capture::JustHashed;
-use menba_workspace::{Observer, Workspace};
+use menba_workspace::{Event, Observer, Workspace};
 
 use crate::recipe::Recipe;
 use crate::scratch::Scratch;
@@ -60,8 +60,10 @@ impl Task<'_> {
     ) -> Result<Performed> {
         match &self.recipe.action {
             Action::Run(execution) => {
+                let (step, hidden) = (self.step, self.hidden.to_vec());
+                let relay = |line: &str| observer.event(Event::Output { step, line });
                 let outcome =
-                    scratch.execute(self.step, execution, self.hidden.to_vec(), observer)?;
+                    scratch.execute(execution, hidden, false, observer.cancelled(), &relay)?;
                 let failed = outcome.status != TerminalStatus::Succeeded;
                 Ok(Performed {
                     sandbox: Some(outcome.level),

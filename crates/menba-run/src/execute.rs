@@ -63,7 +63,8 @@ impl Runner<'_> {
             },
         };
         let recorded = match collected {
-            Ok((outputs, details)) => {
+            Ok((outputs, mut details)) => {
+                details.varied = self.varied(plan, &outputs)?;
                 batch.commit()?;
                 Ok(self.succeed(plan, &run, &outputs, &details)?)
             }

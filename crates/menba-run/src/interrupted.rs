@@ -60,16 +60,30 @@ impl Marker {
 
 /// Records the runs whose markers are still there, and removes their folders. Needs the project's lock.
 pub(crate) fn recover(workspace: &Workspace) -> Result<()> {
-    let folder = workspace.scratch_folder()?;
-    for entry in fs::read_dir(&folder).cannot("list", &folder)? {
-        let path = entry.cannot("list", &folder)?.path();
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if name.starts_with(scratch::PREFIX) {
-            // Litter must not stop the work.
-            let _ = fs::remove_dir_all(&path);
-        } else if name.starts_with(PREFIX) {
-            Marker(path).settle(workspace)?;
-        }
+    clear_scratch(workspace)?;
+    let markers = left_behind(workspace, PREFIX)?;
+    markers
+        .into_iter()
+        .try_for_each(|path| Marker(path).settle(workspace))
+}
+
+/// Removes the folders of steps and reruns that were killed. Needs the project's lock.
+pub(crate) fn clear_scratch(workspace: &Workspace) -> Result<()> {
+    for folder in left_behind(workspace, scratch::PREFIX)? {
+        // Litter must not stop the work.
+        let _ = fs::remove_dir_all(&folder);
     }
     Ok(())
+}
+
+fn left_behind(workspace: &Workspace, prefix: &str) -> Result<Vec<PathBuf>> {
+    let folder = workspace.scratch_folder()?;
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(&folder).cannot("list", &folder)? {
+        let entry = entry.cannot("list", &folder)?;
+        if entry.file_name().to_string_lossy().starts_with(prefix) {
+            paths.push(entry.path());
+        }
+    }
+    Ok(paths)
 }

@@ -205,7 +205,9 @@ impl<'a> Plan<'a> {
             .iter()
             .map(|(name, output)| (name, &output.from))
             .collect();
-        serde_json::json!({ "profile": "menba-rules-v1", "version": menba_lineage::VERSION, "from": from, "excluded": self.step.excluded })
+        let context = self.step.outputs.iter();
+        let context: IndexMap<_, _> = context.map(|(name, it)| (name, &it.context)).collect();
+        serde_json::json!({ "profile": "menba-rules-v1", "version": menba_lineage::VERSION, "from": from, "context": context, "excluded": self.step.excluded })
     }
 
     pub fn rules_digest(&self) -> Digest {

@@ -1,22 +1,17 @@
 //! `replay`: runs a release's steps again on the retained bytes, and compares.
 
-use std::sync::Arc;
-
 use menba_closure::Evidence;
 use menba_closure::graph::{File, Graph, Run};
-use menba_model::rows::ProcessContract;
-use menba_model::{Digest, Error, ReleaseName, Result, vocabulary};
-use menba_records::{Dataset, FileBytes, RecordSet, Row, Shard, hash_file, path_from_text};
-use menba_store::Select;
+use menba_model::{Digest, ReleaseName, Result, vocabulary};
+use menba_records::{Dataset, FileBytes, Row, Shard, hash_file, path_from_text};
 use menba_workspace::capture::JustHashed;
 use menba_workspace::history::artifact::Artifact;
 use menba_workspace::history::recorded_run::RecordedRun;
-use menba_workspace::history::recording::parse_column;
 use menba_workspace::{Event, Observer, Workspace};
 use serde::Serialize;
 
 use crate::action::Task;
-use crate::recipe::Recipe;
+use crate::recorded::{recipe_of, withheld_in};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -100,11 +95,7 @@ fn replay_run(
     observer: &dyn Observer,
 ) -> Result<Option<Divergence>> {
     let recorded = RecordedRun::load(workspace, run.id)?;
-    let contract = workspace
-        .ledger()
-        .first(Select::all().eq(ProcessContract::ID, recorded.row.contract_id))?;
-    let contract = contract.ok_or_else(|| Error::integrity("the ledger lacks its contract"))?;
-    let recipe: Recipe = parse_column(contract.id, &contract.definition)?;
+    let recipe = recipe_of(workspace, &recorded)?;
     let evidence = workspace.evidence();
     let inputs: Vec<File> = run
         .inputs
@@ -112,30 +103,8 @@ fn replay_run(
         .filter_map(|input| graph.file(input.file))
         .cloned()
         .collect();
-    let mut withheld: Vec<(File, Arc<RecordSet>)> = Vec::new();
-    for (file, rows) in &recorded.details.withheld {
-        // A reused run names the files of the real execution, which had the same bytes.
-        let same_bytes = inputs.iter().filter(|input| {
-            input
-                .parts
-                .iter()
-                .map(|part| &part.path)
-                .eq(file.parts.iter().map(|part| &part.path))
-        });
-        for input in same_bytes.take(1) {
-            withheld.push((
-                File {
-                    artifact: input.artifact,
-                    ..file.clone()
-                },
-                evidence.set(rows)?,
-            ));
-        }
-    }
-    let withheld: Vec<_> = withheld
-        .iter()
-        .map(|(file, rows)| (file, &**rows))
-        .collect();
+    let withheld = withheld_in(&recorded, &inputs, &evidence)?;
+    let withheld: Vec<_> = withheld.iter().map(|(file, rows)| (file, rows)).collect();
     let nothing_hashed = JustHashed::default();
     let task = Task {
         step: &run.step,

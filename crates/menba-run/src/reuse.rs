@@ -4,30 +4,57 @@ use menba_model::Result;
 use menba_model::rows::CacheEntry;
 use menba_model::vocabulary::{ExecutorClass, TerminalStatus};
 use menba_store::Select;
+use menba_workspace::Event;
 use menba_workspace::history::artifact::Artifact;
 use menba_workspace::history::recorded_run::{RecordedRun, RunDetails, record_run};
 use menba_workspace::history::recording::Occurrence;
 
 use crate::recipe::Plan;
 use crate::runner::Runner;
+use crate::trial::varied_cure;
 
 const CACHE: &str = "execution";
 
 impl Runner<'_> {
-    /// Takes over an earlier execution of a deterministic step on the same bytes, by anyone.
-    pub(crate) fn reuse(&self, plan: &Plan<'_>) -> Result<Option<RecordedRun>> {
+    /// Of the same contract on the same bytes.
+    fn last_execution(&self, plan: &Plan<'_>) -> Result<Option<RecordedRun>> {
         let cached = Select::all()
             .eq(CacheEntry::NAMESPACE, CACHE)
             .eq(CacheEntry::KEY, plan.execution());
-        let Some(real) = self
-            .workspace
-            .ledger()
-            .first(cached)?
-            .and_then(|entry| entry.run_id)
-        else {
+        let entry = self.workspace.ledger().first(cached)?;
+        let run = entry.and_then(|entry| entry.run_id);
+        run.map(|run| RecordedRun::load(self.workspace, run))
+            .transpose()
+    }
+
+    /// The outputs of a deterministic step that its last execution gave other bytes. Warns of them.
+    pub(crate) fn varied(&self, plan: &Plan<'_>, outputs: &[Artifact]) -> Result<Vec<String>> {
+        let last = self.last_execution(plan)?;
+        let Some(last) = last.filter(|_| plan.contract.deterministic) else {
+            return Ok(Vec::new());
+        };
+        let differs = |output: &&Artifact| {
+            let mut earlier = last.artifacts.iter().map(|(_, artifact)| artifact);
+            earlier.any(|it| it.path == output.path && it.sha256() != output.sha256())
+        };
+        let varied = outputs.iter().filter(differs).map(|it| it.path.clone());
+        let (varied, step) = (Vec::from_iter(varied), &plan.step.name);
+        for path in &varied {
+            self.observer.event(Event::Warning {
+                message: &format!(
+                    "`{step}` is not deterministic: it gave `{path}` other bytes on the same inputs and code, which blocks a release"
+                ),
+                hint: Some(&varied_cure(step)),
+            });
+        }
+        Ok(varied)
+    }
+
+    /// Takes over an earlier execution of a deterministic step on the same bytes, by anyone.
+    pub(crate) fn reuse(&self, plan: &Plan<'_>) -> Result<Option<RecordedRun>> {
+        let Some(real) = self.last_execution(plan)? else {
             return Ok(None);
         };
-        let real = RecordedRun::load(self.workspace, real)?;
         if !real.is_stored(self.workspace)? {
             return Ok(None);
         }

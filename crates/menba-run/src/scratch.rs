@@ -6,6 +6,7 @@ use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
 use menba_closure::graph::{File, Part};
 use menba_model::{Code, Error, IoContext, Result};
@@ -14,7 +15,7 @@ use menba_records::{Dataset, FileBytes, Format, RecordSet, Shard, hash_file, pat
 use menba_workspace::capture::JustHashed;
 use menba_workspace::evidence::is_retained;
 use menba_workspace::listing::{Listed, Shape};
-use menba_workspace::{Event, Observer, Workspace, capture, listing};
+use menba_workspace::{Workspace, capture, listing};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
@@ -183,6 +184,20 @@ impl<'a> Scratch<'a> {
         Ok(())
     }
 
+    /// Hands over one more file, which `write` makes.
+    pub fn add_input(&mut self, path: &str, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        let target = self.target(path)?;
+        write(&target)?;
+        protect(&target, 0o444)?;
+        self.read_only.push(target);
+        Ok(())
+    }
+
+    /// The folder goes when this does.
+    pub fn into_folder(self) -> TempDir {
+        self.folder
+    }
+
     fn target(&self, path: &str) -> Result<PathBuf> {
         let target = self.work().join(path_from_text(path));
         create_folder(parent_of(&target))?;
@@ -200,10 +215,11 @@ impl<'a> Scratch<'a> {
     /// `data` names the project's sources and outputs, which the sandbox hides wherever they really lie.
     pub fn execute(
         &self,
-        step: &str,
         execution: &Execution,
         data: Vec<PathBuf>,
-        observer: &dyn Observer,
+        is_sealed: bool,
+        cancel: &AtomicBool,
+        on_output: &dyn Fn(&str),
     ) -> Result<Outcome> {
         let settings = self.workspace.settings();
         let blobs = settings
@@ -230,8 +246,9 @@ impl<'a> Scratch<'a> {
             hidden: &secrets.chain(data).collect::<Vec<_>>(),
             environment: &settings.environment,
             menba: settings.executable.as_deref(),
-            cancel: observer.cancelled(),
-            on_output: &|line| observer.event(Event::Output { step, line }),
+            is_sealed,
+            cancel,
+            on_output,
         })
     }
 

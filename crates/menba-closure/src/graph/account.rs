@@ -1,10 +1,13 @@
 //! What a step's rules found when they were evaluated on the run's exact bytes.
 
+use std::collections::BTreeSet;
+
 use menba_model::vocabulary::{Basis, BlockingSet, ExclusionReason, Role};
 use menba_model::{AssertionId, FileId, RunId};
 use serde::{Deserialize, Serialize};
 
 use super::members::Members;
+use super::trial::{Assurance, Trial};
 use super::{Hidden, RestrictedLink, Via};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +31,42 @@ pub struct Account {
     /// In the projection: present if the run read or wrote a file that is not shown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hidden: Option<Hidden>,
+    /// In a candidate and its projection, for a run behind the release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tested: Option<Tested>,
+}
+
+/// What a run's account rests on at its weakest, also where its files are opaque.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tested {
+    pub assurance: Assurance,
+    /// Absent if the run makes no claim that a trial could test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trial: Option<Trial>,
+    /// Whether some field is in `context`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub context: bool,
+    /// The reasons that it gives for exclusions that no rule tests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked_exclusions: Vec<ExclusionReason>,
+}
+
+impl Tested {
+    /// Of the links of these outputs, if they have any. An input that is cited whole needs no test.
+    pub fn of(account: &Account, outputs: &[FileId]) -> Option<Self> {
+        let links = || (account.links.iter()).filter(|link| outputs.contains(&link.output));
+        links().next()?;
+        let claims = links().filter(|link| link.trial.is_some() || link.edges.is_some());
+        let exclusions = account.partitions.iter().flat_map(|it| &it.excluded);
+        let unchecked = exclusions.filter(|it| it.unchecked).map(|it| it.reason);
+        Some(Self {
+            assurance: (claims.map(Link::assurance).min()).unwrap_or(Assurance::Declared),
+            trial: links().filter_map(|it| it.trial).reduce(Trial::weakest),
+            context: links().any(|link| !link.context.is_empty()),
+            unchecked_exclusions: Vec::from_iter(BTreeSet::from_iter(unchecked)),
+        })
+    }
 }
 
 /// How the records of an output depend on an input.
@@ -47,6 +86,18 @@ pub struct Link {
     /// In the projection: present if the link stands for a path through files that are not shown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<Via>,
+    /// Fields of the output that also depend on every other record of the input.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<String>,
+    /// Absent until `check` has tried it, and where there is no claim to try.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trial: Option<Trial>,
+}
+
+impl Link {
+    pub fn assurance(&self) -> Assurance {
+        Assurance::of(self.basis, !self.copies.is_empty(), self.trial)
+    }
 }
 
 /// Output records that cite an assertion.
@@ -90,6 +141,9 @@ pub struct Exclusion {
     /// *Private.*
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Whether the reason is only the word of a `rest` rule or of the step's report.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unchecked: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

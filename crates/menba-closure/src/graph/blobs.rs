@@ -189,6 +189,7 @@ impl Account {
             faults,
             restricted: _,
             hidden: _,
+            tested: _,
         } = self;
         let mut members = Vec::new();
         for Link {
@@ -199,6 +200,8 @@ impl Account {
             edges,
             copies: _,
             via: _,
+            context: _,
+            trial: _,
         } in links
         {
             members.extend(edges);
@@ -235,6 +238,7 @@ impl Exclusion {
             of,
             assertion: _,
             note: _,
+            unchecked: _,
         } = self;
         let edges = of
             .as_ref()

@@ -9,6 +9,7 @@ mod blobs;
 mod members;
 mod public;
 mod release;
+mod trial;
 mod uses;
 
 use std::collections::BTreeMap;
@@ -29,6 +30,7 @@ pub use self::blobs::{BlobKind, BlobRef};
 pub use self::members::Members;
 pub use self::public::*;
 pub use self::release::*;
+pub use self::trial::*;
 pub(crate) use self::uses::{Bulk, Nodes, Uses};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

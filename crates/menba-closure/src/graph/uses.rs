@@ -137,6 +137,18 @@ impl Run {
 }
 
 impl Graph {
+    /// The files whose records can reach a candidate's release.
+    pub fn claimed_files(&self) -> HashSet<FileId> {
+        let Some(release) = &self.release else {
+            return HashSet::new();
+        };
+        let unchecked = Release {
+            checks: Vec::new(),
+            ..release.clone()
+        };
+        Uses::of(&Nodes::of(self), &unchecked).files
+    }
+
     /// The candidate of a release: what it uses and nothing else, with every output of each run.
     pub fn cut(&self, release: Release) -> Self {
         fn keep<T: Clone>(nodes: &[T], used: impl Fn(&T) -> bool) -> Vec<T> {

@@ -12,7 +12,7 @@ use super::compose::{Relation, too_intricate};
 use crate::Evidence;
 use crate::graph::{
     Account, Exclusion, File, Hidden, Link, Members, Origin, Partition, Representatives,
-    RestrictedLink, Run, Support, Via,
+    RestrictedLink, Run, Support, Tested, Trial, Via,
 };
 
 /// The most paths through opaque files that one output may have.
@@ -25,6 +25,10 @@ struct Path<'a> {
     basis: Basis,
     end: &'a File,
     through: Vec<RunId>,
+    /// Of its first link.
+    context: &'a [String],
+    /// The weakest of its links'.
+    trial: Option<Trial>,
 }
 
 /// Where the paths of one output end. Keys are public ids, so their order tells nothing.
@@ -44,6 +48,12 @@ impl<'a> Projector<'a> {
         if !self.uses.path.contains(&run.id) {
             return Ok(account);
         }
+        account.tested = run.account.tested.as_ref().map(|tested| Tested {
+            assurance: tested.assurance,
+            trial: self.trial(run, tested.trial),
+            context: tested.context,
+            unchecked_exclusions: tested.unchecked_exclusions.clone(),
+        });
         for &output in outputs {
             let ends = self.ends(run, self.nodes.files[&output])?;
             account.links.extend(ends.links);
@@ -76,6 +86,18 @@ impl<'a> Projector<'a> {
             }
         }
         Ok(account)
+    }
+
+    /// The size of a sample would tell of the size of an opaque file.
+    fn trial(&self, run: &Run, trial: Option<Trial>) -> Option<Trial> {
+        let inputs = run.inputs.iter().map(|input| &input.file);
+        let is_hidden = inputs
+            .chain(&run.outputs)
+            .any(|it| self.opaque.contains(it));
+        trial.map(|trial| match trial {
+            Trial::Confirmed { .. } if is_hidden => Trial::Confirmed { records: 0 },
+            Trial::Confirmed { .. } | Trial::Untested { .. } => trial,
+        })
     }
 
     fn hidden(&mut self, run: &Run) -> Option<Hidden> {
@@ -122,6 +144,8 @@ impl<'a> Projector<'a> {
                 basis: link.basis,
                 end: self.nodes.files[&link.input],
                 through: Vec::new(),
+                context: &link.context,
+                trial: self.trial(run, link.trial),
             };
             if !self.is_joined_over(link.input) {
                 ends.links
@@ -215,6 +239,8 @@ impl<'a> Projector<'a> {
                     basis: link.basis,
                     end,
                     through: through.clone(),
+                    context: path.context,
+                    trial: (path.trial.zip(link.trial)).map(|(near, far)| near.weakest(far)),
                 });
             }
         }
@@ -255,6 +281,8 @@ impl<'a> Projector<'a> {
             edges: None,
             copies,
             via: None,
+            context: path.context.to_vec(),
+            trial: path.trial,
         };
         let reader = path.through.last().map_or(run, |id| self.nodes.runs[id]);
         let mut via = Via {
@@ -309,6 +337,7 @@ impl<'a> Projector<'a> {
                 of: of.map(representatives).transpose()?,
                 assertion: exclusion.assertion.map(|id| self.mapping.assertion(id)),
                 note: None,
+                unchecked: exclusion.unchecked,
             });
         }
         Ok(Partition {

@@ -7,11 +7,12 @@ use menba_records::RecordSet;
 
 use super::Trail;
 use super::validator::{REBUILD, Validator};
-use crate::graph::{Editorial, File, Link, Run};
+use crate::graph::{Assurance, Editorial, File, Link, Run};
 
 impl Validator<'_> {
     pub(super) fn check_support(&mut self, run: &Run, trail: &Trail) -> Result<()> {
         let account = &run.account;
+        self.check_tested(run);
         for output in &run.outputs {
             let (file, reached) = (self.file(*output), trail.reached_in(*output));
             // First, since the rules know the cause best.
@@ -55,6 +56,22 @@ impl Validator<'_> {
         Ok(())
     }
 
+    fn check_tested(&mut self, run: &Run) {
+        let (links, tested) = (run.account.links.iter(), run.account.tested.as_ref());
+        let trials = links
+            .map(|link| link.trial)
+            .chain(tested.map(|it| it.trial));
+        if trials.flatten().any(|trial| trial.why().is_some()) {
+            self.limitations.insert(Limitation::UntestedLineage);
+        }
+        let mut exclusions = run.account.partitions.iter().flat_map(|it| &it.excluded);
+        if exclusions.any(|exclusion| exclusion.unchecked)
+            || tested.is_some_and(|tested| !tested.unchecked_exclusions.is_empty())
+        {
+            self.limitations.insert(Limitation::UncheckedExclusions);
+        }
+    }
+
     /// `rows` are the reached output records that use the link.
     fn check_basis(&mut self, link: &Link, rows: RecordSet) {
         if rows.is_empty() {
@@ -76,10 +93,17 @@ impl Validator<'_> {
                 self.blame(MissingSupport, output, rows, cause, cure);
             }
             Basis::Whole => _ = self.limitations.insert(Limitation::WholeFileLineage),
-            Basis::Position | Basis::Reported if link.copies.is_empty() && link.via.is_none() => {
+            Basis::Position | Basis::Reported
+                if link.assurance() == Assurance::Declared && link.via.is_none() =>
+            {
                 self.limitations.insert(Limitation::UncheckedLineage);
             }
-            Basis::Match | Basis::Position | Basis::Reported | Basis::Curation | Basis::None => {}
+            Basis::Match
+            | Basis::Position
+            | Basis::Reported
+            | Basis::Experiment
+            | Basis::Curation
+            | Basis::None => {}
         }
     }
 

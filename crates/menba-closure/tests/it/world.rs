@@ -277,6 +277,8 @@ impl World {
                     edges,
                     copies: vec![],
                     via: None,
+                    context: Vec::new(),
+                    trial: None,
                 };
                 self.run(step).account.links.push(link);
             }
@@ -352,6 +354,7 @@ impl World {
             of: None,
             assertion: None,
             note: Some("a private note".into()),
+            unchecked: false,
         }
     }
 

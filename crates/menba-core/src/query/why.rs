@@ -358,6 +358,7 @@ pub(super) fn exclusions_of(run: &Run) -> Vec<(FileId, Exclusion)> {
                 of: None,
                 assertion: None,
                 note: None,
+                unchecked: false,
             };
             exclusions.push((input.file, withheld));
         }

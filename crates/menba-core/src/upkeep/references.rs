@@ -129,6 +129,14 @@ impl<'a> References<'a> {
             let owner = format!("the last run of `{}`", row.project);
             if let Some(graph) = self.readable(&owner, self.workspace.load_graph(row.graph))? {
                 self.add(Need::Required, &owner, graph.blobs());
+                // An approved candidate's id covers its verdicts, and a new trial might differ.
+                let verdicts = menba_run::standing_verdicts(self.workspace, &graph);
+                let verdicts = self.readable(&owner, verdicts)?.unwrap_or_default();
+                self.add(
+                    Need::History,
+                    &owner,
+                    BlobKind::Document.of("a trial", verdicts),
+                );
                 self.add(
                     Need::Required,
                     &owner,

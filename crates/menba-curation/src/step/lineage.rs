@@ -53,6 +53,8 @@ pub(crate) fn evidence_link(
         edges,
         copies: Vec::new(),
         via: None,
+        context: Vec::new(),
+        trial: None,
     })
 }
 
@@ -159,6 +161,8 @@ impl<'a> Tracer<'a> {
             edges: Some(store_table(store, &edges)?),
             copies: Vec::new(),
             via: None,
+            context: Vec::new(),
+            trial: None,
         });
         self.cite(&mut account, evidence, store)?;
         for ((decision, field), rows) in &self.supports {
@@ -187,6 +191,7 @@ impl<'a> Tracer<'a> {
                     .transpose()?
                     .map(|edges| Representatives { input, edges }),
                 assertion: Some(assertion_id(decision)),
+                unchecked: false,
             });
         }
         let included = store_set(store, &kept)?;
@@ -323,6 +328,7 @@ pub fn account(job: &Job<'_>) -> Result<Evaluation> {
                 of: None,
                 assertion: Some(*withdrawal),
                 note: None,
+                unchecked: false,
             });
         }
     }

@@ -9,6 +9,7 @@ use menba_model::vocabulary::SandboxLevel;
 use menba_model::{Code, Error, Result};
 
 use crate::sandbox::grants::Grants;
+use crate::sandbox::seal::seal;
 use crate::sandbox::spawn::{Confinement, Namespaces};
 use crate::sandbox::{Job, Mount, spawn};
 
@@ -98,11 +99,13 @@ impl Support {
         };
         let ruleset = ruleset(&grants.readable(), &writable)
             .map_err(|cause| failed(&cause).caused_by(cause))?;
+        let sealed = || seal(self.namespaces.is_some()).ok_or_else(|| failed(&"no seccomp filter"));
         Ok(Confinement {
             ruleset: Some(ruleset.ok_or_else(|| failed(&"Landlock has gone"))?),
             namespaces: self.namespaces,
             shared_memory,
             mounts: job.mounts.to_vec(),
+            seal: job.is_sealed.then(sealed).transpose()?,
         })
     }
 }

@@ -29,6 +29,8 @@ pub struct Job<'a> {
     pub environment: &'a BTreeMap<String, String>,
     /// The program that the command finds as `menba`.
     pub menba: Option<&'a Path>,
+    /// Whether it may open no socket that leads outside. False unless [`can_seal`].
+    pub is_sealed: bool,
     pub cancel: &'a AtomicBool,
     /// Takes each line of the command's standard output and standard error.
     pub on_output: &'a dyn Fn(&str),

@@ -9,6 +9,7 @@ mod environment;
 mod grants;
 mod job;
 mod memory;
+mod seal;
 #[allow(unsafe_code)]
 mod spawn;
 #[cfg(test)]
@@ -40,6 +41,11 @@ pub fn execute(job: Job<'_>) -> Result<Outcome> {
 
 pub fn can_mount(execution: &Execution) -> bool {
     support_for(execution).can_mount()
+}
+
+/// Whether the command can be kept from every file and every socket outside its folder.
+pub fn can_seal(execution: &Execution) -> bool {
+    support_for(execution).landlock && seal::seal(false).is_some()
 }
 
 fn support_for(execution: &Execution) -> Support {

@@ -16,6 +16,7 @@ use std::process::{Child, Command};
 use libc::{c_int, pid_t};
 
 use crate::sandbox::Mount;
+use crate::sandbox::seal::Seal;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Namespaces {
@@ -34,6 +35,7 @@ pub(super) struct Confinement {
     /// The folder that stands for `/dev/shm` in the namespaces.
     pub shared_memory: Option<PathBuf>,
     pub mounts: Vec<Mount>,
+    pub seal: Option<Seal>,
 }
 
 pub(super) struct Supervised {
@@ -184,6 +186,7 @@ mod system {
             namespaces,
             shared_memory,
             mounts,
+            seal,
         } = confinement;
         let c_path = |path: PathBuf| CString::new(path.into_os_string().into_vec());
         let shared_memory = shared_memory.map(c_path).transpose()?;
@@ -213,6 +216,9 @@ mod system {
                 }
             }
             ruleset.as_ref().map_or(Ok(()), restrict)?;
+            if let Some(seal) = &seal {
+                seccompiler::apply_filter(seal).map_err(|_| io::Error::last_os_error())?;
+            }
             // Descriptors that menba itself inherited would bypass Landlock. A kernel that lacks
             // this call lacks Landlock too. SAFETY: no pointers, and nothing closes before `exec`.
             unsafe {

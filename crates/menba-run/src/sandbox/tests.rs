@@ -88,6 +88,7 @@ impl Bench {
             .for_each(Result::unwrap);
         self.write("project/.menba/tmp/run/work/raw/a.csv", "input\n", 0o444);
         let job = Job {
+            is_sealed: false,
             execution: &Execution {
                 command,
                 ..self.execution.clone()

@@ -21,6 +21,11 @@ impl JustHashed {
         stored.digest
     }
 
+    /// Spares a blob its check, where nothing is kept of what is made from it.
+    pub fn vouch_for(&self, digest: Digest) {
+        self.0.lock().expect("no holder panics").insert(digest);
+    }
+
     fn has(&self, digest: Digest) -> bool {
         self.0.lock().expect("no holder panics").contains(&digest)
     }

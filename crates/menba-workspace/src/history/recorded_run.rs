@@ -27,6 +27,9 @@ pub struct RunDetails {
     pub reports: BTreeMap<String, Digest>,
     /// The rows that the command was not given.
     pub withheld: Vec<(File, Members)>,
+    /// The outputs whose bytes differ from those of the execution before, on the same bytes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub varied: Vec<String>,
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -38,6 +41,7 @@ impl RunDetails {
         let Self {
             reports,
             withheld,
+            varied: _,
             error: _,
         } = self;
         let reports = reports.iter();
