@@ -4,14 +4,15 @@ In a step, `cite` and `exclude` report one record at a time. `tag`, `cite_frame`
 `exclude_dropped` report a pandas or Polars frame, or a Hugging Face dataset. Outside `menba run`
 they write nothing, so the same script runs by itself.
 
-`run`, `check`, `verify`, `trace` and `why` call the `menba` command, and return the objects of
-`menba.answers`.
+`run`, `check`, `verify`, `trace`, `why`, `impact`, `withdraw` and `lift` call the `menba` command,
+and return the objects of `menba.answers`.
 """
 
 from menba import answers
 from menba._commands import Error, check, run, trace, verify, why
 from menba._frames import cite_frame, exclude_dropped, tag
 from menba._report import Reason, Record, cite, exclude
+from menba._takedown import impact, lift, withdraw
 
 __all__ = [
     "Error",
@@ -23,9 +24,12 @@ __all__ = [
     "cite_frame",
     "exclude",
     "exclude_dropped",
+    "impact",
+    "lift",
     "run",
     "tag",
     "trace",
     "verify",
     "why",
+    "withdraw",
 ]

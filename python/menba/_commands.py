@@ -108,14 +108,18 @@ def _question(
 
 
 def _ask(
-    kind: type[Answer], project: StrPath, arguments: list[str], show_progress: bool = False
+    kind: type[Answer],
+    project: StrPath,
+    arguments: list[str],
+    show_progress: bool = False,
+    given: bytes = b"",
 ) -> Answer:
     # A notebook's kernel runs in an environment that nobody activated.
     path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
     done = subprocess.run(
         [_binary(path), "--json", "-C", os.path.abspath(project), *arguments],
         env={**os.environ, "PATH": path},
-        stdin=subprocess.DEVNULL,
+        input=given,
         stdout=subprocess.PIPE,
         stderr=None if show_progress else subprocess.PIPE,
     )

@@ -69,15 +69,17 @@ def exclude(
     *,
     of: Record | None = None,
     same: str | Sequence[str] = (),
+    near: str | Sequence[str] = (),
     assertion: str | None = None,
 ) -> None:
     """Reports why an input record is in no output.
 
     A `duplicate` names the cited record that it is a duplicate `of`. menba checks that the two are
-    equal in the fields `same`, or else byte for byte, unless an `assertion` states the method.
+    equal in the fields `same` and alike in the fields `near`, or else equal byte for byte, unless
+    an `assertion` states the method.
     """
     fields = names(same)
-    check_reason(reason, compares=of is not None or bool(fields))
+    check_reason(reason, compares=of is not None or bool(fields or near))
     if reason == "duplicate" and of is None:
         raise ValueError("a duplicate needs `of`: the record that is kept in its place")
     line = {**_named("exclude", record), "reason": reason}
@@ -85,6 +87,8 @@ def exclude(
         line["of"] = _named("input", of)
     if fields:
         line["same"] = fields
+    if near:
+        line["near"] = names(near)
     if assertion is not None:
         line["assertion"] = assertion
     write([line])

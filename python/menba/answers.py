@@ -1,4 +1,4 @@
-"""What `run`, `check`, `verify`, `trace` and `why` return.
+"""What the functions that call the `menba` command return.
 
 Names follow the command's JSON. Each whole answer keeps that JSON in `json`, with the members that
 have no attribute here. Counts are complete; lists stop at the call's `limit`. menba makes these
@@ -195,4 +195,53 @@ class Why:
     count: int
     records: tuple[ExplainedRecord, ...]
     """One, unless the key repeats."""
+    json: Mapping[str, Any] = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Records:
+    """Some records of one file."""
+
+    file: str
+    count: int
+    rows: tuple[int, ...]
+    keys: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Impact:
+    records: int
+    """How many records the question names."""
+    missing: tuple[tuple[str, ...], ...]
+    duplicates: tuple[Records, ...]
+    outputs: tuple[Records, ...]
+    releases: tuple[str, ...]
+    unsearched: tuple[str, ...]
+    json: Mapping[str, Any] = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Withdrawn:
+    id: str
+    dry_run: bool
+    records: int
+    """How many records of the current capture it takes, duplicates included."""
+    missing: tuple[tuple[str, ...], ...]
+    """The keys that the current capture lacks. They are withdrawn too."""
+    duplicates: tuple[Records, ...]
+    readable: tuple[str, ...]
+    """The tests that `menba.lock` holds as they were written."""
+    outputs: tuple[Records, ...]
+    """What it reaches, in a dry run."""
+    releases: tuple[str, ...]
+    unsearched: tuple[str, ...]
+    warnings: tuple[str, ...]
+    json: Mapping[str, Any] = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lift:
+    id: str
+    withdrawal: str
+    warnings: tuple[str, ...]
     json: Mapping[str, Any] = field(repr=False)

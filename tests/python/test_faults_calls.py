@@ -36,6 +36,9 @@ class Scenario:
     def assert_sound(self, site):
         """What holds wherever the command stopped."""
 
+    def assert_failure_left_nothing(self, site):
+        """What holds once the command has reported an error."""
+
     def assert_finished(self, site):
         raise NotImplementedError
 
@@ -128,6 +131,33 @@ evidence:
         assert self.corrections(site) == [True, True]
 
 
+class Withdraw(Scenario):
+    arguments = ("withdraw", "raw/wells.csv", "--keys", "keys", "--reason", "asked")
+
+    def prepare(self, site):
+        site.menba("run")
+        site.menba("withdraw", "raw/wells.csv", "--key", "W3", "--reason", "earlier")
+        site.write("keys", "W1\nW2\n")
+
+    def output(self, site):
+        """It also shows that a clone would get the same from the lock that `run` leaves."""
+        site.menba("run")
+        with site.copy() as clone:
+            shutil.rmtree(clone.root / ".menba")
+            clone.menba("run")
+            assert clone.read("out/wells.csv") == site.read("out/wells.csv")
+        return site.read("out/wells.csv")
+
+    def assert_failure_left_nothing(self, site):
+        assert len(site.menba("log")["withdrawals"]) == 1
+
+    def assert_sound(self, site):
+        assert self.output(site) in (OLD_OUTPUT, "code,name,state\n")
+
+    def assert_finished(self, site):
+        assert self.output(site) == "code,name,state\n"
+
+
 class Gc(Scenario):
     arguments = ("gc", "--old-sources")
 
@@ -183,7 +213,7 @@ class Upgrade(Scenario):
         assert "upgraded_from" not in site.menba("migrate")
 
 
-SCENARIOS = [FirstRun, LaterRun, Publish, CurateApply, Gc, Migrate, Upgrade]
+SCENARIOS = [FirstRun, LaterRun, Publish, CurateApply, Withdraw, Gc, Migrate, Upgrade]
 
 
 def outside_ledger(paths):
@@ -243,6 +273,7 @@ class Trials:
             # A disk that fails is never reported as damage.
             assert done.returncode in (1, 2)
             assert "error: " in done.stderr or "failed" in done.stdout
+            self.scenario.assert_failure_left_nothing(site)
         if self.scenario.has_ledger or LEDGER in site.paths():
             assert site.menba("fsck")["intact"]
         self.scenario.assert_sound(site)
@@ -287,7 +318,7 @@ def test_a_fault_loses_nothing(trials_of, scenario, fault):
     assert struck > 0
 
 
-@pytest.mark.parametrize("scenario", [Publish, CurateApply, Gc, Migrate, Upgrade])
+@pytest.mark.parametrize("scenario", [Publish, CurateApply, Withdraw, Gc, Migrate, Upgrade])
 def test_ctrl_c_loses_nothing(trials_of, scenario):
     struck = trials_of(scenario).strike_in_turn("interrupt")
     print(f"{scenario.__name__}: {struck} interrupts")

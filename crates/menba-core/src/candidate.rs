@@ -11,12 +11,12 @@ use menba_model::vocabulary::BlockingSet;
 use menba_model::{AssertionId, Code, Error, FileId, ReleaseName, Result};
 use menba_pipeline::{FixtureSpec, Pipeline, ReleaseSpec, Source, Step, reads_source};
 use menba_records::RecordSet;
-use menba_release::published;
+use menba_release::{published, wrong_ledger};
 use menba_run::{Survey, pipeline_with_imports, selected_run};
 use menba_store::Select;
 use menba_workspace::Workspace;
 use menba_workspace::capture::{Digests, record_rights};
-use menba_workspace::history::standing::withdrawal_findings;
+use menba_workspace::history::standing::Withdrawals;
 use rayon::prelude::*;
 
 /// Hashes every workspace file and every blob that the candidate vouches for.
@@ -77,7 +77,9 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
     let mut findings = findings?;
     intact.and(others_intact)?;
     findings.extend(disagreeing_rows(workspace, &graph)?);
-    findings.extend(withdrawal_findings(workspace, &graph)?);
+    let withdrawals = Withdrawals::load(workspace, &graph.project, Some(&pipeline))?.afresh();
+    findings.extend(withdrawals.findings(&graph, &workspace.evidence())?);
+    findings.extend(wrong_ledger(workspace, pipeline.ledger));
     Ok((graph, findings))
 }
 

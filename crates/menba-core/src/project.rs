@@ -17,7 +17,7 @@ use menba_workspace::{Observer, Settings, Workspace};
 use crate::gate;
 use crate::log::{self, Log};
 use crate::query::{self, Catalog, Impact, Scope, Shown, Subject, View};
-use crate::takedown::{self, Withdraw, Withdrawn};
+use crate::takedown::{self, Lift, Withdraw, WithdrawOptions, Withdrawn};
 use crate::upkeep::{self, Collected, GcOptions, Inspection, Transfer};
 
 /// A folder with a `menba.yaml`, and its ledger. It has a method for each command.
@@ -142,7 +142,7 @@ impl Project {
         query::public_catalog(&self.workspace, page)
     }
 
-    /// A number that grows with each withdrawal. An audit view that was opened at a smaller one
+    /// A number that grows with each withdrawal and lift. An audit view that was opened at a smaller one
     /// may lack a notice.
     pub fn withdrawal_count(&self) -> Result<u64> {
         query::withdrawal_count(&self.workspace)
@@ -150,7 +150,22 @@ impl Project {
 
     /// Records a withdrawal. The next `run` hands the steps their inputs without those records.
     pub fn withdraw(&self, what: &Withdraw, reason: &str) -> Result<Withdrawn> {
-        takedown::withdraw(&self.workspace, what, reason)
+        self.withdraw_with(what, reason, &WithdrawOptions::default())
+    }
+
+    /// As [`Self::withdraw`]. A dry run needs no reason.
+    pub fn withdraw_with(
+        &self,
+        what: &Withdraw,
+        reason: &str,
+        options: &WithdrawOptions,
+    ) -> Result<Withdrawn> {
+        takedown::withdraw(&self.workspace, what, reason, options)
+    }
+
+    /// Ends a withdrawal that has not been erased. The next `run` hands the steps its records again.
+    pub fn lift(&self, withdrawal: AssertionId, reason: &str) -> Result<Lift> {
+        takedown::lift(&self.workspace, withdrawal, reason)
     }
 
     /// Records a statement, and gives its id.

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use menba_model::vocabulary::BlockingSet::IntakePartitionDuplicates;
 use menba_model::{Digest, Result};
+use menba_pipeline::NEAR_PERCENT;
 use menba_records::{Dataset, RecordSet, Row};
 
 use crate::facts::Facts;
 use crate::links::Cited;
+use crate::near::Pairs;
 use crate::outcome::{Outcome, quoted};
 use crate::report::ExclusionKind;
 
@@ -43,6 +45,22 @@ pub(crate) fn check(
     if kind.assertion.is_some() {
         return Ok(());
     }
+    if !kind.near.is_empty() {
+        let [own, others] = [kind.input, of].map(|input| facts.values[input].exact(&kind.near));
+        fault(
+            &|row, other| {
+                Pairs::of(&own, row).similarity(&Pairs::of(&others, other)) < NEAR_PERCENT
+            },
+            &format!(
+                "reported as a duplicate, but not near its representative in {}",
+                quoted(&kind.near)
+            ),
+            "name the `assertion` that states the method",
+        )?;
+        if kind.same.is_empty() {
+            return Ok(());
+        }
+    }
     if kind.same.is_empty() {
         let (rows, kept) = (
             pairs.iter().map(|pair| pair.0),
@@ -63,7 +81,7 @@ pub(crate) fn check(
                     .is_none_or(|own| Some(own) != others.get(&other))
             },
             "reported as a duplicate, but not exactly equal to its representative",
-            "list the fields that are equal in `same`, or name the `assertion` that states the method",
+            "list the fields that are equal in `same` or alike in `near`, or name the `assertion` that states the method",
         );
     }
     let own = facts.values[kind.input].exact(&kind.same);

@@ -12,6 +12,7 @@ use crate::duplicates;
 use crate::facts::Facts;
 use crate::index::Index;
 use crate::links::Cited;
+use crate::near;
 use crate::outcome::Outcome;
 
 /// Records that one withdrawal, rule or kind of report line takes.
@@ -161,6 +162,16 @@ impl Intake<'_> {
                     Taken::new(rule.reason, passing & &self.open)
                 }
                 Excluded::Same(fields) => self.same_as_cited(fields),
+                Excluded::Near { fields, percent } => {
+                    let columns = self.facts.values[self.input].exact(fields);
+                    let left = &self.open - self.included;
+                    self.duplicates(near::representatives(
+                        &columns,
+                        &left,
+                        self.included,
+                        *percent,
+                    ))
+                }
                 Excluded::Rest(most) => {
                     let left = &self.open - self.included;
                     if !most.allows(left.count(), file.given.count()) {
@@ -199,6 +210,10 @@ impl Intake<'_> {
             .iter()
             .filter_map(represented)
             .collect();
+        self.duplicates(pairs)
+    }
+
+    fn duplicates(&self, pairs: Vec<(Row, Row)>) -> Taken {
         let rows = pairs.iter().map(|pair| pair.0).collect();
         Taken {
             of: Some((self.input, pairs)),

@@ -2,12 +2,12 @@
 
 use indexmap::{IndexMap, IndexSet};
 use menba_model::{Error, Result};
+use menba_pipeline::Filter;
 use menba_pipeline::{Excluded, FromRule, RecordRule, Step, Test};
 use menba_records::{Comparison, RecordSet, Side};
 
 use crate::column::Column;
 use crate::file::StepFile;
-use crate::filter::Filter;
 
 /// A field, and the form in which its values are held.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -66,7 +66,9 @@ impl<'a> Needs<'a> {
             for rule in step.excluded.get(&input.name).into_iter().flatten() {
                 match &rule.takes {
                     Excluded::Where(tests) => needs[at].wheres.push(tests),
-                    Excluded::Same(fields) => needs[at].add_exact(fields),
+                    Excluded::Same(fields) | Excluded::Near { fields, .. } => {
+                        needs[at].add_exact(fields)
+                    }
                     Excluded::Rest(_) => {}
                 }
             }

@@ -8,6 +8,7 @@ mod declared;
 pub mod edit;
 mod file;
 mod file_name;
+mod filter;
 mod init;
 pub mod keys;
 mod locator;
@@ -28,12 +29,15 @@ pub mod yaml;
 
 pub use file::FileSpec;
 pub use file_name::FILE_NAME;
+pub use filter::Filter;
 pub use init::{Drafted, init};
 pub use locator::FetchUrl;
 pub use menba_records::Comparison;
 pub use pipeline::{AssertionSpec, Pipeline, reads_source};
 pub use release::{FixtureSpec, ReleaseSpec};
-pub use rule::{Excluded, ExclusionRule, FromRule, Many, RecordRule, Rest, Selector, Test};
+pub use rule::{
+    Excluded, ExclusionRule, FromRule, Many, NEAR_PERCENT, RecordRule, Rest, Selector, Test,
+};
 pub use schema::pipeline_schema;
 pub use source::{BundleSource, Source, SourceFile};
 pub use step::{

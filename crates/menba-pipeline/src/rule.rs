@@ -3,7 +3,7 @@
 use menba_model::vocabulary::{ExclusionReason, Role};
 use menba_model::{Result, vocabulary};
 use menba_records::Comparison;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::comparison;
@@ -39,6 +39,10 @@ keys! {
         "By field, the tests that the records pass.";
     "same": list_of(text()),
         "The fields in which a duplicate equals a cited record.";
+    "near": list_of(text()),
+        "The fields in which a duplicate has most of the words of a cited record.";
+    "similarity": text(),
+        "With `near`: the least share of pairs of words in common. By default, `50%`.";
     "rest": text(),
         "All that is left, up to a count or a share such as `20%`.";
     "note": text(),
@@ -119,11 +123,13 @@ pub enum Excluded {
     Where(Vec<(String, Test)>),
     /// The reason is `duplicate`.
     Same(Vec<String>),
+    /// The reason is `duplicate`.
+    Near { fields: Vec<String>, percent: u8 },
     /// The last rule of its input. The reason is never `duplicate`.
     Rest(Rest),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Test {
     OneOf(Vec<String>),
@@ -144,6 +150,9 @@ pub enum Rest {
     /// Of the input's records: `20%` is 200,000.
     PerMillion(u32),
 }
+
+/// How similar a near-duplicate is, unless its rule says otherwise.
+pub const NEAR_PERCENT: u8 = 50;
 
 const MILLION: u32 = 1_000_000;
 
@@ -292,9 +301,11 @@ impl ExclusionRule {
         let fields = node.fields(&EXCLUSION)?;
         let reason = fields.require("reason")?.word(ExclusionReason::ALL)?;
         let takes = read_excluded(node, &fields)?;
-        if (reason == ExclusionReason::Duplicate) != matches!(takes, Excluded::Same(_)) {
+        if (reason == ExclusionReason::Duplicate)
+            != matches!(takes, Excluded::Same(_) | Excluded::Near { .. })
+        {
             return Err(node.error(
-                "`duplicate` and `same` go together, since a duplicate needs a representative",
+                "`duplicate` and `same` go together (or `near`), since a duplicate needs a representative",
                 "write `{ reason: duplicate, same: [FIELD] }`, or have the step report its duplicates",
             ));
         }
@@ -308,6 +319,16 @@ impl ExclusionRule {
 }
 
 fn read_excluded(node: &Node, fields: &Fields<'_>) -> Result<Excluded> {
+    if let Some(near) = fields.get("near") {
+        fields.refuse(&["where", "same", "rest"], "does not go with `near`")?;
+        return Ok(Excluded::Near {
+            fields: near.field_names()?,
+            percent: fields
+                .read("similarity", read_percent)?
+                .unwrap_or(NEAR_PERCENT),
+        });
+    }
+    fields.refuse(&["similarity"], "belongs to a `near` rule")?;
     match (fields.get("where"), fields.get("same"), fields.get("rest")) {
         (Some(tests), None, None) => {
             let mut all = Vec::new();
@@ -328,10 +349,23 @@ fn read_excluded(node: &Node, fields: &Fields<'_>) -> Result<Excluded> {
             )
         }),
         _ => Err(node.error(
-            "an `excluded` rule needs exactly one of `where`, `same` and `rest`",
+            "an `excluded` rule needs exactly one of `where`, `same`, `near` and `rest`",
             "write one rule for each",
         )),
     }
+}
+
+fn read_percent(node: &Node) -> Result<u8> {
+    let percent = node
+        .text()?
+        .strip_suffix('%')
+        .and_then(|it| it.parse().ok());
+    percent.filter(|it| (10..=100).contains(it)).ok_or_else(|| {
+        node.error(
+            "`similarity` is not a share",
+            "write a whole share from `10%` to `100%`",
+        )
+    })
 }
 
 /// `{ gt: 1, lt: 9 }` is two tests of one field.

@@ -4,7 +4,7 @@ use menba_closure::graph::Graph;
 use menba_model::vocabulary::AuthorityRole;
 use menba_model::{CandidateId, Code, Digest, Error, Id, ReleaseName, Result};
 use menba_workspace::history::authority::Authority;
-use menba_workspace::history::standing::withdrawal_findings;
+use menba_workspace::history::blockers::withdrawal_findings;
 use menba_workspace::{Workspace, signing_key};
 use serde::Serialize;
 

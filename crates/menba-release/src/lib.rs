@@ -28,7 +28,7 @@ pub use compatibility::{Compatibility, OutputChange};
 pub use curation::{authorize_curation, curation_gate_name};
 pub use frozen::{Frozen, all_published, frozen, published};
 pub use manifest::member_root;
-pub use pinned::require_pinned_ledger;
+pub use pinned::{require_pinned_ledger, wrong_ledger};
 pub use publish::{
     Attempt, Publication, PublicationStatus, approve_and_publish_cut, approved, publish_cut,
 };

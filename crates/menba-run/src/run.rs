@@ -5,6 +5,7 @@ use menba_model::Result;
 use menba_workspace::capture::{Capture, Digests};
 use menba_workspace::history::assertions::Assertions;
 use menba_workspace::history::standing::Withdrawals;
+use menba_workspace::history::withdrawal::synchronize;
 use menba_workspace::{Observer, Workspace};
 
 use crate::bound::pipeline_with_imports;
@@ -27,11 +28,13 @@ pub fn run(
     let pipeline = pipeline_with_imports(workspace)?;
     pipeline.check_real_places(workspace.root())?;
     let steps = pipeline.with_upstream(&options.steps)?;
+    let synchronized = synchronize(workspace, &pipeline.project)?;
     let withdrawals = Withdrawals::load(workspace, &pipeline.project, Some(&pipeline))?;
     for warning in pipeline
         .warnings
         .iter()
         .cloned()
+        .chain(synchronized.warning)
         .chain(withdrawals.warnings(&pipeline))
     {
         observer.warn(&warning);

@@ -259,7 +259,7 @@ impl<'a> Survey<'a> {
             .as_ref()
             .is_none_or(|seal| seal.execution != plan.execution())
         {
-            Some("records that it read have been withdrawn")
+            Some("records of its inputs have been withdrawn, or a withdrawal has been lifted")
         } else if !plan.has_rules_of(run, self.selection) {
             Some("its rules, or how its outputs are read, changed; the command will not run again")
         } else if !assertions_stand(run, &self.assertions, &self.withdrawals) {

@@ -6,6 +6,7 @@ use menba_model::rows::{
 use menba_model::{CandidateId, Digest, Page, Result};
 use menba_store::Select;
 use menba_workspace::Workspace;
+use menba_workspace::history::withdrawal::{KIND, LIFT_KIND};
 use serde::Serialize;
 
 use crate::query::View;
@@ -89,10 +90,11 @@ pub fn catalog(workspace: &Workspace, page: Page) -> Result<Catalog> {
     Ok(catalog)
 }
 
-/// A number that grows with each withdrawal. An audit view that was opened at a smaller one
+/// A number that grows with each withdrawal and lift. An audit view that was opened at a smaller one
 /// may lack a notice.
 pub fn withdrawal_count(workspace: &Workspace) -> Result<u64> {
+    let kinds = [KIND, LIFT_KIND].map(String::from);
     workspace
         .ledger()
-        .count(Select::all().eq(ProvenanceAssertion::KIND, "withdrawal"))
+        .count(Select::all().any_of(ProvenanceAssertion::KIND, kinds))
 }

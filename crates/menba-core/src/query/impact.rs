@@ -1,14 +1,18 @@
 //! From a source or a record forward to every output record and published release.
 
-use menba_closure::graph::File;
-use menba_model::{Code, Error, ErrorKind, Page, Result, nearest};
+use menba_closure::Evidence;
+use menba_closure::graph::{File, Graph};
+use menba_model::{Code, Error, ErrorKind, FileId, Page, Result, nearest};
 use menba_records::{RecordSet, Row};
 use menba_release::all_published;
 use menba_workspace::Workspace;
+use menba_workspace::history::withdrawal::{Rule, rows_passing};
 use serde::Serialize;
 
+use crate::query::duplicates::known_duplicates;
+use crate::query::keys::Keys;
 use crate::query::open::release_view;
-use crate::query::record::Pick;
+use crate::query::record::{Pick, if_available};
 use crate::query::walk::Reached;
 use crate::query::{RecordInfo, ScopeInfo, Selection, View, WithdrawalNotice};
 
@@ -19,6 +23,22 @@ pub enum Subject {
     /// Every record of the source, or else the file, with this name.
     Named(String),
     Records(Selection),
+    Keys {
+        file: String,
+        keys: Keys,
+    },
+    /// The records of the source, or else the file, with this name that pass the rule.
+    Where {
+        name: String,
+        rule: Rule,
+    },
+}
+
+/// The records that a subject names in one scope.
+#[derive(Default)]
+struct Seeds {
+    rows: Reached,
+    missing: Vec<Vec<String>>,
 }
 
 impl Subject {
@@ -31,6 +51,12 @@ impl Subject {
 #[non_exhaustive]
 pub struct Impact {
     pub scope: ScopeInfo,
+    /// How many records the subject names in the scope.
+    pub records: u64,
+    /// The keys of a list that the scope lacks.
+    pub missing: Vec<Vec<String>>,
+    /// The source records known to be duplicates of them, which a withdrawal takes too.
+    pub duplicates: Vec<ReachedFile>,
     /// What it reaches in the scope, in the order of the steps.
     pub outputs: Vec<ReachedFile>,
     /// The published releases that it reaches, as `NAME@VERSION`.
@@ -69,21 +95,40 @@ impl View {
     pub fn impact(&self, subject: &Subject, page: Page) -> Result<Impact> {
         let seeds = self.seeds(subject)?;
         let mut impact = Impact::new(self);
-        impact.outputs = self.reached_files(seeds.clone(), page)?;
-        impact.add_release(self, seeds, page)?;
+        let rows = seeds.rows.clone();
+        impact.add_scope(self, subject, seeds, page)?;
+        impact.add_release(self, rows, page)?;
         Ok(impact)
     }
 
-    fn seeds(&self, subject: &Subject) -> Result<Reached> {
-        let name = match subject {
-            Subject::Named(name) => name,
+    fn seeds(&self, subject: &Subject) -> Result<Seeds> {
+        let mut missing = Vec::new();
+        let rows = match subject {
+            Subject::Named(name) => {
+                let files = self.files_named(name)?.into_iter();
+                files
+                    .map(|file| (file.id, RecordSet::all(file.records)))
+                    .collect()
+            }
             Subject::Records(selection) => {
                 let (file, rows) = self.resolve(selection)?;
-                return self
-                    .seeds_from(self, file, &rows.into_iter().collect())
-                    .map(|seeds| seeds.0);
+                self.seeds_from(self, file, &rows.into_iter().collect())?.0
+            }
+            Subject::Keys { file, keys } => {
+                let file = self.file(file)?;
+                let (rows, found) = keys.find(file, self.evidence())?;
+                missing = keys.missing(&found);
+                self.seeds_from(self, file, &rows)?.0
+            }
+            Subject::Where { name, rule } => {
+                rows_passing_in(&self.files_named(name)?, self.evidence(), rule)?
             }
         };
+        Ok(Seeds { rows, missing })
+    }
+
+    /// The files of the source with this name, or else the occurrences of the file.
+    fn files_named(&self, name: &String) -> Result<Vec<&File>> {
         let graph = self.graph();
         let sources = || graph.sources.iter().filter_map(|it| it.name.as_deref());
         let is_source = sources().any(|source| source == name);
@@ -95,10 +140,8 @@ impl View {
                 Some(source) if is_source => source.name.as_ref() == Some(name),
                 _ => !is_source && file.name == file_name,
             });
-        let seeds: Reached = files
-            .map(|file| (file.id, RecordSet::all(file.records)))
-            .collect();
-        if seeds.is_empty() && !is_source {
+        let files: Vec<&File> = files.collect();
+        if files.is_empty() && !is_source {
             let message = format!("{} has no source or file `{name}`", self.scope);
             let known = sources().chain(graph.files.iter().map(|file| file.name.as_str()));
             return Err(match nearest(name, known) {
@@ -108,7 +151,7 @@ impl View {
                 None => Error::not_found(message),
             });
         }
-        Ok(seeds)
+        Ok(files)
     }
 
     /// The same records in each of this scope's occurrences of `other`, and whether all of those
@@ -135,10 +178,23 @@ impl View {
         Ok((seeds, searched))
     }
 
-    fn reached_files(&self, seeds: Reached, page: Page) -> Result<Vec<ReachedFile>> {
-        let reached = self.forward(seeds)?;
+    pub(crate) fn reached_files(&self, seeds: Reached, page: Page) -> Result<Vec<ReachedFile>> {
+        let outputs = self.graph().runs.iter().flat_map(|run| &run.outputs);
+        self.list(outputs, &self.forward(seeds)?, page)
+    }
+
+    pub(crate) fn listed_files(&self, rows: &Reached, page: Page) -> Result<Vec<ReachedFile>> {
+        self.list(self.graph().files.iter().map(|file| &file.id), rows, page)
+    }
+
+    fn list<'a>(
+        &self,
+        ids: impl Iterator<Item = &'a FileId>,
+        reached: &Reached,
+        page: Page,
+    ) -> Result<Vec<ReachedFile>> {
         let mut files = Vec::new();
-        for id in self.graph().runs.iter().flat_map(|run| &run.outputs) {
+        for id in ids {
             let Some(all) = reached.get(id) else {
                 continue;
             };
@@ -166,11 +222,32 @@ impl Impact {
     fn new(view: &View) -> Self {
         Self {
             scope: view.scope.clone(),
+            records: 0,
+            missing: Vec::new(),
+            duplicates: Vec::new(),
             outputs: Vec::new(),
             releases: Vec::new(),
             affected: Vec::new(),
             unsearched: Vec::new(),
         }
+    }
+
+    fn add_scope(
+        &mut self,
+        view: &View,
+        subject: &Subject,
+        seeds: Seeds,
+        page: Page,
+    ) -> Result<()> {
+        self.records = count_current(view.graph(), &seeds.rows);
+        self.missing = seeds.missing;
+        if !matches!(subject, Subject::Named(_)) {
+            let duplicates =
+                if_available(known_duplicates(view.graph(), view.evidence(), &seeds.rows))?;
+            self.duplicates = view.listed_files(&duplicates.unwrap_or_default(), page)?;
+        }
+        self.outputs = view.reached_files(seeds.rows, page)?;
+        Ok(())
     }
 
     fn add_release(&mut self, view: &View, seeds: Reached, page: Page) -> Result<()> {
@@ -205,7 +282,7 @@ pub fn impact(
     let mut impact = Impact::new(current);
     let mut unknown = match current.seeds(subject) {
         Ok(seeds) => {
-            impact.outputs = current.reached_files(seeds, page)?;
+            impact.add_scope(current, subject, seeds, page)?;
             None
         }
         // A row number means nothing in another capture, but a name or a key does.
@@ -225,10 +302,14 @@ pub fn impact(
             None => match release.seeds(subject) {
                 Ok(seeds) => {
                     unknown = None;
-                    (seeds, true)
+                    (seeds.rows, true)
                 }
                 Err(error)
-                    if is_absent(&error) || matches!(error.code(), Code::NoKey | Code::BadKey) =>
+                    if is_absent(&error)
+                        || matches!(
+                            error.code(),
+                            Code::NoKey | Code::BadKey | Code::UnknownField
+                        ) =>
                 {
                     (Reached::new(), error.kind() == ErrorKind::NotFound)
                 }
@@ -241,6 +322,38 @@ pub fn impact(
         impact.add_release(&release, seeds, page)?;
     }
     unknown.map_or(Ok(impact), Err)
+}
+
+/// The rows that pass a rule in those of the files that have its fields. One must.
+pub(crate) fn rows_passing_in(
+    files: &[&File],
+    evidence: &dyn Evidence,
+    rule: &Rule,
+) -> Result<Reached> {
+    let (mut passing, mut unknown) = (Reached::new(), None);
+    for file in files {
+        match rows_passing(&*evidence.dataset(file)?, rule) {
+            Err(error) if error.code() == Code::UnknownField => unknown = unknown.or(Some(error)),
+            rows => drop(passing.insert(file.id, rows?)),
+        }
+    }
+    unknown
+        .filter(|_| passing.is_empty())
+        .map_or(Ok(passing), Err)
+}
+
+/// Counts the rows of current files alone, since an older occurrence may stand beside one.
+pub(crate) fn count_current(graph: &Graph, rows: &Reached) -> u64 {
+    let is_current = |file: &&File| {
+        graph
+            .file_named(&file.name)
+            .is_some_and(|it| it.id == file.id)
+    };
+    let files = graph.files.iter().filter(is_current);
+    files
+        .filter_map(|file| rows.get(&file.id))
+        .map(RecordSet::count)
+        .sum()
 }
 
 fn is_absent(error: &Error) -> bool {

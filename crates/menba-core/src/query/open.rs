@@ -10,7 +10,8 @@ use menba_model::{Code, Digest, FileId, ReleaseName, Result};
 use menba_release::{Frozen, frozen, published};
 use menba_workspace::Workspace;
 use menba_workspace::capture::imported_bundle;
-use menba_workspace::history::standing::{Withdrawals, withdrawal_findings};
+use menba_workspace::history::blockers::withdrawal_findings;
+use menba_workspace::history::standing::Withdrawals;
 
 use crate::query::envelope::{bundle_envelope, ledger_envelope};
 use crate::query::scope::{Scope, ScopeInfo, WithdrawalNotice};
@@ -21,6 +22,14 @@ impl View {
     /// signature and the closure are left to `verify`.
     pub fn open_bundle(folder: &Path) -> Result<Self> {
         Self::of_bundle(Bundle::open(folder)?)
+    }
+
+    /// A graph of the ledger, with no notices and no imported bundles.
+    pub(crate) fn of_selection(workspace: &Workspace, graph: &Graph) -> Self {
+        let scope = ScopeInfo::new(ScopeKind::Workspace);
+        let mut view = Self::new(graph.clone(), Box::new(workspace.evidence()), scope);
+        view.roots = final_outputs(graph, &HashSet::new());
+        view
     }
 
     pub fn of_bundle(bundle: Bundle) -> Result<Self> {

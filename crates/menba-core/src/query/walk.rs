@@ -14,7 +14,7 @@ use menba_records::{RecordSet, Row};
 use crate::query::View;
 
 /// The records reached in each file. No set is empty.
-pub(super) type Reached = HashMap<FileId, RecordSet>;
+pub(crate) type Reached = HashMap<FileId, RecordSet>;
 
 /// How a path arrives at a file. The order puts the most telling way first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

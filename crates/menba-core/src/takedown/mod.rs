@@ -2,5 +2,5 @@
 
 mod withdraw;
 
-pub(crate) use withdraw::withdraw;
-pub use withdraw::{Withdraw, Withdrawn};
+pub use withdraw::{Lift, Withdraw, WithdrawOptions, Withdrawn};
+pub(crate) use withdraw::{lift, withdraw};

@@ -15,6 +15,7 @@ use menba_workspace::Workspace;
 use menba_workspace::history::artifact::Artifact;
 use menba_workspace::history::recorded_run::RunDetails;
 use menba_workspace::history::recording::parse_column;
+use menba_workspace::history::withdrawal::fingerprint_blobs;
 use menba_workspace::tombstones::Remains;
 use serde::Deserialize;
 
@@ -61,6 +62,7 @@ impl<'a> References<'a> {
         list.add_captures()?;
         list.add_runs()?;
         list.add_corrections()?;
+        list.add_withdrawals()?;
         list.replace_erased()?;
         Ok(list)
     }
@@ -259,6 +261,19 @@ impl<'a> References<'a> {
         Ok(())
     }
 
+    fn add_withdrawals(&mut self) -> Result<()> {
+        let blobs = self.readable("a withdrawal", fingerprint_blobs(self.workspace))?;
+        for (withdrawal, blob) in blobs.unwrap_or_default() {
+            let blob = BlobKind::Document.of("fingerprints", [blob]);
+            self.add(
+                Need::Required,
+                &format!("the withdrawal {withdrawal}"),
+                blob,
+            );
+        }
+        Ok(())
+    }
+
     /// What is left of an erased blob is needed as much as the blob was.
     fn replace_erased(&mut self) -> Result<()> {
         let mut erased = HashSet::new();
@@ -297,7 +312,7 @@ mod tests {
     const READ: &str = "
         coverage_binding.details coverage_binding.membership_blob curation_proposal.details
         derived_artifact.parts process_contract.definition process_run.details
-        published_release.details registry_entry.entry release_candidate.blob
+        provenance_assertion.payload published_release.details registry_entry.entry release_candidate.blob
         source_artifact.parts tombstone.remains trial_verdict.verdict
         workspace_selection.graph";
     /// Each that names none, or only those that another names too.
@@ -306,7 +321,7 @@ mod tests {
         curation_action.payload curation_candidate.payload curation_decision.details
         curation_effective_state.state curation_event.payload curation_release.details
         curation_review.details curation_transaction.details curation_transaction_action.result
-        evidence_edge.details intake_disposition.details provenance_assertion.payload
+        evidence_edge.details intake_disposition.details
         provenance_closure_report.blocking provenance_release_manifest.details
         publication_authorization.details registry_entry.details source_record.selector
         source_release.details validation_attestation.details";

@@ -18,10 +18,11 @@ use menba_records::{Format, Profile, RecordSet, Row};
 use menba_store::Select;
 use menba_workspace::capture;
 use menba_workspace::history::artifact::Artifact;
+use menba_workspace::history::blockers::withdrawal_findings;
 use menba_workspace::history::decisions::{assertion_id, decision_node};
 use menba_workspace::history::recorded_run::RecordedRun;
 use menba_workspace::history::recording::{Consumed, Contract, Occurrence, record_file};
-use menba_workspace::history::standing::{Withdrawals, withdrawal_findings};
+use menba_workspace::history::standing::Withdrawals;
 use serde_json::json;
 
 use crate::Curation;

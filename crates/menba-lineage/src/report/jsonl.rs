@@ -32,6 +32,7 @@ struct JsonLine<'a> {
     reason: Option<Text<'a>>,
     of: Option<&'a RawValue>,
     same: Option<Vec<String>>,
+    near: Option<Vec<String>>,
     assertion: Option<Text<'a>>,
 }
 
@@ -83,6 +84,7 @@ fn line(json: &[u8]) -> Result<Line<'_>> {
         reason: line.reason.map(|text| text.0),
         of: line.of.map(representative).transpose()?,
         same: line.same.unwrap_or_default(),
+        near: line.near.unwrap_or_default(),
         assertion: line.assertion.map(|text| text.0),
     })
 }

@@ -16,7 +16,15 @@ pub(super) struct Line<'a> {
     pub reason: Option<Cow<'a, str>>,
     pub of: Option<Citation<'a>>,
     pub same: Vec<String>,
+    pub near: Vec<String>,
     pub assertion: Option<Cow<'a, str>>,
+}
+
+impl Line<'_> {
+    /// Whether it has a member that only a duplicate has.
+    pub fn compares(&self) -> bool {
+        self.of.is_some() || !self.same.is_empty() || !self.near.is_empty()
+    }
 }
 
 #[derive(Default)]

@@ -36,6 +36,7 @@ pub(super) struct ExclusionKind {
     /// The input that holds the representative.
     pub of: Option<usize>,
     pub same: Vec<String>,
+    pub near: Vec<String>,
     pub assertion: Option<AssertionId>,
 }
 
@@ -120,7 +121,7 @@ impl<'a> Parsed<'a> {
     }
 
     fn add_citations(&mut self, output: &str, line: &Line<'_>, place: Place<'a>) -> Result<()> {
-        let stray = line.reason.is_some() || line.of.is_some() || !line.same.is_empty();
+        let stray = line.reason.is_some() || line.compares();
         let (Some(from), None, false) = (&line.from, &line.assertion, stray) else {
             return Err(malformed(
                 "an `output` line needs `from`, and takes no `reason`, `of`, `same` or `assertion`",
@@ -172,7 +173,7 @@ impl<'a> Parsed<'a> {
                 error.hint().unwrap_or_default(),
             )
         })?;
-        if reason != ExclusionReason::Duplicate && (line.of.is_some() || !line.same.is_empty()) {
+        if reason != ExclusionReason::Duplicate && line.compares() {
             return Err(malformed(
                 format!("`of` and `same` do not go with the reason `{reason}`"),
                 "give the reason `duplicate`, or remove them",
@@ -198,6 +199,7 @@ impl<'a> Parsed<'a> {
             reason,
             of: of.map(|(input, _)| input),
             same: line.same.clone(),
+            near: line.near.clone(),
             assertion: assertion.transpose()?,
         };
         let representative = of.map_or(record, |(_, name)| name);
@@ -226,8 +228,10 @@ impl<'a> Parsed<'a> {
         self.names.add_needs(needs);
         for kind in self.exclusions.keys() {
             if let (Some(of), None) = (kind.of, kind.assertion) {
-                needs[kind.input].add_exact(&kind.same);
-                needs[of].add_exact(&kind.same);
+                for input in [kind.input, of] {
+                    needs[input].add_exact(&kind.same);
+                    needs[input].add_exact(&kind.near);
+                }
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::file::StepRow;
 use crate::outcome::quoted;
 use crate::report::line::{Citation, Line, Pick, malformed};
 
-const COLUMNS: [&str; 13] = [
+const COLUMNS: [&str; 14] = [
     "output",
     "exclude",
     "row",
@@ -23,6 +23,7 @@ const COLUMNS: [&str; 13] = [
     "of_row",
     "of_key",
     "same",
+    "near",
 ];
 
 pub(super) fn read(
@@ -66,6 +67,12 @@ impl<'a> Cells<'a, '_> {
             assertion: self.text("assertion"),
             same: self
                 .list("same")
+                .into_iter()
+                .flatten()
+                .map(Cow::into_owned)
+                .collect(),
+            near: self
+                .list("near")
                 .into_iter()
                 .flatten()
                 .map(Cow::into_owned)

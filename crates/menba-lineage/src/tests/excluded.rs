@@ -92,3 +92,23 @@ fn a_withdrawn_record_never_matches() {
         (vec![(1, 2)], vec![2])
     );
 }
+
+#[test]
+fn a_near_duplicate_gets_the_most_similar_cited_record() {
+    let input = "id,text|a,the well by the old mill is dry|b,rain fell on the orchard all night|\
+                 c,The WELL by the old mill is dry!|d,rain fell on the meadow all night|\
+                 e,the mill sells flour|f,|g,";
+    let duplicates = |rule| {
+        let found = Case::csv(MATCH, rule, input, "id|a|b|g").found();
+        let of = found.partition("in.csv").excluded[0].of.clone();
+        found.pairs(&of.unwrap().edges)
+    };
+    assert_eq!(
+        duplicates("{ reason: duplicate, near: text }"),
+        [(3, 1), (4, 2)]
+    );
+    assert_eq!(
+        duplicates("{ reason: duplicate, near: [text], similarity: 90% }"),
+        [(3, 1)]
+    );
+}

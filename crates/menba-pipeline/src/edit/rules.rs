@@ -77,14 +77,19 @@ impl From<&[ExclusionRule]> for Value {
 
 impl From<&ExclusionRule> for Value {
     fn from(rule: &ExclusionRule) -> Self {
+        let mut similarity = None;
         let takes = match &rule.takes {
             Excluded::Where(tests) => ("where", by_field(tests)),
             Excluded::Same(fields) => ("same", Self::list(fields)),
+            Excluded::Near { fields, percent } => {
+                similarity = Some(("similarity", Self::text(format!("{percent}%"))));
+                ("near", Self::list(fields))
+            }
             Excluded::Rest(most) => ("rest", Self::text(most)),
         };
         let note = rule.note.as_ref().map(|note| ("note", Self::text(note)));
         let entries = [("reason", Self::text(rule.reason)), takes];
-        Self::map(entries.into_iter().chain(note))
+        Self::map(entries.into_iter().chain(similarity).chain(note))
     }
 }
 

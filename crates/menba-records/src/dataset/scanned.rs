@@ -63,6 +63,13 @@ impl<'a> Scanned<'a> {
         self.cursor.fields().map_err(in_file(self.path))
     }
 
+    /// As [`Self::fields`], with no copy.
+    pub fn each_field(&self, mut visit: impl FnMut(&str, Option<&str>)) -> Result<()> {
+        self.cursor
+            .each_field(&mut visit)
+            .map_err(in_file(self.path))
+    }
+
     /// Visits every decoded text at any depth, nested names too, as `(top-level field, text)`.
     pub fn each_value(&self, mut visit: impl FnMut(&str, &str)) -> Result<()> {
         self.cursor

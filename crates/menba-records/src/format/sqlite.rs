@@ -333,7 +333,9 @@ pub(crate) fn write_without(
     connection
         .execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
         .map_err(failed)?;
-    delete(&connection, &Table::find(&connection, profile)?, dropped).map_err(failed)?;
+    let table = Table::find(&connection, profile)?;
+    delete(&connection, &table, dropped).map_err(failed)?;
+    rebuild_indexes_of(&connection, &table)?;
     // The query planner's samples are copies of index entries.
     for samples in texts(
         &connection,
@@ -351,6 +353,44 @@ pub(crate) fn write_without(
         .map_err(failed)?;
     sink.put_all(File::open(clean.path()).cannot("read", clean.path())?)?;
     sink.finish()
+}
+
+/// A full-text index that reads its text from the table, or from a view, keeps the words of deleted rows.
+fn rebuild_indexes_of(connection: &Connection, table: &Table) -> Result<()> {
+    let bare = |sql: &str| {
+        sql.to_lowercase()
+            .replace(|it: char| it.is_whitespace() || "'\"`[]".contains(it), "")
+    };
+    let named = |kind| {
+        texts(
+            connection,
+            "SELECT name FROM pragma_table_list WHERE type = ?1",
+            [kind],
+        )
+    };
+    let mut read = named("view")?;
+    read.push(table.name.clone());
+    for name in named("virtual")? {
+        let sql = bare(
+            &texts(
+                connection,
+                "SELECT sql FROM sqlite_schema WHERE name = ?1",
+                [&name],
+            )?
+            .concat(),
+        );
+        let mut contents = sql
+            .split(['(', ',', ')'])
+            .filter_map(|it| it.strip_prefix("content="));
+        if sql.contains("usingfts")
+            && contents.any(|content| read.iter().any(|it| bare(it) == content))
+        {
+            let rebuild = format!("INSERT INTO {0} ({0}) VALUES ('rebuild')", quoted(&name));
+            let place = |cause| failed(cause).at(format_args!("the full-text index {name:?}"));
+            connection.execute(&rebuild, []).map_err(place)?;
+        }
+    }
+    Ok(())
 }
 
 fn delete(

@@ -105,3 +105,24 @@ fn a_copy_holds_no_trace_of_a_dropped_row() {
     assert_eq!(table(&open("a.db#people", &copy), &["id"]), ["1", "3"]);
     assert_eq!(table(&open("a.db#notes", &copy), &["note"]), ["n"]);
 }
+
+#[test]
+fn a_copy_keeps_rowids_and_its_full_text_index_forgets_the_dropped_row() {
+    for module in ["fts5", "fts4"] {
+        let sql = format!(
+            "CREATE TABLE docs (body); INSERT INTO docs VALUES ('aardvark'), ('zebra'), ('mongoose');
+             CREATE VIRTUAL TABLE search USING {module}(body, content=\"Docs\");
+             INSERT INTO search (search) VALUES ('rebuild')"
+        );
+        let copy = without(&open("a.db#docs", database(&sql)), &[1]);
+        assert!(!copy.windows(8).any(|bytes| bytes == b"aardvark"));
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, copy).unwrap();
+        let found = Connection::open(file.path()).unwrap().query_row(
+            "SELECT rowid || body FROM search WHERE search MATCH 'mongoose'",
+            [],
+            |row| row.get::<_, String>(0),
+        );
+        assert_eq!(found.unwrap(), "3mongoose");
+    }
+}

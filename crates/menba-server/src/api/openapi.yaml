@@ -84,8 +84,8 @@ paths:
       operationId: impact
       summary: From a source or a record forward to output records and releases
       description: >-
-        Give `source`, or `file` with `key` or `row`. With the scope `selection` it also searches
-        every published release.
+        Give `source`, or `file` with `key`, `row` or `keys`, or either with `where`. With the scope
+        `selection` it also searches every published release.
       parameters:
         - *release
         - *candidate
@@ -94,6 +94,8 @@ paths:
         - *file
         - *key
         - *row
+        - { name: keys, in: query, description: Keys of `file`. Tabs part the values of a compound key., schema: { type: array, items: { type: string } } }
+        - { name: where, in: query, description: "Tests such as `url:host=example.org`, as `menba withdraw` takes them.", schema: { type: array, items: { type: string } } }
         - *limit
         - *offset
       responses:
@@ -465,9 +467,11 @@ components:
         bound_as: *texts
     Impact:
       type: object
-      required: [scope, outputs, releases, affected, unsearched]
+      required: [scope, records, missing, duplicates, outputs, releases, affected, unsearched]
       properties:
         scope: *scope
+        records: *count
+        missing: { type: array, items: *texts }
         outputs: &reached
           type: array
           items:
@@ -480,6 +484,7 @@ components:
               of: *count
               rows: { type: array, items: *row-number }
               keys: { type: array, items: *texts }
+        duplicates: *reached
         releases: *texts
         affected: { type: array, items: { type: object, required: [release, outputs], properties: { release: *text, outputs: *reached } } }
         unsearched: *texts

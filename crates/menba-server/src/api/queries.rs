@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::response::Response;
-use menba_core::query::{Scope, Subject, View};
+use menba_core::query::{Keys, Rule, Scope, Subject, View};
 use menba_model::{Id, Result};
 
 use super::call::Call;
@@ -37,12 +37,30 @@ pub(super) fn why(caller: &Caller, Call { mut params, .. }: Call) -> Result<Resp
     }))
 }
 
-pub(super) fn impact(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
-    let (scope, page) = (params.scope()?, params.page()?);
-    let subject = match params.records_or("source")? {
+fn subject(params: &mut Params) -> Result<Subject> {
+    if params.has("where") {
+        let name = params.required(if params.has("source") {
+            "source"
+        } else {
+            "file"
+        })?;
+        return Rule::parse(&params.all("where")).map(|rule| Subject::Where { name, rule });
+    }
+    if params.has("keys") {
+        let keys = Keys::from_lines(&params.all("keys").join("\n"));
+        return params
+            .required("file")
+            .map(|file| Subject::Keys { file, keys });
+    }
+    Ok(match params.records_or("source")? {
         Target::Records(selection) => Subject::Records(selection),
         Target::Other(name) => Subject::Named(name),
-    };
+    })
+}
+
+pub(super) fn impact(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
+    let (scope, page) = (params.scope()?, params.page()?);
+    let subject = subject(&mut params)?;
     let is_workspace = matches!(scope, Scope::Selection(_));
     let view = view(caller, scope, &params)?;
     Ok(json(&if is_workspace {

@@ -3,6 +3,7 @@
 pub mod artifact;
 pub mod assertions;
 pub mod authority;
+pub mod blockers;
 pub mod decisions;
 pub mod recorded_run;
 pub mod recording;

@@ -1,20 +1,20 @@
-//! The withdrawals on record, and the rows that they take from a file.
+//! The withdrawals that stand, and the rows that they take from a file.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
+use menba_closure::Evidence;
 use menba_closure::graph::{Assertion, File, Graph};
-use menba_closure::{Evidence, Finding};
-use menba_model::rows::ProvenanceAssertion;
-use menba_model::vocabulary::BlockingSet;
-use menba_model::{AssertionId, Digest, ErrorKind, Result};
+use menba_model::{AssertionId, Digest, Result, canonical};
 use menba_pipeline::Pipeline;
 use menba_records::RecordSet;
-use menba_store::Select;
+use menba_store::Blobs;
 use serde::Serialize;
 
 use crate::Workspace;
-use crate::history::recording::parse_column;
-use crate::history::withdrawal::{KIND, Takes, Target, source_name};
+use crate::history::withdrawal::{
+    Book, Draft, KIND, Lifted, Memo, Sought, Take, What, Withdrawal, WithdrawnValues,
+    identical_records, key_fields, rows_taken, source_name,
+};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -24,29 +24,24 @@ pub struct WithdrawalEntry {
     pub files: Vec<String>,
     pub reason: String,
     pub made: String,
+    /// How many it took when it was made, if that was recorded.
+    pub records: Option<u64>,
+    /// Whether it also takes the records that pass its tests later.
+    pub rule: bool,
+    pub lifted: Option<Lifted>,
 }
 
-struct Withdrawal {
-    id: AssertionId,
-    reason: String,
-    target: Target,
-    /// The pipeline no longer has its file, so it holds for every file of its source.
-    moved: bool,
+pub struct Withdrawals {
+    /// Oldest first.
+    all: Vec<Withdrawal>,
+    lifts: HashMap<AssertionId, Lifted>,
+    /// The files that withdrawals name and the pipeline still has.
+    declared: BTreeSet<String>,
+    blobs: Blobs,
+    memo: Memo,
 }
-
-pub struct Withdrawals(Vec<Withdrawal>);
 
 impl Withdrawals {
-    /// One withdrawal that is being made.
-    pub fn only(id: AssertionId, reason: &str, target: Target) -> Self {
-        Self(vec![Withdrawal {
-            id,
-            reason: reason.into(),
-            target,
-            moved: false,
-        }])
-    }
-
     pub fn load(workspace: &Workspace, name: &str, pipeline: Option<&Pipeline>) -> Result<Self> {
         let is_declared = |file: &str| pipeline.is_none_or(|it| it.source_file(file).is_some());
         Self::among(workspace, name, is_declared)
@@ -58,59 +53,123 @@ impl Withdrawals {
         name: &str,
         is_declared: impl Fn(&str) -> bool,
     ) -> Result<Self> {
-        let rows = Select::all()
-            .eq(ProvenanceAssertion::PROJECT, name)
-            .eq(ProvenanceAssertion::KIND, KIND);
-        let mut all = Vec::new();
-        // A named assertion of this kind is a user's statement, not a withdrawal.
-        for row in workspace
-            .ledger()
-            .select(rows)?
-            .into_iter()
-            .filter(|row| row.name.is_none())
-        {
-            let target: Target = parse_column(row.id.into(), &row.payload)?;
-            let moved = !target.files.iter().any(|file| is_declared(file));
-            all.push(Withdrawal {
-                id: row.id,
-                reason: row.reason,
-                target,
-                moved,
-            });
-        }
-        all.sort_by(|a, b| a.target.made.cmp(&b.target.made));
-        Ok(Self(all))
+        let Book {
+            withdrawals, lifts, ..
+        } = Book::read(workspace, name)?;
+        let mut declared: BTreeSet<String> =
+            withdrawals.iter().flat_map(Withdrawal::files).collect();
+        declared.retain(|file| is_declared(file));
+        Ok(Self {
+            all: withdrawals,
+            lifts,
+            declared,
+            blobs: workspace.blobs().clone(),
+            memo: Memo::in_project(workspace.root()),
+        })
     }
 
-    /// Oldest first.
+    /// One withdrawal that is being made. It writes nothing.
+    pub fn only(workspace: &Workspace, withdrawal: Withdrawal) -> Self {
+        Self {
+            declared: withdrawal.files().into_iter().collect(),
+            all: vec![withdrawal],
+            lifts: HashMap::new(),
+            blobs: workspace.blobs().clone(),
+            memo: Memo::default(),
+        }
+    }
+
+    /// Trusts nothing that an earlier command remembered.
+    #[must_use]
+    pub fn afresh(self) -> Self {
+        Self {
+            memo: Memo::default(),
+            ..self
+        }
+    }
+
+    pub fn draft(&self, workspace: &Workspace) -> Draft {
+        Draft::new(workspace, self.all.first().map(|it| it.act.salt))
+    }
+
+    fn standing(&self) -> impl Iterator<Item = &Withdrawal> {
+        self.all
+            .iter()
+            .filter(|it| !self.lifts.contains_key(&it.id))
+    }
+
+    /// Changes with each withdrawal and lift. `None` if none stands.
+    pub fn root(&self) -> Option<Digest> {
+        let acts: Vec<_> = self
+            .standing()
+            .map(|it| (it.id, it.act.fingerprints))
+            .collect();
+        (!acts.is_empty()).then(|| canonical::root("menba-withdrawals-v1", &acts))
+    }
+
+    /// Oldest first, with those that were lifted.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = WithdrawalEntry> {
-        self.0.iter().map(
-            |Withdrawal {
-                 id, reason, target, ..
-             }| WithdrawalEntry {
+        self.all.iter().map(|withdrawal| {
+            let Withdrawal {
+                id, reason, act, ..
+            } = withdrawal;
+            WithdrawalEntry {
                 id: *id,
-                source: target.source.clone(),
-                files: target.files.clone(),
+                source: act.takes[0].source.clone(),
+                files: withdrawal.files(),
                 reason: reason.clone(),
-                made: target.made.clone(),
-            },
-        )
+                made: act.made.clone(),
+                records: act.records,
+                rule: matches!(act.takes[0].what, What::Where(_) | What::SourceWhere(_)),
+                lifted: self.lifts.get(id).cloned(),
+            }
+        })
     }
 
     /// The node of a withdrawal. Its reason may name a person, so that stays private.
     pub fn assertion(&self, id: AssertionId) -> Option<Assertion> {
-        self.0
-            .iter()
-            .find(|withdrawal| withdrawal.id == id)
-            .map(|withdrawal| Assertion {
-                id,
-                kind: KIND.into(),
-                reason: "withdrawn by the maintainers".into(),
-                name: None,
-                author: None,
-                statement: Some(withdrawal.reason.clone()),
-                decision: None,
+        let withdrawal = self.standing().find(|withdrawal| withdrawal.id == id)?;
+        Some(Assertion {
+            id,
+            kind: KIND.into(),
+            reason: "withdrawn by the maintainers".into(),
+            name: None,
+            author: None,
+            statement: Some(withdrawal.reason.clone()),
+            decision: None,
+        })
+    }
+
+    /// The pipeline no longer has its file, so it holds for every file of its source.
+    fn has_moved(&self, take: &Take) -> bool {
+        !take.files.iter().any(|file| self.declared.contains(file))
+    }
+
+    /// The takes that hold for a file.
+    fn sought_in<'a>(
+        &'a self,
+        source: &'a str,
+        file: &'a File,
+    ) -> impl Iterator<Item = Sought<'a>> {
+        let takes = self
+            .standing()
+            .flat_map(|it| (0..it.act.takes.len()).map(move |take| (it, take)));
+        takes.filter_map(move |(withdrawal, number)| {
+            let take = &withdrawal.act.takes[number];
+            let (named, in_source) = (take.files.contains(&file.name), take.source == source);
+            let follows = in_source && self.has_moved(take);
+            let holds = match &take.what {
+                What::Source | What::SourceWhere(_) => in_source,
+                What::File => false,
+                What::Keys(fields) => follows && *fields == key_fields(&file.profile),
+                What::Content | What::Bytes | What::Where(_) => follows,
+            };
+            (named || holds).then_some(Sought {
+                withdrawal,
+                take: number,
+                needs_fields: named && !matches!(take.what, What::SourceWhere(_)),
             })
+        })
     }
 
     /// The rows that each withdrawal takes from a file. A row belongs to the first that takes it.
@@ -123,162 +182,130 @@ impl Withdrawals {
         let Some(source) = source_name(graph, file) else {
             return Ok(Vec::new());
         };
-        let mut by_content = None;
+        let sought: Vec<Sought<'_>> = self.sought_in(source, file).collect();
         let mut taken = RecordSet::new();
-        let mut found = Vec::new();
-        for Withdrawal {
-            id, target, moved, ..
-        } in &self.0
-        {
-            let named = target.files.contains(&file.name);
-            let in_source = target.source == source;
-            let rows = match &target.takes {
-                Takes::Source if named || in_source => RecordSet::all(file.records),
-                Takes::File if named => RecordSet::all(file.records),
-                Takes::Key { fields, values }
-                    if *fields == file.profile.key && (named || (*moved && in_source)) =>
-                {
-                    evidence.find(file, values)?.into_iter().collect()
-                }
-                Takes::Key { fields, values } if named => {
-                    rows_with(file, evidence, fields, values)?
-                }
-                Takes::Content(digest) if named || (*moved && in_source) => {
-                    let rows = match &mut by_content {
-                        Some(rows) => rows,
-                        unread => unread.insert(self.rows_by_content(file, evidence)?),
-                    };
-                    rows.remove(digest).unwrap_or_default()
-                }
-                _ => continue,
-            };
-            let rows = &rows - &taken;
-            if !rows.is_empty() {
-                taken = &taken | &rows;
-                found.push((*id, rows));
+        let mut found: Vec<(AssertionId, RecordSet)> = Vec::new();
+        for (sought, mut rows) in sought.iter().zip(self.rows_of(&sought, file, evidence)?) {
+            rows -= &taken;
+            taken |= &rows;
+            match found.last_mut() {
+                _ if rows.is_empty() => {}
+                Some((id, earlier)) if *id == sought.withdrawal.id => *earlier |= &rows,
+                _ => found.push((sought.withdrawal.id, rows)),
             }
         }
         Ok(found)
     }
 
-    fn rows_by_content(
+    /// The rows that any withdrawal takes from a file.
+    pub fn all_in_file(
+        &self,
+        graph: &Graph,
+        file: &File,
+        evidence: &dyn Evidence,
+    ) -> Result<RecordSet> {
+        let mut all = RecordSet::new();
+        for (_, rows) in self.in_file(graph, file, evidence)? {
+            all |= &rows;
+        }
+        Ok(all)
+    }
+
+    fn rows_of(
+        &self,
+        sought: &[Sought<'_>],
+        file: &File,
+        evidence: &dyn Evidence,
+    ) -> Result<Vec<RecordSet>> {
+        let keys: Vec<Option<Digest>> = sought.iter().map(memo_key).collect();
+        let mut known = HashMap::new();
+        if keys.iter().any(Option::is_some) {
+            known = self.memo.recall(file);
+        }
+        let unknown = keys.iter().zip(sought).filter_map(|(key, sought)| {
+            key.filter(|key| !known.contains_key(key))
+                .map(|key| (key, *sought))
+        });
+        let (new_keys, unknown): (Vec<Digest>, Vec<Sought<'_>>) = unknown.unzip();
+        if !unknown.is_empty() {
+            let rows = rows_taken(&*evidence.dataset(file)?, &unknown, &self.blobs)?;
+            known.extend(new_keys.into_iter().zip(rows));
+            self.memo.remember(file, known.clone());
+        }
+        let rows = |key: Option<Digest>| {
+            key.map_or_else(|| RecordSet::all(file.records), |key| known[&key].clone())
+        };
+        Ok(keys.into_iter().map(rows).collect())
+    }
+
+    /// Spares the search for the rows that the first take of a new withdrawal is known to have.
+    pub fn know_first_take(&self, file: &File, rows: RecordSet) {
+        let sought = Sought {
+            withdrawal: &self.all[0],
+            take: 0,
+            needs_fields: true,
+        };
+        self.memo.remember(
+            file,
+            memo_key(&sought)
+                .map(|key| (key, rows))
+                .into_iter()
+                .collect(),
+        );
+    }
+
+    /// The rows of a source file that are, field for field, records withdrawn from another.
+    pub fn copies_in_file(
         &self,
         file: &File,
         evidence: &dyn Evidence,
-    ) -> Result<HashMap<Digest, RecordSet>> {
-        let contents = self
-            .0
-            .iter()
-            .filter_map(|withdrawal| match withdrawal.target.takes {
-                Takes::Content(digest) => Some(digest),
-                _ => None,
-            });
-        let wanted: HashSet<Digest> = contents.collect();
-        let mut rows: HashMap<Digest, RecordSet> = HashMap::new();
-        evidence.dataset(file)?.scan(&[], |record| {
-            let digest = record.sha256()?;
-            if wanted.contains(&digest) {
-                rows.entry(digest).or_default().insert(record.row());
-            }
-            Ok(())
-        })?;
-        Ok(rows)
+    ) -> Result<Vec<(AssertionId, RecordSet)>> {
+        let is_elsewhere = |it: &&Withdrawal| !it.act.takes[0].files.contains(&file.name);
+        let elsewhere: Vec<&Withdrawal> = self.standing().filter(is_elsewhere).collect();
+        if elsewhere.is_empty() {
+            return Ok(Vec::new());
+        }
+        let rows = identical_records(&*evidence.dataset(file)?, &elsewhere, &self.blobs)?;
+        let found = elsewhere.iter().map(|it| it.id).zip(rows);
+        Ok(found.filter(|(_, rows)| !rows.is_empty()).collect())
     }
 
-    pub fn findings(&self, graph: &Graph, evidence: &dyn Evidence) -> Result<Vec<Finding>> {
-        let mut findings = Vec::new();
-        let blocker = |file: &File, cause: String, cure: &str| {
-            Finding::new(BlockingSet::RightsOrAttributionBlockers, cause, cure).in_file(&file.name)
-        };
-        for file in &graph.files {
-            let withdrawn = match self.in_file(graph, file, evidence) {
-                Err(error) if error.kind() == ErrorKind::Unavailable => {
-                    let cause =
-                        "a withdrawal names this file, which is not at hand to be searched".into();
-                    findings.push(blocker(file, cause, error.hint().unwrap_or_default()));
-                    continue;
-                }
-                other => other?,
-            };
-            let all = withdrawn
-                .iter()
-                .fold(RecordSet::new(), |all, (_, rows)| &all | rows);
-            if all.is_empty() {
-                continue;
-            }
-            for run in &graph.runs {
-                for input in run.inputs.iter().filter(|input| input.file == file.id) {
-                    let withheld = input
-                        .withheld
-                        .as_ref()
-                        .map(|members| evidence.set(members))
-                        .transpose()?;
-                    let read = &all - &*withheld.unwrap_or_default();
-                    if !read.is_empty() {
-                        let cause = format!(
-                            "the step `{}` read records that have been withdrawn",
-                            run.step
-                        );
-                        findings.push(
-                            blocker(file, cause, "run `menba run` to rebuild without them")
-                                .with_rows(read),
-                        );
-                    }
-                }
-            }
-            for fixture in graph.release.iter().flat_map(|release| &release.fixtures) {
-                let kept = &all & &*evidence.set(&fixture.rows)?;
-                if fixture.file == file.id && !kept.is_empty() {
-                    let cause = "a fixture is a withdrawn record".into();
-                    findings.push(
-                        blocker(file, cause, "remove it from the release's `fixtures`")
-                            .with_rows(kept),
-                    );
-                }
-            }
+    pub fn values(&self) -> Result<WithdrawnValues> {
+        let mut all = Vec::new();
+        for withdrawal in self.standing() {
+            let values = withdrawal.fingerprints(&self.blobs)?.values.into_iter();
+            all.extend(values.map(|value| (withdrawal.act.salt, value, withdrawal.id)));
         }
-        Ok(findings)
+        Ok(WithdrawnValues::new(all))
     }
 
     /// Says which withdrawals can no longer be matched to a file of the pipeline.
     pub fn warnings(&self, pipeline: &Pipeline) -> impl Iterator<Item = String> {
-        let is_lost = |withdrawal: &&Withdrawal| {
-            let in_pipeline = pipeline.sources.contains_key(&withdrawal.target.source);
-            withdrawal.moved && (!in_pipeline || matches!(withdrawal.target.takes, Takes::File))
+        let is_lost = |take: &&Take| {
+            let in_pipeline = pipeline.sources.contains_key(&take.source);
+            self.has_moved(take) && (!in_pipeline || matches!(take.what, What::File))
         };
-        self.0.iter().filter(is_lost).map(|withdrawal| {
-            let files = withdrawal.target.files.join("`, `");
+        let takes = self.standing().flat_map(|it| &it.act.takes);
+        let lost: BTreeSet<_> = takes
+            .filter(is_lost)
+            .map(|it| it.files.join("`, `"))
+            .collect();
+        lost.into_iter().map(|files| {
             format!("a withdrawal names `{files}`, which the pipeline no longer has; if it has a new name, withdraw it again")
         })
     }
 }
 
-/// For a withdrawal made when the file had another key.
-fn rows_with(
-    file: &File,
-    evidence: &dyn Evidence,
-    fields: &[String],
-    values: &[String],
-) -> Result<RecordSet> {
-    let mut rows = RecordSet::new();
-    let scanned = evidence.dataset(file)?.scan(fields, |record| {
-        if values
-            .iter()
-            .enumerate()
-            .all(|(field, value)| record.value(field) == Some(value))
-        {
-            rows.insert(record.row());
-        }
-        Ok(())
-    });
-    scanned.map_err(|error| error.at("a withdrawal names records by an earlier key"))?;
-    Ok(rows)
-}
-
-/// The withdrawn records that the graph's runs read.
-pub fn withdrawal_findings(workspace: &Workspace, graph: &Graph) -> Result<Vec<Finding>> {
-    // A release can be asked about where there is no pipeline file.
-    let pipeline = workspace.pipeline_if_any()?;
-    Withdrawals::load(workspace, &graph.project, pipeline.as_ref())?
-        .findings(graph, &workspace.evidence())
+/// `None` for a take of the whole file, which needs no search.
+fn memo_key(
+    Sought {
+        withdrawal,
+        take,
+        needs_fields,
+    }: &Sought<'_>,
+) -> Option<Digest> {
+    let (act, what) = (&withdrawal.act, &withdrawal.act.takes[*take].what);
+    let identity = (act.salt, act.fingerprints, take, what, needs_fields);
+    (!matches!(what, What::Source | What::File))
+        .then(|| canonical::root("menba-take-v1", &identity))
 }

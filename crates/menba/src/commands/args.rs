@@ -1,10 +1,11 @@
 //! Arguments that several commands share.
 
 use std::path::PathBuf;
+use std::{fs, io};
 
 use menba_core::ReleaseName;
-use menba_core::query::{Page, Scope, Selection, View};
-use menba_model::{CandidateId, Code, Error, Id, Result};
+use menba_core::query::{Keys, Page, Rule, Scope, Selection, View};
+use menba_model::{CandidateId, Code, Error, Id, IoContext, Result};
 
 use crate::context;
 
@@ -37,6 +38,45 @@ impl RecordArgs {
         target.parse().map(Target::Id).map_err(|_| {
             Error::input(Code::NoRecord, format!("which record of `{target}`?"))
                 .with_hint("add --key VALUE or --row N, or give an id in place of the file")
+        })
+    }
+}
+
+/// Which records of a source or a file. With none of these, all.
+#[derive(clap::Args)]
+pub struct ChoiceArgs {
+    #[command(flatten)]
+    pub record: RecordArgs,
+    /// A file with one key a line, or `-` for standard input; tabs part a compound key
+    #[arg(long, value_name = "LISTFILE", conflicts_with_all = ["key", "row"])]
+    keys: Option<PathBuf>,
+    /// FIELD=VALUE, or FIELD:TEST=VALUE with host, lt, gt, regex, empty or not; repeat it to add tests
+    #[arg(long = "where", value_name = "TEST", conflicts_with_all = ["key", "row", "keys"])]
+    pub tests: Vec<String>,
+}
+
+pub enum Choice {
+    All,
+    Key(Vec<String>),
+    Row(u32),
+    Keys(Keys),
+    Where(Rule),
+}
+
+impl ChoiceArgs {
+    pub fn read(&self) -> Result<Choice> {
+        Ok(match (&self.keys, self.record.row) {
+            (Some(path), _) => {
+                let text = match path.to_str() {
+                    Some("-") => io::read_to_string(io::stdin()).cannot("read", "standard input"),
+                    _ => fs::read_to_string(path).cannot("read", path),
+                };
+                Choice::Keys(Keys::from_lines(&text?))
+            }
+            (_, Some(row)) => Choice::Row(row),
+            _ if !self.tests.is_empty() => Choice::Where(Rule::parse(&self.tests)?),
+            _ if self.record.key.is_empty() => Choice::All,
+            _ => Choice::Key(self.record.key.clone()),
         })
     }
 }

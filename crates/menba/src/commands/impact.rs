@@ -1,9 +1,9 @@
 use std::io::{self, Write};
 
-use menba_core::query::{Impact, ReachedFile, Scope, Subject};
+use menba_core::query::{Impact, ReachedFile, Scope, Selection, Subject};
 use menba_model::Result;
 
-use super::args::{PageArgs, RecordArgs, ScopeArgs};
+use super::args::{Choice, ChoiceArgs, PageArgs, ScopeArgs};
 use crate::context;
 use crate::tree::{Tree, bold, counted, cut, cyan, dim, number, write_scope, yellow};
 use crate::ui::{Ui, Verdict};
@@ -11,11 +11,11 @@ use crate::ui::{Ui, Verdict};
 /// Follow a source or a record forward to every output record and published release
 #[derive(clap::Args)]
 pub struct Args {
-    /// A source, or a file: all of it, unless --key or --row names a record
+    /// A source, or a file: all of it, unless an option names records
     #[arg(value_name = "SOURCE|FILE")]
     name: String,
     #[command(flatten)]
-    record: RecordArgs,
+    choice: ChoiceArgs,
     #[command(flatten)]
     scope: ScopeArgs,
     #[command(flatten)]
@@ -23,9 +23,13 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
-    let subject = match args.record.selection(&args.name) {
-        Some(selection) => Subject::Records(selection),
-        None => Subject::Named(args.name.clone()),
+    let name = args.name.clone();
+    let subject = match args.choice.read()? {
+        Choice::All => Subject::Named(name),
+        Choice::Key(key) => Subject::Records(Selection::key(name, key)),
+        Choice::Row(row) => Subject::Records(Selection::row(name, row)),
+        Choice::Keys(keys) => Subject::Keys { file: name, keys },
+        Choice::Where(rule) => Subject::Where { name, rule },
     };
     let impact = match args.scope.scope() {
         Some(Scope::Workspace) => {
@@ -38,15 +42,17 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         }
         _ => args.scope.view()?.impact(&subject, args.page.page())?,
     };
-    ui.answer(&impact, |impact, out| write(&args, impact, out))?;
+    ui.answer(&impact, |impact, out| write(&args, &subject, impact, out))?;
     Ok(Verdict::Yes)
 }
 
-fn write(args: &Args, impact: &Impact, out: &mut dyn Write) -> io::Result<()> {
-    let which = match args.record.row {
-        Some(row) => format!(" row {row}"),
-        None if args.record.key.is_empty() => String::new(),
-        None => format!(" [{}]", cyan(cut(&args.record.key.join(", ")))),
+fn write(args: &Args, subject: &Subject, impact: &Impact, out: &mut dyn Write) -> io::Result<()> {
+    let record = &args.choice.record;
+    let which = match (subject, record.row) {
+        (Subject::Named(_), _) => String::new(),
+        (_, Some(row)) => format!(" row {row}"),
+        (Subject::Records(_), None) => format!(" [{}]", cyan(cut(&record.key.join(", ")))),
+        _ => format!(" ({})", counted(impact.records, "record")),
     };
     let mut tree = Tree::new(format!("{}{which} reaches", bold(&args.name)));
     tree.children = impact.outputs.iter().map(with_rows).collect();
@@ -70,6 +76,12 @@ fn write(args: &Args, impact: &Impact, out: &mut dyn Write) -> io::Result<()> {
         tree.children.push(Tree::new(yellow(line)));
     }
     tree.write(out)?;
+    if !impact.duplicates.is_empty() {
+        let mut tree = Tree::new("known duplicates, which a withdrawal takes too");
+        tree.children = impact.duplicates.iter().map(with_rows).collect();
+        tree.write(out)?;
+    }
+    write_missing(&impact.missing, "not found", out)?;
     write_scope(&impact.scope, out)
 }
 
@@ -78,7 +90,27 @@ fn counts(output: &ReachedFile) -> Tree {
     Tree::new(format!("{}  {count} of {of}", bold(&output.file)))
 }
 
-fn with_rows(output: &ReachedFile) -> Tree {
+/// Names the first keys of a list that the file lacks.
+pub(super) fn write_missing(
+    keys: &[Vec<String>],
+    what: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    const SHOWN: usize = 20;
+    if keys.is_empty() {
+        return Ok(());
+    }
+    let mut tree = Tree::new(format!("{} {what}", counted(keys.len() as u64, "key")));
+    for key in keys.iter().take(SHOWN) {
+        tree.note(cyan(cut(&key.join(", "))));
+    }
+    if keys.len() > SHOWN {
+        tree.note(dim("`--json` lists all"));
+    }
+    tree.write(out)
+}
+
+pub(super) fn with_rows(output: &ReachedFile) -> Tree {
     const LINE_WIDTH: usize = 84;
     let mut tree = counts(output);
     let mut line = String::new();

@@ -1,13 +1,14 @@
-use menba_core::{Id, RunEntry};
+use menba_core::{Id, RunEntry, WithdrawalEntry};
 use menba_model::Result;
 
 use crate::context;
+use crate::tree::counted;
 use crate::ui::{Ui, Verdict, printable};
 
 /// List runs, publications and withdrawals, newest first
 #[derive(clap::Args)]
 pub struct Args {
-    /// List at most N runs; 0 for all
+    /// List at most N runs and N withdrawals; 0 for all
     #[arg(long, value_name = "N", default_value_t = 100)]
     limit: usize,
 }
@@ -25,21 +26,23 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
                 format!("published {}", entry.release),
             )
         });
-        let withdrawals = log.withdrawals.iter().map(|entry| {
-            (
-                &entry.made,
-                Id::from(entry.id),
-                format!(
-                    "withdrawal from {}: {}",
-                    entry.files.join(", "),
-                    entry.reason
-                ),
-            )
-        });
-        let mut lines: Vec<_> = runs.chain(releases).chain(withdrawals).collect();
+        let most = if args.limit == 0 {
+            usize::MAX
+        } else {
+            args.limit
+        };
+        let mut acts = acts(&log.withdrawals);
+        let earlier_acts = acts.split_off(most.min(acts.len())).len();
+        let mut lines: Vec<_> = runs.chain(releases).chain(acts).collect();
         lines.sort_by(|a, b| b.0.cmp(a.0));
         for (time, id, what) in lines {
             writeln!(out, "{time:.19}Z  {id}  {}", printable(&what, false))?;
+        }
+        if earlier_acts > 0 {
+            writeln!(
+                out,
+                "and {earlier_acts} earlier withdrawals and lifts; `--limit 0` lists all"
+            )?;
         }
         match log.count - log.runs.len() as u64 {
             0 => Ok(()),
@@ -47,6 +50,35 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         }
     })?;
     Ok(Verdict::Yes)
+}
+
+/// A line for each withdrawal and each lift, newest first.
+fn acts(withdrawals: &[WithdrawalEntry]) -> Vec<(&String, Id, String)> {
+    let mut lines = Vec::new();
+    for entry in withdrawals {
+        let what = format!(
+            "withdrawal{}{} from {}{}: {}",
+            entry
+                .records
+                .map(|count| format!(" of {}", counted(count, "record")))
+                .unwrap_or_default(),
+            if entry.rule { " by a rule" } else { "" },
+            entry.files.join(", "),
+            if entry.lifted.is_some() {
+                ", since lifted"
+            } else {
+                ""
+            },
+            entry.reason
+        );
+        lines.push((&entry.made, Id::from(entry.id), what));
+        if let Some(lift) = &entry.lifted {
+            let what = format!("lifted the withdrawal {}: {}", entry.id, lift.reason);
+            lines.push((&lift.made, Id::from(lift.id), what));
+        }
+    }
+    lines.sort_by(|a, b| b.0.cmp(a.0));
+    lines
 }
 
 fn describe(run: &RunEntry) -> String {

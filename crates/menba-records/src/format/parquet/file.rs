@@ -4,6 +4,7 @@ use std::io::{self, BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use menba_model::{Error, Result};
+use parquet::column::page::PageReader;
 use parquet::column::reader::ColumnReader;
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::metadata::ParquetMetaData;
@@ -13,6 +14,9 @@ use tempfile::NamedTempFile;
 use crate::fault::{bad_record, too_many};
 use crate::io::codec::unpack;
 use crate::{Bytes, FileBytes, Profile, Shard};
+
+/// Marks a copy whose last column is an index that the original had as a range. It is no field.
+pub(super) const WRITER_OF_AN_INDEX: &str = "menba-with-range-index version 1";
 
 pub(super) fn corrupt(cause: impl std::fmt::Display) -> Error {
     bad_record(
@@ -138,6 +142,10 @@ impl ParquetFile {
         self.reader.metadata()
     }
 
+    pub(super) fn has_restored_index(&self) -> bool {
+        self.metadata().file_metadata().created_by() == Some(WRITER_OF_AN_INDEX)
+    }
+
     pub(super) fn rows(&self) -> u32 {
         self.starts[self.starts.len() - 1]
     }
@@ -147,6 +155,14 @@ impl ParquetFile {
         const BATCH_BYTES: i64 = 4 << 20;
         let group = self.metadata().row_group(group);
         (BATCH_BYTES * group.num_rows() / group.total_byte_size().max(1)).clamp(1, 2048) as u32
+    }
+
+    pub(super) fn page_reader(&self, group: usize, leaf: usize) -> Result<Box<dyn PageReader>> {
+        guarded(|| {
+            self.reader
+                .get_row_group(group)?
+                .get_column_page_reader(leaf)
+        })
     }
 
     pub(super) fn column_readers(

@@ -4,25 +4,22 @@
 //! here from its column readers, and only from the columns that are asked for.
 
 mod column;
+mod copy;
 mod file;
 mod leaf;
 mod rows;
 mod schema;
 
 use std::cell::{OnceCell, RefCell};
-use std::sync::Arc;
 
 use menba_model::{Error, Result};
-use parquet::file::properties::WriterProperties;
-use parquet::file::writer::SerializedFileWriter;
 
-use self::column::Column;
-use self::file::{ParquetFile, corrupt, guarded};
+pub(crate) use self::copy::write_without;
+use self::file::{ParquetFile, corrupt};
 use self::rows::Rows;
 use self::schema::Node;
 use super::cursor::Cursor;
 use super::json;
-use crate::io::codec::Sink;
 use crate::values::Values;
 use crate::{Profile, Shard};
 
@@ -72,9 +69,12 @@ impl ParquetCursor {
     pub(crate) fn open(profile: &Profile, shard: &Shard) -> Result<Self> {
         let file = ParquetFile::open(profile, shard)?;
         let schema = file.metadata().file_metadata().schema_descr();
-        let root = Node::root(schema.root_schema())?;
+        let mut root = Node::root(schema.root_schema())?;
         if root.leaves.len() != schema.num_columns() {
             return Err(corrupt("its schema does not fit its columns"));
+        }
+        if file.has_restored_index() {
+            root.drop_last_leaf();
         }
         Ok(Self {
             columns: root.names(),
@@ -136,66 +136,4 @@ impl Cursor for ParquetCursor {
     fn each_value(&self, visit: &mut dyn FnMut(&str, &str)) -> Result<()> {
         json::each_value(self.searchable.get(&self.file, self.next)?, visit)
     }
-}
-
-/// Encodes every column again, so no dictionary or statistic remembers a dropped row. The schema,
-/// the key-value metadata, the codecs and the row groups stay. `dropped` takes a position from 0.
-pub(crate) fn write_without(
-    profile: &Profile,
-    shard: &Shard,
-    dropped: &dyn Fn(u32) -> bool,
-    mut sink: Sink,
-) -> Result<()> {
-    let file = ParquetFile::open(profile, shard)?;
-    let metadata = file.metadata().file_metadata();
-    let schema = metadata.schema_descr();
-    let mut properties =
-        WriterProperties::builder().set_key_value_metadata(metadata.key_value_metadata().cloned());
-    for column in file
-        .metadata()
-        .row_groups()
-        .iter()
-        .take(1)
-        .flat_map(|group| group.columns())
-    {
-        properties =
-            properties.set_column_compression(column.column_path().clone(), column.compression());
-    }
-    let mut writer = guarded(|| {
-        SerializedFileWriter::new(
-            &mut sink,
-            schema.root_schema_ptr(),
-            Arc::new(properties.build()),
-        )
-    })?;
-    for (group, bounds) in file.starts.windows(2).enumerate() {
-        let (start, end, batch) = (bounds[0], bounds[1], file.batch(group));
-        if (start..end).all(dropped) {
-            continue;
-        }
-        let mut group_writer = writer.next_row_group().map_err(corrupt)?;
-        for (reader, descriptor) in file
-            .column_readers(group, 0..schema.num_columns())?
-            .into_iter()
-            .zip(schema.columns())
-        {
-            let mut column = Column::new(reader, descriptor);
-            let mut to = group_writer
-                .next_column()
-                .map_err(corrupt)?
-                .ok_or_else(|| corrupt("its schema does not fit its columns"))?;
-            for first in (start..end).step_by(batch as usize) {
-                let rows = batch.min(end - first);
-                column.load(0, rows)?;
-                column.copy(
-                    (first..first + rows).map(|position| !dropped(position)),
-                    &mut to,
-                )?;
-            }
-            guarded(|| to.close())?;
-        }
-        guarded(|| group_writer.close())?;
-    }
-    guarded(|| writer.close())?;
-    sink.finish()
 }

@@ -168,6 +168,17 @@ impl Node {
         Builder(0).value(schema, Level::default())
     }
 
+    /// Leaves out the last column of a root, unless that is nested or the only one.
+    pub(super) fn drop_last_leaf(&mut self) {
+        if let Shape::Struct(members) = &mut self.shape
+            && let [_, .., (_, last)] = members.as_slice()
+            && matches!(last.shape, Shape::Leaf(_))
+        {
+            members.pop();
+            self.leaves.end -= 1;
+        }
+    }
+
     pub(super) fn names(&self) -> Vec<String> {
         match &self.shape {
             Shape::Struct(members) => members.iter().map(|(name, _)| name.clone()).collect(),

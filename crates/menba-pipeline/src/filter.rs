@@ -4,11 +4,13 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use menba_model::{Code, Error, Result};
-use menba_pipeline::Test;
 use menba_records::Decimal;
 use regex::Regex;
 
-pub(crate) enum Filter<'a> {
+use crate::rule::Test;
+
+/// A [`Test`] that is ready for values.
+pub enum Filter<'a> {
     Is(&'a str),
     OneOf(HashSet<&'a str>),
     Not(Box<Self>),
