@@ -37,7 +37,7 @@ vocabularies:
   basis: [match, position, reported, experiment, curation, whole, undeclared, none]
   validation_result: [passed, failed]
   blocking_set: [missing_support, unused_bundled_evidence, dangling_or_incompatible_edges, lineage_cycles, containment_cycles, incomplete_runs, count_or_root_disagreements, unverified_terminal_sources, intake_partition_gaps, intake_partition_duplicates, intake_partition_overlaps, rights_or_attribution_blockers, public_metadata_leaks]
-  limitation: [whole_file_lineage, unchecked_lineage, unconfined_run, network_not_confined, nondeterministic_run, restricted_evidence, unretained_source, editorial_content, unsearched_private_values, partial_coverage, untested_lineage, unchecked_exclusions]
+  limitation: [whole_file_lineage, unchecked_lineage, unconfined_run, network_not_confined, nondeterministic_run, restricted_evidence, unretained_source, editorial_content, unsearched_private_values, partial_coverage, untested_lineage, unchecked_exclusions, unsearched_content]
   authority_role: [admin, approver, reviewer]
   action_kind: [set, add, retire, restore, merge]
   review_verdict: [approved, rejected]

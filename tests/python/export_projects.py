@@ -29,6 +29,7 @@ sources:
       raw/regions.csv: { key: code }
       raw/style.txt: {}
   almanac:
+    url: https://example.org/almanac
     license: CC0-1.0
     evidence: referenced
     files:

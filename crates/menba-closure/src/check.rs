@@ -13,7 +13,7 @@ use crate::bundle::nodes;
 use crate::bundle::parts::Parts;
 use crate::bundle::write::{Draft, Shows};
 use crate::graph::{Disclosure, Excerpt, File, Graph, HeldEarlier, Release, release_of};
-use crate::leaks::{self, PrivateValues};
+use crate::leaks::{self, PrivacyNotes, PrivateValues};
 use crate::overlay::Overlay;
 use crate::project::{Mapping, corpus, project};
 use crate::sequence::{self, Attestation};
@@ -41,6 +41,7 @@ pub struct Checked {
     pub report: Report,
     /// Absent if the candidate is blocked.
     pub sealed: Option<Sealed>,
+    pub privacy: PrivacyNotes,
 }
 
 /// Judges a candidate, and seals it if nothing blocks. Random ids make each seal different.
@@ -59,30 +60,40 @@ pub fn check(mut request: Request<'_>) -> Result<Checked> {
         findings.extend(check_contents(graph, evidence)?);
     }
 
-    let mut unsearched = 0;
+    let (mut unsearched, mut privacy) = (0, PrivacyNotes::default());
     // A blocked candidate is projected too, so that one report shows its leaks with the rest.
     if let Some(trail) = validation
         .trail
         .filter(|_| findings.iter().all(can_be_projected))
     {
         let private_values = PrivateValues::collect(graph, evidence)?;
-        unsearched = private_values.unsearched();
+        unsearched = private_values.too_short;
         if unsearched > 0 {
             limitations.insert(Limitation::UnsearchedPrivateValues);
         }
-        let staged = stage(&request, evidence, &trail, &limitations, unsearched)?;
+        let mut staged = stage(&request, evidence, &trail, &limitations, unsearched)?;
         let bundle = &staged.bundle;
         let (leaked, public) = rayon::join(
-            || private_values.search(graph, bundle),
+            || leaks::search(graph, &private_values, bundle),
             || match findings.is_empty() {
                 true => validate_bundle(bundle).map(|validation| validation.findings),
                 false => leaks::scan_metadata(bundle),
             },
         );
-        findings.extend(leaked?);
+        let leaks;
+        (leaks, privacy) = leaked?;
+        findings.extend(leaks);
         findings.extend(public?);
+        // Only the search tells of this limitation, which the bundle must list.
+        if !privacy.unsearched.is_empty()
+            && limitations.insert(Limitation::UnsearchedContent)
+            && findings.is_empty()
+        {
+            staged = stage(&request, evidence, &trail, &limitations, unsearched)?;
+            findings.extend(validate_bundle(&staged.bundle)?.findings);
+        }
         if findings.is_empty() {
-            return staged.store(request.sink);
+            return staged.store(request.sink, privacy);
         }
     }
     let mut report = sequence::report(graph, release, &limitations);
@@ -93,6 +104,7 @@ pub fn check(mut request: Request<'_>) -> Result<Checked> {
     Ok(Checked {
         report,
         sealed: None,
+        privacy,
     })
 }
 
@@ -287,7 +299,8 @@ fn excerpt(
     }
     let (shows, columns) = match class {
         EvidenceClass::Bundled => (Shows::Payload, evidence.dataset(file)?.columns()?),
-        EvidenceClass::Referenced | EvidenceClass::Restricted => (Shows::Digest, None),
+        _ if request.graph.has_address(file) => (Shows::Digest, None),
+        EvidenceClass::Referenced | EvidenceClass::Restricted => (Shows::Nothing, None),
     };
     let frames = draft.add_excerpt(evidence, file, &rows, shows)?;
     Ok(Some(Excerpt {
@@ -300,7 +313,7 @@ fn excerpt(
 }
 
 impl Staged {
-    fn store(self, sink: &dyn Sink) -> Result<Checked> {
+    fn store(self, sink: &dyn Sink, privacy: PrivacyNotes) -> Result<Checked> {
         let private = self.private.map(|bytes| Arc::new(bytes) as Bytes);
         let contents: Vec<Bytes> = self.draft.files().into_values().chain(private).collect();
         let stored: BTreeSet<Digest> = contents
@@ -320,6 +333,7 @@ impl Staged {
         Ok(Checked {
             report: self.report,
             sealed: Some(self.sealed),
+            privacy,
         })
     }
 }

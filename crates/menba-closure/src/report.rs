@@ -191,9 +191,7 @@ fn keys_of(
 ) -> Option<Vec<Vec<String>>> {
     let file = graph.file_named(finding.file.as_deref()?)?;
     let key = &file.profile.key;
-    let key_is_private = file
-        .as_source()
-        .is_some_and(|source| source.private.iter().any(|field| key.contains(field)));
+    let key_is_private = graph.private_fields(file).iter().any(|it| key.contains(it));
     if key.is_empty() || key_is_private || finding.set == BlockingSet::PublicMetadataLeaks {
         return None;
     }

@@ -19,6 +19,8 @@ use menba_workspace::capture::{Digests, record_rights};
 use menba_workspace::history::standing::Withdrawals;
 use rayon::prelude::*;
 
+use crate::privacy;
+
 /// Hashes every workspace file and every blob that the candidate vouches for.
 /// The same state gives an equal graph.
 pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph, Vec<Finding>)> {
@@ -36,6 +38,7 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
     let digests = Digests::empty(workspace.root());
     let is_used = |source: &Source| {
         reads_source(&steps, source)
+            || privacy::bears_on_privacy(&pipeline, source)
             || spec
                 .fixtures
                 .iter()
@@ -55,7 +58,8 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
     let mut whole = selection.clone();
     take_current_rights(&mut whole, &survey.present);
     let release = resolve(workspace, spec, &survey, &mut whole)?;
-    let graph = whole.cut(release);
+    let mut graph = whole.cut(release);
+    privacy::declare(&mut graph, &pipeline, &selection, &survey.present);
     workspace.ledger().write(|tx| {
         graph
             .assertions

@@ -68,6 +68,7 @@ mod gate;
 #[cfg(test)]
 mod gate_tests;
 mod log;
+mod privacy;
 mod project;
 pub mod query;
 mod takedown;

@@ -13,7 +13,7 @@ pub(crate) const BATCH_ROWS: usize = 4096;
 pub(crate) struct Identity {
     pub id: Id,
     pub key: Vec<String>,
-    pub sha256: Digest,
+    pub sha256: Option<Digest>,
 }
 
 /// Turns `evidence_unavailable` into `None`. Damage stays an error.
@@ -51,7 +51,7 @@ impl Export {
                 identities.resize_with(rows.partition_point(|row| *row < record.row), || None);
                 identities.push(Some(Identity {
                     id: file.record_id(&self.graph().project, &record),
-                    sha256: record.sha256,
+                    sha256: record.witness(),
                     key: record.key,
                 }));
             }

@@ -202,6 +202,8 @@ vocabulary! {
         UntestedLineage = "untested_lineage",
         /// Some records are excluded for a reason that no rule tests.
         UncheckedExclusions = "unchecked_exclusions",
+        /// Some of what ships could not be searched for private values.
+        UnsearchedContent = "unsearched_content",
     }
 }
 

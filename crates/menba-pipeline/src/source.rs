@@ -37,6 +37,8 @@ keys! {
         "The field that holds each record's own licence.";
     "private": list_of(text()),
         "Fields whose values may not become public.";
+    "public": list_of(text()),
+        "Fields that evidence may show, though they hold contacts. `*` is all of the file.";
     "fetch": text(),
         "An HTTP or HTTPS URL to download the file from.";
     "retain": flag(),
@@ -75,6 +77,7 @@ pub struct SourceFile {
     pub profile_from_bundle: bool,
     pub license_field: Option<String>,
     pub private: Vec<String>,
+    pub public: Vec<String>,
     /// Never on a glob or a folder.
     pub fetch: Option<FetchUrl>,
     pub retain: bool,
@@ -131,6 +134,7 @@ impl SourceFile {
             profile_from_bundle: true,
             license_field: None,
             private: Vec::new(),
+            public: Vec::new(),
             fetch: None,
             retain: true,
         }
@@ -164,13 +168,25 @@ impl SourceFile {
                 "needs a `format` that has fields",
             )?;
         }
+        let private = fields
+            .read("private", Node::field_names)?
+            .unwrap_or_default();
+        let public = fields.read("public", |node| {
+            let public = node.field_names()?;
+            match public.iter().find(|field| private.contains(field)) {
+                Some(field) => Err(node.error(
+                    format!("`{field}` is both `private` and `public`"),
+                    "take it out of one",
+                )),
+                None => Ok(public),
+            }
+        })?;
         Ok(Self {
             file,
             profile_from_bundle: bundle.is_some(),
             license_field: fields.read("license_field", Node::string)?,
-            private: fields
-                .read("private", Node::field_names)?
-                .unwrap_or_default(),
+            private,
+            public: public.unwrap_or_default(),
             fetch: fields.read("fetch", |node| FetchUrl::read(node, warnings))?,
             retain: fields.read("retain", Node::flag)?.unwrap_or(true),
         })

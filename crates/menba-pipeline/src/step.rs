@@ -7,6 +7,7 @@ use menba_closure::graph::Editorial;
 use menba_model::vocabulary::RunKind;
 use menba_model::{Digest, Id, Result, vocabulary};
 use menba_records::Compression;
+use menba_records::Format;
 use serde::{Deserialize, Serialize};
 
 use crate::file::PROFILE;
@@ -70,6 +71,8 @@ keys! {
         "Fields that also depend on the whole input, such as a rank.";
     "entity": text(),
         "The namespace of its records' ids. By default, its path.";
+    "private": list_of(text()),
+        "Fields whose values may not become public.";
     "editorial": list_of(text()),
         "`true`, or the fields in which an assertion may stand in for a source.";
 }
@@ -162,6 +165,7 @@ pub struct Output {
     /// Its name, unless the pipeline gives another.
     pub entity: String,
     pub editorial: Option<Editorial>,
+    pub private: Vec<String>,
     /// By input. An input that has no rule is absent.
     pub from: IndexMap<String, FromRule>,
     /// Fields that also depend on every other record of the inputs.
@@ -338,8 +342,15 @@ impl Output {
             Ok(all) => Ok(all.then_some(Editorial::Records)),
             Err(_) => Ok(Some(Editorial::Fields(node.field_names()?))),
         })?;
+        let file = FileSpec::read(name, key, &fields)?;
+        if file.profile.format == Format::Opaque {
+            fields.refuse(&["private"], "needs a `format` that has fields")?;
+        }
         let output = Self {
-            file: FileSpec::read(name, key, &fields)?,
+            file,
+            private: fields
+                .read("private", Node::field_names)?
+                .unwrap_or_default(),
             entity: fields
                 .read("entity", Node::string)?
                 .unwrap_or_else(|| name.to_owned()),

@@ -1,6 +1,7 @@
 //! Formats, record indexes, record sets and lineage tables of menba.
 
 mod compare;
+mod contents;
 mod dataset;
 mod fault;
 mod format;
@@ -16,6 +17,7 @@ mod table;
 mod values;
 
 pub use compare::{Comparison, Decimal, Side, Step};
+pub use contents::{Held, visit_contents};
 pub use dataset::{Dataset, Scanned, ShardIndex};
 pub use fault::MAX_RECORD_BYTES;
 pub use format::decode::decode_record;

@@ -21,6 +21,24 @@ pub struct Record {
     pub content: Option<Content>,
 }
 
+impl Record {
+    /// A record of which a bundle shows no more than this. Its `size` and `sha256` are zeros.
+    pub fn selector(row: Row, key: Vec<String>) -> Self {
+        Self {
+            row,
+            key,
+            size: 0,
+            sha256: Digest::from_bytes([0; 32]),
+            content: None,
+        }
+    }
+
+    /// The digest of its logical bytes, unless it is only a [selector](Self::selector).
+    pub fn witness(&self) -> Option<Digest> {
+        Some(self.sha256).filter(|digest| *digest.as_bytes() != [0; 32])
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Content {
     /// The logical bytes: in a text format, the record as written, without what separates records.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use menba_closure::graph::Graph;
-use menba_closure::{Blocking, Bundle, Finding, Report, Request, Sink};
+use menba_closure::{Blocking, Bundle, Finding, PrivacyNotes, Report, Request, Sink};
 use menba_model::rows::{ProvenanceClosureReport, ReleaseCandidate, ValidationAttestation};
 use menba_model::vocabulary::{BlockingSet, EndpointKind, Limitation, ValidationResult};
 use menba_model::{CandidateId, Digest, Error, Id, Result, canonical, contract};
@@ -30,10 +30,11 @@ pub struct Checked {
     pub blocking: BTreeMap<BlockingSet, Blocking>,
     /// How many values of `private` fields are too short to search for.
     pub unsearched_private_values: u64,
+    pub privacy: PrivacyNotes,
 }
 
 impl Checked {
-    fn new(candidate: CandidateId, release: &str, report: &Report) -> Self {
+    fn new(candidate: CandidateId, release: &str, report: &Report, privacy: &PrivacyNotes) -> Self {
         Self {
             candidate,
             release: release.into(),
@@ -41,6 +42,7 @@ impl Checked {
             limitations: report.limitations.clone(),
             blocking: report.blocking.clone(),
             unsearched_private_values: report.unsearched_private_values,
+            privacy: privacy.clone(),
         }
     }
 }
@@ -60,13 +62,21 @@ pub fn check_cut(
         && frozen.report().publishable
     {
         rehash(workspace, &frozen)?;
-        return Ok(Checked::new(id, name, frozen.report()));
+        return Ok(Checked::new(
+            id,
+            name,
+            frozen.report(),
+            &frozen.contents.privacy,
+        ));
     }
     let graph = workspace.load_graph(stored)?;
     let earlier = dependencies(workspace, &graph)?;
     let shelf = Shelf::new(workspace.blobs())?;
     let menba_closure::Checked {
-        mut report, sealed, ..
+        mut report,
+        sealed,
+        privacy,
+        ..
     } = menba_closure::check(Request {
         graph: &graph,
         evidence: &workspace.evidence(),
@@ -79,7 +89,7 @@ pub fn check_cut(
             limit.max(STORED_ITEMS)
         },
     })?;
-    let mut checked = Checked::new(id, name, &report);
+    let mut checked = Checked::new(id, name, &report, &privacy);
     if limit > 0 {
         truncate(&mut checked.blocking, limit);
     }
@@ -90,6 +100,7 @@ pub fn check_cut(
         graph: stored,
         report: shelf.put(&report.to_bytes())?,
         sealed,
+        privacy,
     };
     // Damage to the ledger can block the same runs today and not tomorrow, so a blocked
     // candidate must not take the id that they have when all is well.

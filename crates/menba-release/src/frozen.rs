@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use menba_closure::graph::Graph;
-use menba_closure::{Bundle, MANIFEST, Report, SIGNATURE, Sealed, Sink};
+use menba_closure::{Bundle, MANIFEST, PrivacyNotes, Report, SIGNATURE, Sealed, Sink};
 use menba_model::rows::{FreedCandidate, PublishedRelease, ReleaseCandidate};
 use menba_model::{
     CandidateId, Code, Digest, Error, ReleaseName, Result, canonical, require_format,
@@ -25,6 +25,8 @@ pub(crate) struct Contents {
     pub report: Digest,
     /// Absent if the candidate is blocked.
     pub sealed: Option<Sealed>,
+    #[serde(default)]
+    pub privacy: PrivacyNotes,
 }
 
 /// The blobs of one version's signed manifest: the `details` of `published_release`.

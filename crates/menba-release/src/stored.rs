@@ -17,6 +17,7 @@ impl Frozen {
             graph,
             report,
             sealed,
+            privacy: _,
         } = &self.contents;
         let sealed = sealed.iter().flat_map(|sealed| sealed.blobs());
         let mut blobs = self.graph().blobs();

@@ -19,7 +19,7 @@ const PAGE = 50;
 /** @type {Record<string, string>} */
 const CLASSES = {
   bundled: "The bundle holds each cited record.",
-  referenced: "The bundle names each cited record by its place and digest, without its values.",
+  referenced: "The bundle names each cited record by its place, without its values.",
   restricted: "The bundle gives only the credit. An auditor can check the rest.",
 };
 

@@ -229,6 +229,7 @@ fn meaning(limitation: Limitation) -> &'static str {
         Limitation::UnsearchedPrivateValues => "Some private values were too short to search for.",
         Limitation::PartialCoverage => "The sources cover only part of their subject.",
         Limitation::UntestedLineage => "No rerun has confirmed some step's lineage.",
+        Limitation::UnsearchedContent => "The search for private values could not read everything.",
         Limitation::UncheckedExclusions => "Some reason for leaving records out is not tested.",
     }
 }

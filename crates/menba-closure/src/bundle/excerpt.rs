@@ -46,7 +46,11 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl Line<'_> {
     pub fn has_payload(&self) -> bool {
-        self.sha256.is_none()
+        self.text.is_some() || self.base64.is_some()
+    }
+
+    pub fn has_digest(&self) -> bool {
+        self.sha256.is_some()
     }
 
     /// Whether it is a whole file that is too large to be held as a record.
@@ -56,10 +60,14 @@ impl Line<'_> {
 
     fn is_well_formed(&self) -> bool {
         match (&self.text, &self.base64, self.size, self.sha256) {
-            (Some(_), None, None, None) | (None, None, Some(_), Some(_)) => true,
+            (_, None, None, None) | (None, None, Some(_), Some(_)) => true,
             (None, Some(Text(encoded)), None, None) => BASE64.decode(&**encoded).is_ok(),
             _ => false,
         }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        self.text.as_ref().map(|Text(text)| &**text)
     }
 
     pub fn key(&self) -> Vec<&str> {
@@ -144,7 +152,7 @@ impl ExcerptReader {
         let line: Line<'a> = serde_json::from_str(text).map_err(|cause| self.damaged(cause))?;
         if !line.is_well_formed() {
             return Err(self.damaged(format_args!(
-                "row {} needs exactly one of `text`, `base64`, or `size` with `sha256`",
+                "row {} may have only one of `text`, `base64`, or `size` with `sha256`",
                 line.row
             )));
         }
@@ -153,6 +161,9 @@ impl ExcerptReader {
 
     pub fn to_record(&self, line: Line<'_>) -> Result<Record> {
         let key = line.key().into_iter().map(str::to_owned).collect();
+        if !line.has_payload() && !line.has_digest() {
+            return Ok(Record::selector(line.row, key));
+        }
         let bytes = match (line.text, line.base64) {
             (Some(Text(text)), _) => Some(text.into_owned().into_bytes()),
             (None, Some(Text(encoded))) => Some(
@@ -246,6 +257,26 @@ impl ExcerptReader {
             }
         };
         (0..frames.len()).into_par_iter().map(fold_frame).collect()
+    }
+
+    /// As [`Self::fold`], but parses only the lines whose text is wanted. `is_wanted` is asked of
+    /// a whole frame first.
+    pub fn fold_where<T: Default + Send>(
+        &self,
+        is_wanted: impl Fn(&str) -> bool + Sync,
+        visit: impl Fn(&mut T, Line<'_>) -> Result<()> + Sync,
+    ) -> Result<Vec<T>> {
+        let fold_frame = |index: usize| {
+            let (frame, mut folded) = (self.frame(index)?, T::default());
+            if is_wanted(&frame) {
+                for text in frame.split_terminator('\n').filter(|text| is_wanted(text)) {
+                    visit(&mut folded, self.parse(text)?)?;
+                }
+            }
+            Ok(folded)
+        };
+        let frames = (0..self.offsets.len()).into_par_iter();
+        frames.map(fold_frame).collect()
     }
 
     /// The SHA-256 of all its lines.

@@ -178,11 +178,13 @@ impl Draft {
 pub(crate) enum Shows {
     Payload,
     Digest,
+    Nothing,
 }
 
 enum Body<'a> {
     Payload(&'a [u8]),
     Digest(u64, Digest),
+    Nothing,
 }
 
 /// Hands on the lines of these records, a frame at a time, each with its first row.
@@ -223,10 +225,13 @@ pub(crate) fn write_lines(
             let written = if may_be_huge {
                 lines.push_record(&record.record(key.map(str::to_owned).collect())?, shows)
             } else {
-                let bytes = record.bytes()?;
                 let body = match shows {
-                    Shows::Payload => Body::Payload(bytes),
-                    Shows::Digest => Body::Digest(bytes.len() as u64, Digest::of(bytes)),
+                    Shows::Payload => Body::Payload(record.bytes()?),
+                    Shows::Digest => {
+                        let bytes = record.bytes()?;
+                        Body::Digest(bytes.len() as u64, Digest::of(bytes))
+                    }
+                    Shows::Nothing => Body::Nothing,
                 };
                 lines.push(record.row(), key, body)
             };
@@ -247,6 +252,7 @@ impl Lines<'_> {
     fn push_record(&mut self, record: &Record, shows: Shows) -> std::io::Result<()> {
         let body = match (&record.content, shows) {
             (Some(content), Shows::Payload) => Body::Payload(&content.bytes),
+            (_, Shows::Nothing) => Body::Nothing,
             _ => Body::Digest(record.size, record.sha256),
         };
         self.push(record.row, record.key.iter().map(String::as_str), body)

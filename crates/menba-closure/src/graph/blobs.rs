@@ -63,6 +63,7 @@ impl Graph {
             assertions: _,
             release,
             disclosure: _,
+            beside: _,
         } = self;
         let files = files.iter().flat_map(File::blobs);
         files
@@ -272,6 +273,7 @@ impl Release {
             fixtures,
             depends: _,
             cleared: _,
+            privacy: _,
             limitations: _,
             profile: _,
             members: _,

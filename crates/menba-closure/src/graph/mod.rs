@@ -48,6 +48,10 @@ pub struct Graph {
     /// Present in the public projection alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disclosure: Option<Disclosure>,
+    /// *Private.* In a candidate: the project's other files that have `private` or `public` fields.
+    /// Only `check` reads them, so nothing keeps their bytes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub beside: Vec<File>,
 }
 
 impl Graph {
@@ -57,6 +61,33 @@ impl Graph {
 
     pub fn file(&self, id: FileId) -> Option<&File> {
         self.files.iter().find(|file| file.id == id)
+    }
+
+    /// Its files, and those [beside](Self::beside) it.
+    pub(crate) fn all_files(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().chain(&self.beside)
+    }
+
+    /// Whether anyone can look the file's source up. If not, the digest of a record would let a
+    /// reader confirm a guess at its fields.
+    pub(crate) fn has_address(&self, file: &File) -> bool {
+        let source = file.as_source().and_then(|it| self.source(it.source));
+        source.is_some_and(|source| source.url.is_some())
+    }
+
+    pub(crate) fn privacy(&self) -> Option<&Privacy> {
+        self.release.as_ref()?.privacy.as_ref()
+    }
+
+    pub(crate) fn private_fields<'a>(&'a self, file: &'a File) -> &'a [String] {
+        let of_output = || self.privacy()?.private.get(&file.name);
+        let fields = file.as_source().map(|it| &it.private).or_else(of_output);
+        fields.map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn public_fields(&self, file: &File) -> &[String] {
+        let fields = self.privacy().and_then(|it| it.public.get(&file.name));
+        fields.map_or(&[], Vec::as_slice)
     }
 
     pub fn file_named(&self, name: &str) -> Option<&File> {

@@ -31,6 +31,9 @@ pub struct Release {
     /// *Private.*
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cleared: Vec<Cleared>,
+    /// *Private.*
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub privacy: Option<Privacy>,
     /// Those that the author lists. The report adds those that menba sees.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub limitations: Vec<Limitation>,
@@ -95,4 +98,19 @@ pub struct Cleared {
     pub file: FileId,
     pub field: String,
     pub assertion: AssertionId,
+}
+
+/// In `public` and `cleared`: every field, and the text outside them.
+pub const EVERY_FIELD: &str = "*";
+
+/// What the project declares of its fields, besides a source file's own `private`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Privacy {
+    /// The `private` fields of steps' outputs, by the file's name.
+    pub private: BTreeMap<String, Vec<String>>,
+    /// The `public` fields of source files, by the file's name.
+    pub public: BTreeMap<String, Vec<String>>,
+    /// The files with `private` fields that the project does not hold.
+    pub absent: Vec<String>,
 }

@@ -171,6 +171,7 @@ impl Graph {
             }),
             release: Some(release),
             disclosure: None,
+            beside: Vec::new(),
         }
     }
 

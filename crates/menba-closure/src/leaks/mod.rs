@@ -3,20 +3,33 @@
 //! A finding says where a secret is and what kind it is. It never repeats the secret.
 
 pub(crate) mod allowlist;
+mod contact;
+mod dropped;
+mod evidence_contacts;
+mod finding;
+mod in_file;
 mod metadata;
+mod notes;
+mod ordinary;
 mod patterns;
 mod private;
 mod restricted;
+mod search;
+mod secrets;
+pub(crate) mod shipped;
+mod spelling;
 mod values;
 
 use std::collections::BTreeSet;
 
 use menba_model::Result;
-use menba_model::vocabulary::BlockingSet;
 use menba_records::RecordSet;
 
+use self::finding::leak;
+pub use self::notes::{PrivacyNotes, Unsearched};
+pub(crate) use self::search::search;
+pub(crate) use self::secrets::PrivateValues;
 use patterns::Text;
-pub(crate) use private::PrivateValues;
 
 use crate::graph::File;
 use crate::{Bundle, Finding};
@@ -52,8 +65,4 @@ pub(crate) fn secret_keys(file: &File, rows: RecordSet) -> Option<Finding> {
         "give the file another `key`, or make its source `evidence: restricted`",
     );
     (!rows.is_empty()).then(|| finding.in_file(&file.name).with_rows(rows))
-}
-
-fn leak(cause: String, cure: impl Into<String>) -> Finding {
-    Finding::new(BlockingSet::PublicMetadataLeaks, cause, cure.into())
 }

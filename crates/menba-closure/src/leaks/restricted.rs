@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashSet};
 use menba_model::Result;
 use menba_model::vocabulary::EvidenceClass;
 
+use super::finding::leak;
+use super::metadata;
 use super::values::{Searcher, Values};
-use super::{leak, metadata};
 use crate::graph::{File, Graph};
 use crate::{Bundle, Finding};
 
@@ -18,6 +19,7 @@ pub(super) fn search(private: &Graph, bundle: &Bundle) -> Result<Vec<Finding>> {
     };
     let restricted = |file: &&File| {
         file.as_source().map(|origin| origin.class) == Some(EvidenceClass::Restricted)
+            || !private.private_fields(file).is_empty() && !released(file)
     };
     let restricted = private.files.iter().filter(restricted);
     let mut derived: HashSet<_> = restricted.map(|file| file.id).collect();
@@ -40,7 +42,7 @@ pub(super) fn search(private: &Graph, bundle: &Bundle) -> Result<Vec<Finding>> {
             values.insert(witness.as_bytes());
         }
     }
-    let searcher = Searcher::new(values);
+    let searcher = Searcher::new(values.into());
     let mut places = BTreeSet::new();
     metadata::visit(bundle, &mut |place, text| {
         if searcher.finds_any(text) {

@@ -5,15 +5,13 @@
 //! filter knows it as a prefix, and each length on the way is looked up exactly. Values that share
 //! a prefix, as ids and addresses do, therefore cost no more than others.
 
-use std::io::{self, Read};
+use std::sync::Arc;
 
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Shorter values occur by chance in any data, so they are counted and not searched for.
 pub(super) const SHORTEST: usize = 6;
-
-const CHUNK: usize = 1 << 20;
 
 /// The number of a distinct value.
 pub(super) type ValueId = usize;
@@ -49,13 +47,17 @@ impl Values {
         self.table.find(xxh3_64(text), is_it).copied()
     }
 
-    fn iter(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.ends.len()).map(|id| value_in(&self.bytes, &self.ends, id))
     }
 }
 
 pub(super) struct Searcher {
-    values: Values,
+    values: Arc<Values>,
     /// The values' distinct lengths, ascending.
     lengths: Vec<usize>,
     /// The bytes that occur in some value.
@@ -68,7 +70,7 @@ pub(super) struct Searcher {
 }
 
 impl Searcher {
-    pub fn new(values: Values) -> Self {
+    pub fn new(values: Arc<Values>) -> Self {
         let mut lengths: Vec<usize> = values.iter().map(<[u8]>::len).collect();
         lengths.sort_unstable();
         lengths.dedup();
@@ -102,6 +104,18 @@ impl Searcher {
 
     pub fn is_empty(&self) -> bool {
         self.lengths.is_empty()
+    }
+
+    pub fn values(&self) -> &Values {
+        &self.values
+    }
+
+    pub fn shortest(&self) -> usize {
+        self.lengths.first().copied().unwrap_or(SHORTEST)
+    }
+
+    pub fn longest(&self) -> usize {
+        self.lengths.last().copied().unwrap_or(SHORTEST)
     }
 
     /// The value that is exactly this text.
@@ -141,22 +155,6 @@ impl Searcher {
             }
         }
     }
-
-    /// As [`Self::search`], over a stream. An occurrence may be reported twice.
-    pub fn search_stream(
-        &self,
-        mut reader: impl Read,
-        found: &mut impl FnMut(ValueId),
-    ) -> io::Result<()> {
-        let overlap = self.lengths.last().map_or(0, |longest| longest - 1);
-        let step = CHUNK.max(overlap) as u64;
-        let mut buffer = Vec::new();
-        while reader.by_ref().take(step).read_to_end(&mut buffer)? > 0 {
-            self.search(&buffer, found);
-            buffer.drain(..buffer.len().saturating_sub(overlap));
-        }
-        Ok(())
-    }
 }
 
 fn shift(word: u64, byte: u8) -> u64 {
@@ -170,13 +168,13 @@ fn hash_of_head(word: u64, length: usize) -> u64 {
 }
 
 /// A set of hashes that may answer yes for a stranger, but never no for a member.
-struct Filter {
+pub(super) struct Filter {
     words: Vec<u64>,
     shift: u32,
 }
 
 impl Filter {
-    fn for_count(count: usize) -> Self {
+    pub fn for_count(count: usize) -> Self {
         let bits = (count * 16).next_power_of_two().max(1 << 16);
         Self {
             words: vec![0; bits / 64],
@@ -184,12 +182,12 @@ impl Filter {
         }
     }
 
-    fn insert(&mut self, hash: u64) {
+    pub fn insert(&mut self, hash: u64) {
         let bit = (hash >> self.shift) as usize;
         self.words[bit / 64] |= 1 << (bit % 64);
     }
 
-    fn may_contain(&self, hash: u64) -> bool {
+    pub fn may_contain(&self, hash: u64) -> bool {
         let bit = (hash >> self.shift) as usize;
         self.words[bit / 64] & 1 << (bit % 64) != 0
     }
@@ -210,7 +208,7 @@ mod tests {
             assert!(set.insert(value));
             assert!(!set.insert(value));
         }
-        Searcher::new(set)
+        Searcher::new(set.into())
     }
 
     #[test]
@@ -232,19 +230,6 @@ mod tests {
             let mut found = BTreeSet::new();
             searcher(&values).search(&text, &mut |id| _ = found.insert(id));
             assert_eq!(found, expected);
-        }
-    }
-
-    #[test]
-    fn a_value_is_found_across_the_end_of_a_chunk() {
-        let searcher = searcher(&[b"secret".to_vec()]);
-        for before in CHUNK - 6..=CHUNK {
-            let stream = io::repeat(b' ').take(before as u64).chain(&b"secret"[..]);
-            let mut found = false;
-            searcher
-                .search_stream(stream, &mut |_| found = true)
-                .unwrap();
-            assert!(found, "after {before} bytes");
         }
     }
 }

@@ -106,6 +106,7 @@ impl<'a> Projector<'a> {
             runs,
             release: Some(release),
             disclosure: Some(Disclosure::default()),
+            beside: Vec::new(),
         })
     }
 
@@ -143,6 +144,7 @@ impl<'a> Projector<'a> {
             fixtures,
             depends: release.depends.clone(),
             cleared: Vec::new(),
+            privacy: None,
             // The public graph alone would not show those that lie behind opaque files.
             limitations: limitations.iter().copied().collect(),
             profile: release.profile,

@@ -52,7 +52,8 @@ impl Mapping {
     }
 }
 
-/// The restricted source files, and the unreleased files that derive from one.
+/// The restricted source files, and the unreleased files that have `private` fields or derive from
+/// one of these.
 pub(crate) fn opaque_files(graph: &Graph, release: &Release) -> HashSet<FileId> {
     let is_restricted = |file: &&File| {
         file.as_source().is_some_and(|origin| {
@@ -74,6 +75,9 @@ pub(crate) fn opaque_files(graph: &Graph, release: &Release) -> HashSet<FileId> 
         .iter()
         .filter(|file| file.as_source().is_some() && digests.contains(&file.sha256));
     let mut derived: HashSet<FileId> = sources.map(|file| file.id).collect();
+    let outputs = graph.files.iter().filter(|file| file.as_output().is_some());
+    let private = outputs.filter(|file| !graph.private_fields(file).is_empty());
+    derived.extend(private.map(|file| file.id));
     for run in Nodes::of(graph).latest_first(&graph.runs).into_iter().rev() {
         if release.profile.is_some() || run.inputs.iter().any(|input| derived.contains(&input.file))
         {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use menba_model::vocabulary::{Basis, EvidenceClass, Role, RunKind};
+use menba_model::vocabulary::{Basis, EvidenceClass, Limitation, Role, RunKind};
 use menba_model::{FileId, RunId, SourceId};
 
 use super::validator::Validator;
@@ -149,8 +149,10 @@ impl<'a> Validator<'a> {
                 "a hidden input is no run's opaque output",
             );
             require(
-                classes.keys().any(is_restricted),
-                "files are hidden though no source is restricted",
+                // A step's output may be private where no source is.
+                classes.keys().any(is_restricted)
+                    || (self.release.limitations).contains(&Limitation::RestrictedEvidence),
+                "files are hidden though no evidence is restricted",
             );
         }
 

@@ -167,7 +167,9 @@ impl Validator<'_> {
             }
         }
         let mut sources = graph.sources.iter();
+        let is_private = |file| !graph.private_fields(file).is_empty();
         if self.release.profile.is_some()
+            || graph.files.iter().any(is_private)
             || sources.any(|source| source.class == EvidenceClass::Restricted)
         {
             self.limitations.insert(Limitation::RestrictedEvidence);

@@ -42,7 +42,10 @@ impl View {
             };
             for record in records {
                 if record.key.is_empty() || !keyed_alike {
-                    contents.insert(record.sha256);
+                    let Some(witness) = record.witness() else {
+                        return Ok(None);
+                    };
+                    contents.insert(witness);
                     continue;
                 }
                 match if_available(self.evidence().find(file, &record.key))? {
@@ -51,13 +54,15 @@ impl View {
                 }
             }
         }
+        let mut all_witnessed = true;
         let searched = contents.is_empty()
             || self.visit(file, |record| {
+                all_witnessed &= record.witness().is_some();
                 if contents.contains(&record.sha256) {
                     found.insert(record.row);
                 }
             })?;
-        Ok(searched.then_some(found))
+        Ok((searched && all_witnessed).then_some(found))
     }
 }
 

@@ -187,8 +187,8 @@ impl View {
             id: Some(file.record_id(&self.graph().project, &record)),
             file: file.name.clone(),
             row: record.row,
+            sha256: record.witness(),
             key: record.key,
-            sha256: Some(record.sha256),
             values: record.content.map(|content| Values(content.fields)),
         }
     }

@@ -68,7 +68,7 @@ impl Export {
                     End::File(place) => {
                         let source = &self.graph().files[place];
                         let (id, sha256) = match path.cited {
-                            Some(_) => record.map(|it| (it.id, it.sha256)).unzip(),
+                            Some(_) => (record.map(|it| it.id), record.and_then(|it| it.sha256)),
                             None => (
                                 Some(source.artifact.into()),
                                 is_single(source).then_some(source.sha256),

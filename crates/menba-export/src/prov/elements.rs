@@ -145,7 +145,9 @@ impl Document<'_> {
         for rows in batches(self.rows_of(file)) {
             for (row, identity) in rows.iter().zip(self.export.identify(file, &rows)?) {
                 let id = identity.as_ref().map(|it| it.id.to_string());
-                let sha256 = identity.as_ref().map(|it| it.sha256.to_string());
+                let sha256 = identity
+                    .as_ref()
+                    .and_then(|it| Some(it.sha256?.to_string()));
                 let key = identity.and_then(|mut it| match it.key.len() {
                     0 | 1 => it.key.pop(),
                     _ => Some(serde_json::Value::from(it.key).to_string()),

@@ -4,7 +4,7 @@ pub(crate) mod cursor;
 pub(crate) mod decode;
 pub(crate) mod json;
 pub(crate) mod parquet;
-mod scalar;
+pub(crate) mod scalar;
 pub(crate) mod sqlite;
 pub(crate) mod text;
 pub(crate) mod whole;

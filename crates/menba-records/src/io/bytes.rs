@@ -1,7 +1,7 @@
 //! Immutable bytes that can be read in ranges, wherever they are kept.
 
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -90,5 +90,42 @@ impl ByteSource for Vec<u8> {
         Err(Error::io(
             "these bytes are in memory, and this format needs a file",
         ))
+    }
+}
+
+/// Reads from any position, for libraries that seek. It is not buffered.
+pub(crate) struct Seeker {
+    bytes: Bytes,
+    position: u64,
+}
+
+impl Seeker {
+    pub(crate) fn at(bytes: &Bytes, position: u64) -> Self {
+        let bytes = bytes.clone();
+        Self { bytes, position }
+    }
+}
+
+impl Read for Seeker {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let left = self.bytes.size().saturating_sub(self.position);
+        let length = left.min(buffer.len() as u64) as usize;
+        if length > 0 {
+            self.bytes.read_at(self.position, &mut buffer[..length])?;
+        }
+        self.position += length as u64;
+        Ok(length)
+    }
+}
+
+impl Seek for Seeker {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => self.bytes.size().checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
     }
 }

@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use menba_closure::{Blocking, Item};
+use menba_closure::{Blocking, Item, PrivacyNotes};
 use menba_core::Checked;
 use menba_model::Result;
 
@@ -54,9 +54,28 @@ pub fn render(checked: &Checked, out: &mut dyn Write) -> io::Result<()> {
         let count = checked.unsearched_private_values;
         writeln!(out, "  private values too short to search for: {count}")?;
     }
+    render_privacy(&checked.privacy, out)?;
     for (set, blocking) in filled {
         writeln!(out, "\n{set}: {}", blocking.count)?;
         render_set(blocking, out)?;
+    }
+    Ok(())
+}
+
+pub fn render_privacy(notes: &PrivacyNotes, out: &mut dyn Write) -> io::Result<()> {
+    if !notes.unsearched.is_empty() {
+        writeln!(out, "  not searched for private values:")?;
+    }
+    for unsearched in &notes.unsearched {
+        let line = format!("{}: {}", unsearched.file, unsearched.cause);
+        writeln!(out, "    {}", printable(&line, false))?;
+    }
+    if !notes.dropped_fields.is_empty() {
+        writeln!(out, "  bundled evidence shows fields that no output has:")?;
+    }
+    for (file, fields) in &notes.dropped_fields {
+        let line = format!("{file}: {}", fields.join(", "));
+        writeln!(out, "    {}", printable(&line, false))?;
     }
     Ok(())
 }

@@ -14,6 +14,7 @@ mod history;
 mod init;
 mod own_files;
 mod privacy;
+mod privacy_evidence;
 mod publish;
 mod queries;
 mod query_evidence;

@@ -266,3 +266,187 @@ fn a_password_in_a_url_is_stored_nowhere() {
     assert!(!workspace.text_of_bundle("dist").contains("hunter2"));
     assert!(!workspace.text_of_bundle(".menba").contains("hunter2"));
 }
+
+#[test]
+fn a_respelled_value_blocks_and_its_near_miss_does_not() {
+    let hash = "tr -d '\\n' | sha256sum | cut -c1-64";
+    for (file, spell) in [
+        ("out/a.txt", "tr a-z A-Z"),
+        ("out/a.txt", "tr -d .@"),
+        ("out/a.txt", "sed s/@/%40/"),
+        ("out/a.txt", "base64"),
+        ("out/a.txt", "od -An -tx1 | tr -d ' \\n'"),
+        ("out/a.txt", "md5sum"),
+        ("out/a.txt", hash),
+        ("out/a.csv", "sed 's/@/,/; s/^/user,host\\n/'"),
+        (
+            "out/a.jsonl",
+            r#"sed 's/\(.*\)@\(.*\)/{"a":"\1","b":"\2"}/'"#,
+        ),
+    ] {
+        let workspace = with_contacts("");
+        also_releases(
+            &workspace,
+            file,
+            &format!("echo polar@example.org | {spell}"),
+        );
+        let leak = the_leak(&workspace, "polar");
+        assert_eq!(
+            (&leak["file"], &leak["row"]),
+            (&json!(file), &json!(1)),
+            "{spell}"
+        );
+        workspace.edit("more.sh", "polar", "solar");
+        assert_publishable(&workspace.run_and_check());
+    }
+}
+
+#[test]
+fn a_value_split_over_fields_names_the_first_and_clearing_it_is_enough() {
+    let workspace = with_contacts("");
+    also_releases(
+        &workspace,
+        "out/a.csv",
+        "printf 'a,b,c,d\\n1,polar,example.org,2\\n'",
+    );
+    assert_mentions(
+        &the_leak(&workspace, "polar")["cause"],
+        "`b` and what follows",
+    );
+    workspace.add_to_pipeline(ASSERTION);
+    workspace.add_to_release("cleared: [{ file: out/a.csv, field: b, assertion: why }]");
+    assert_publishable(&workspace.run_and_check());
+}
+
+#[test]
+fn a_file_with_no_fields_is_cleared_as_a_whole() {
+    let workspace = with_contacts("");
+    also_releases(&workspace, "out/a.md", "echo polar@example.org");
+    assert_mentions(&the_leak(&workspace, "polar")["cure"], "field: '*'");
+    workspace.add_to_pipeline(ASSERTION);
+    workspace.add_to_release("cleared: [{ file: out/a.md, field: '*', assertion: why }]");
+    assert_publishable(&workspace.run_and_check());
+}
+
+#[test]
+fn numbers_that_match_by_chance_do_not_block_and_a_column_of_them_does() {
+    let workspace = with_contacts("");
+    let private = |n: u32| 2_000_000 + 1999 * n;
+    let rows = (0..4000).map(|n| {
+        format!(
+            "AQ-{n},Ice,{}-{:04},AN\n",
+            private(n) / 10_000,
+            private(n) % 10_000
+        )
+    });
+    workspace.write(
+        "raw/regions.csv",
+        RECORDS.to_owned() + &String::from_iter(rows),
+    );
+    // One of these, 2000000, is a private number without its hyphen.
+    also_releases(&workspace, "out/a.txt", "seq 2000000 2001900");
+    assert_publishable(&workspace.run_and_check());
+    workspace.edit("more.sh", "2001900", "1999 2199000");
+    blocked_only_by(&workspace.run_and_check(), LEAKS, 100);
+}
+
+/// Declares a source that no step reads.
+fn with_staff(workspace: &Workspace, records: &str, declared: &str) {
+    workspace.write("raw/staff.csv", records);
+    let source = format!("sources:\n  staff:\n    files:\n      raw/staff.csv: {declared}\n");
+    workspace.edit("menba.yaml", "sources:\n", &source);
+}
+
+#[test]
+fn a_source_that_the_release_does_not_read_is_searched_for_too() {
+    let workspace = Workspace::small();
+    workspace.edit("menba.yaml", "evidence: bundled", "evidence: restricted");
+    with_staff(&workspace, "home\nWindhoek\n", "{ private: [home] }");
+    let answer = workspace.run_and_check();
+    assert_publishable(&answer);
+    assert_eq!(answer["limitations"], json!(["restricted_evidence"]));
+
+    // Nothing of the release has changed, and its earlier verdict does not stand.
+    workspace.write("raw/staff.csv", "home\nKHOMAS\n");
+    let leak = blocked_only_by(&workspace.check_json(), LEAKS, 1);
+    assert_mentions(&leak["cause"], "`home` of `raw/staff.csv`");
+
+    std::fs::remove_file(workspace.path("raw/staff.csv")).unwrap();
+    // The ledger still has what the run captured.
+    assert_eq!(workspace.check_json()["privacy"]["unsearched"], json!([]));
+    workspace.edit("menba.yaml", "raw/staff.csv", "raw/staff-2.csv");
+    let answer = workspace.check_json();
+    assert_mentions(&answer["limitations"], "unsearched_content");
+    assert_eq!(
+        answer["privacy"]["unsearched"][0]["file"],
+        "raw/staff-2.csv"
+    );
+    workspace.publish_as("regions@1", "dist").expect(0);
+    workspace.menba(&["verify", "dist"]).expect(0);
+    assert!(!workspace.text_of_bundle("dist").contains("staff"));
+}
+
+#[test]
+fn a_placeholder_or_a_public_value_is_no_leak_and_a_copied_column_is() {
+    let workspace = Workspace::small();
+    workspace.edit("raw/regions.csv", ",AF", ",Unknown");
+    let contacts = "contact\na@example.org\nb@example.org\nunknown\nAnkara\n";
+    with_staff(&workspace, contacts, "{ private: [contact] }");
+    assert_publishable(&workspace.run_and_check());
+
+    // Among words, a word stands in for nothing.
+    workspace.write("raw/staff.csv", "contact\nWindhoek\nunknown\nAnkara\n");
+    blocked_only_by(&workspace.check_json(), LEAKS, 2);
+    workspace.edit(
+        "menba.yaml",
+        "{ key: code }",
+        "{ key: code, public: [name] }",
+    );
+    assert_publishable(&workspace.check_json());
+
+    workspace.write("raw/staff.csv", contacts);
+    workspace.edit("raw/regions.csv", "Ankara", "a@example.org");
+    blocked_only_by(&workspace.run_and_check(), LEAKS, 2);
+}
+
+#[test]
+fn an_output_s_private_field_is_searched_for_and_the_file_is_not_shown() {
+    let workspace = Workspace::small();
+    workspace.write(
+        "mint.sh",
+        "printf 'token\\nk3y-%s\\n' 7431 > work/tokens.csv",
+    );
+    workspace.write("use.sh", "wc -l < work/tokens.csv > out/a.txt");
+    let steps = "  mint:\n    run: sh mint.sh\n    code: [mint.sh]\n    inputs: [raw/regions.csv]\n    \
+                 outputs:\n      work/tokens.csv: { private: [token], from: { raw/regions.csv: whole } }\n  \
+                 use:\n    run: sh use.sh\n    code: [use.sh]\n    inputs: [work/tokens.csv]\n    \
+                 outputs:\n      out/a.txt: { from: { work/tokens.csv: whole } }\nreleases:";
+    workspace.edit("menba.yaml", "releases:", steps);
+    workspace.edit("menba.yaml", "outputs: [", "outputs: [out/a.txt, ");
+    workspace.run_and_publish();
+    let digest = Digest::of(workspace.read("work/tokens.csv").as_bytes()).to_string();
+    let bundle = workspace.text_of_bundle("dist");
+    assert!(!bundle.contains("tokens.csv") && !bundle.contains(&digest));
+    workspace
+        .menba(&[
+            "export",
+            "audit",
+            "--release",
+            "regions@1",
+            "--out",
+            "audit",
+        ])
+        .expect(0);
+    workspace
+        .menba(&["verify", "dist", "--audit", "audit"])
+        .expect(0);
+
+    workspace.edit("use.sh", "wc -l", "tr a-z A-Z");
+    let leak = the_leak(&workspace, "7431");
+    assert_mentions(&leak["cause"], "`token` of `work/tokens.csv`");
+
+    // It is searched for in a release that has nothing else to do with its step.
+    workspace.edit("menba.yaml", "out/a.txt, ", "");
+    workspace.edit("filter.sh", " >", " | sed s/AF$/k3y7431/ >");
+    assert_eq!(the_leak(&workspace, "7431")["file"], "out/regions.csv");
+}

@@ -52,11 +52,11 @@ impl Printer {
     pub fn cited(&self, view: &View, file: &File) -> Result<Vec<Print>> {
         let mut prints = Vec::new();
         view.visit(file, |record| {
-            if !record.key.is_empty() {
+            if let Some(witness) = record.witness().filter(|_| !record.key.is_empty()) {
                 prints.push(Print {
                     row: record.row,
                     identity: self.wide(&record.key),
-                    content: self.0[0].hash_one(record.sha256),
+                    content: self.0[0].hash_one(witness),
                 });
             }
         })?;

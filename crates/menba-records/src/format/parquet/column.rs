@@ -172,6 +172,11 @@ impl Column {
             .transpose()
     }
 
+    /// Whether every entry of the batch has been taken.
+    pub(super) fn is_spent(&self) -> bool {
+        self.level == self.levels
+    }
+
     pub(super) fn pass_row(&mut self) -> Result<()> {
         self.next()?;
         while self.repetition() > 0 {

@@ -1,6 +1,6 @@
 //! An opened Parquet file, and the library's failures as menba's errors.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use menba_model::{Error, Result};
@@ -12,6 +12,7 @@ use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReade
 use tempfile::NamedTempFile;
 
 use crate::fault::{bad_record, too_many};
+use crate::io::bytes::Seeker;
 use crate::io::codec::unpack;
 use crate::{Bytes, FileBytes, Profile, Shard};
 
@@ -39,43 +40,21 @@ pub(super) fn guarded<T>(call: impl FnOnce() -> ParquetResult<T>) -> Result<T> {
     }
 }
 
-struct Ranges {
-    bytes: Bytes,
-    position: u64,
-}
-
-impl Read for Ranges {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self
-            .bytes
-            .size()
-            .saturating_sub(self.position)
-            .min(buffer.len() as u64);
-        if length > 0 {
-            self.bytes
-                .read_at(self.position, &mut buffer[..length as usize])?;
-        }
-        self.position += length;
-        Ok(length as usize)
-    }
-}
+struct Ranges(Bytes);
 
 impl Length for Ranges {
     fn len(&self) -> u64 {
-        self.bytes.size()
+        self.0.size()
     }
 }
 
 impl ChunkReader for Ranges {
-    type T = BufReader<Self>;
+    type T = BufReader<Seeker>;
 
     fn get_read(&self, position: u64) -> ParquetResult<Self::T> {
         Ok(BufReader::with_capacity(
             1024,
-            Self {
-                bytes: self.bytes.clone(),
-                position,
-            },
+            Seeker::at(&self.0, position),
         ))
     }
 
@@ -84,7 +63,7 @@ impl ChunkReader for Ranges {
             return Err(ParquetError::General("it points past its own end".into()));
         }
         let mut buffer = vec![0; length];
-        self.bytes
+        self.0
             .read_at(start, &mut buffer)
             .map_err(io::Error::from)?;
         Ok(buffer.into())
@@ -107,7 +86,7 @@ impl ParquetFile {
         let bytes = unpacked
             .as_ref()
             .map_or_else(|| Ok(shard.bytes.clone()), FileBytes::open)?;
-        let reader = guarded(|| SerializedFileReader::new(Ranges { bytes, position: 0 }))
+        let reader = guarded(|| SerializedFileReader::new(Ranges(bytes)))
             .map_err(|error| error.at("the footer"))?;
         let mut starts = vec![0_u32];
         for (number, group) in reader.metadata().row_groups().iter().enumerate() {

@@ -7,6 +7,7 @@ mod column;
 mod copy;
 mod file;
 mod leaf;
+mod leftovers;
 mod rows;
 mod schema;
 
@@ -16,6 +17,7 @@ use menba_model::{Error, Result};
 
 pub(crate) use self::copy::write_without;
 use self::file::{ParquetFile, corrupt};
+pub(crate) use self::leftovers::{Leftover, each_leftover};
 use self::rows::Rows;
 use self::schema::Node;
 use super::cursor::Cursor;
