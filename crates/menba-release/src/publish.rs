@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use menba_closure::graph::Graph;
-use menba_closure::{Finding, MANIFEST, SIGNATURE};
+use menba_closure::{Finding, MANIFEST, PrivacyNotes, SIGNATURE};
 use menba_model::rows::{PublicationAuthorization, PublishedRelease, RegistryEntry};
 use menba_model::{CandidateId, Code, Digest, Error, ReleaseName, Result};
 use menba_store::Select;
@@ -32,6 +32,7 @@ pub struct Publication {
     pub manifest: Digest,
     /// The fingerprint of the key that signed it.
     pub key: String,
+    pub privacy: PrivacyNotes,
     pub compatibility: Compatibility,
 }
 
@@ -116,7 +117,7 @@ pub fn publish_cut(
         let stage = stage(workspace, &frozen, entry.signed, out)?;
         if let Some(claim) = claim(workspace, graph, &entry, &grounds, last.as_ref())? {
             reveal(workspace, stage, release, entry.signed, out)?;
-            return publication(workspace, &claim, PublicationStatus::Published);
+            return publication(workspace, &claim, &frozen, PublicationStatus::Published);
         }
     }
 }
@@ -200,7 +201,7 @@ fn repeat(
     } else {
         return Err(taken(out));
     };
-    publication(workspace, claim, status)
+    publication(workspace, claim, &frozen, status)
 }
 
 fn compatibility(
@@ -263,6 +264,7 @@ fn reveal(
 fn publication(
     workspace: &Workspace,
     claim: &PublishedRelease,
+    frozen: &Frozen,
     status: PublicationStatus,
 ) -> Result<Publication> {
     let select = Select::all().eq(PublicationAuthorization::ID, claim.authorization_id);
@@ -275,6 +277,7 @@ fn publication(
         status,
         manifest: signed.manifest,
         key: grounds.key,
+        privacy: frozen.contents.privacy.clone(),
         compatibility: grounds.compatibility,
     })
 }

@@ -50,6 +50,7 @@ pub fn render(publication: &Publication, folder: &Path, out: &mut dyn Write) -> 
     writeln!(out, "  candidate  {}", publication.candidate)?;
     writeln!(out, "  manifest   {}", publication.manifest)?;
     writeln!(out, "  signed by  {}", publication.key)?;
+    super::check::render_privacy(&publication.privacy, out)?;
     render_changes(&publication.compatibility, out)
 }
 

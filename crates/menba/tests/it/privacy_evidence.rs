@@ -66,7 +66,8 @@ fn a_contact_in_bundled_evidence_blocks_until_its_field_is_declared() {
     let dropped = json!({ "raw/regions.csv": ["contact"] });
     assert_eq!(answer["privacy"]["dropped_fields"], dropped);
     assert_eq!(workspace.check_json()["privacy"]["dropped_fields"], dropped);
-    workspace.publish_as("regions@1", "open").expect(0);
+    let published = workspace.publish_as("regions@1", "open").expect(0);
+    published.says("raw/regions.csv: contact");
 
     workspace.edit("menba.yaml", "public:", "private: [contact], public:");
     let refused = workspace.menba(&["check", "regions"]).expect(2);

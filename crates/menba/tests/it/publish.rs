@@ -436,6 +436,8 @@ fn publishing_says_what_the_previous_version_loses() {
       candidate  [id]
       manifest   [sha256]
       signed by  [key]
+      bundled evidence shows fields that no output has:
+        raw/regions.csv: continent
     removed since regions@9:
       out/regions.csv: the field `continent`, 1 record
     --- stderr

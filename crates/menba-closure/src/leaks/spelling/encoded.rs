@@ -99,7 +99,10 @@ fn each_text(run: &[u8], shortest: usize, out: &mut Vec<u8>, visit: &mut dyn FnM
     if run.len() * 3 / 4 < shortest {
         return;
     }
-    for skipped in (0..4).take_while(|skipped| (run.len() - skipped) * 3 / 4 >= shortest) {
+    // No Base64 of this length keeps to a third of its alphabet, and columns of digests are common.
+    let is_hex = run.len() >= 32 && run.iter().all(u8::is_ascii_hexdigit);
+    for skipped in (0..4).take_while(|skipped| !is_hex && (run.len() - skipped) * 3 / 4 >= shortest)
+    {
         decode(run[skipped..].iter().map(base64_value), 6, out);
         visit_text(out);
     }
