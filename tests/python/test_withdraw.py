@@ -178,9 +178,11 @@ def test_the_locks_of_two_branches_merge_by_keeping_all_lines(crawl, tmp_path):
 
 
 def test_the_first_format_of_the_lock_still_holds(tmp_path):
-    crawl = Crawl(tmp_path, [*PAGES, ["e", "", "", "Kept"], ["f", "", "", TEXT]])
+    crawl = Crawl(tmp_path, [*PAGES, ["f", "", "", TEXT]])
+    crawl.write(DOCS, (crawl / DOCS).read_text() + "e,,,Kept,\n")
     shutil.copy(REPOSITORY / "tests/fixtures/lock-v1/menba.lock", crawl.root)
-    assert crawl.run() == "ef"
+    assert crawl.run() == "fe"
+    assert {(file, row) for file, row, _ in crawl.blockers()} == {("out/docs.csv", 1), (DOCS, 5)}
     crawl.write("menba.lock", json.dumps({"format": "menba-lock-v9"}))
     assert crawl.ask("run", status=2)["error"]["code"] == "unknown_format"
 

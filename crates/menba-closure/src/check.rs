@@ -13,7 +13,7 @@ use crate::bundle::nodes;
 use crate::bundle::parts::Parts;
 use crate::bundle::write::{Draft, Shows};
 use crate::graph::{Disclosure, Excerpt, File, Graph, HeldEarlier, Release, release_of};
-use crate::leaks::{self, PrivacyNotes, PrivateValues};
+use crate::leaks::{self, BarredValues, PrivacyNotes, PrivateValues};
 use crate::overlay::Overlay;
 use crate::project::{Mapping, corpus, project};
 use crate::sequence::{self, Attestation};
@@ -28,6 +28,8 @@ pub struct Request<'a> {
     pub findings: Vec<Finding>,
     /// The bundles of the releases that it `depends` on.
     pub earlier: &'a [&'a Bundle],
+    /// The values of withdrawn records, which the bundle may not hold.
+    pub withdrawn: Option<&'a dyn BarredValues>,
     /// It holds the released outputs already. Nothing is put into it for a blocked candidate.
     pub sink: &'a dyn Sink,
     /// The most items that the report lists in each set; 0 for all.
@@ -84,6 +86,9 @@ pub fn check(mut request: Request<'_>) -> Result<Checked> {
         (leaks, privacy) = leaked?;
         findings.extend(leaks);
         findings.extend(public?);
+        if let Some(withdrawn) = request.withdrawn {
+            findings.extend(leaks::search_withdrawn(graph, bundle, withdrawn)?);
+        }
         // Only the search tells of this limitation, which the bundle must list.
         if !privacy.unsearched.is_empty()
             && limitations.insert(Limitation::UnsearchedContent)

@@ -27,7 +27,7 @@ pub use bundle::Bundle;
 pub use bundle::layout::{Entry, MANIFEST, SIGNATURE};
 pub use check::{Checked, Request, check};
 pub use evidence::Evidence;
-pub use leaks::{PrivacyNotes, Unsearched};
+pub use leaks::{BarredValues, PrivacyNotes, Unsearched, search_withdrawn};
 pub use lineage::{Cited, Reach};
 pub use report::{Blocking, Finding, Inventory, Item, Policies, Policy, Report, tally};
 pub use rights::is_license;

@@ -1,13 +1,16 @@
 //! Signing a candidate into the registry.
 
 use menba_closure::graph::Graph;
+use menba_closure::search_withdrawn;
 use menba_model::vocabulary::AuthorityRole;
 use menba_model::{CandidateId, Code, Digest, Error, Id, ReleaseName, Result};
 use menba_workspace::history::authority::Authority;
 use menba_workspace::history::blockers::withdrawal_findings;
+use menba_workspace::history::standing::Withdrawals;
 use menba_workspace::{Workspace, signing_key};
 use serde::Serialize;
 
+use crate::check::candidate_id;
 use crate::frozen::{Frozen, Shelf, claim_on, frozen, frozen_as};
 use crate::manifest::ManifestRows;
 use crate::pinned::require_pinned_ledger;
@@ -56,6 +59,7 @@ pub fn approve(
         let authority = Authority::current(tx)?;
         let approver = authority.require(&key.public_key(), AuthorityRole::Approver)?;
         require_not_withdrawn(workspace, frozen.graph())?;
+        require_no_withdrawn_content(workspace, &frozen)?;
         if let Some(claim) = tx.first(claim_on(&project, release))? {
             require_same_runs(release, &frozen_as(workspace, &claim)?, frozen.graph())?;
         }
@@ -79,6 +83,28 @@ pub fn approve(
 pub(crate) fn require_not_withdrawn(workspace: &Workspace, graph: &Graph) -> Result<()> {
     match withdrawal_findings(workspace, graph)?.into_iter().next() {
         Some(finding) => Err(refusal(Code::Withdrawn, "it reads withdrawn data", finding)),
+        None => Ok(()),
+    }
+}
+
+/// Searches a candidate again, if the withdrawals are not those under which it was checked.
+pub(crate) fn require_no_withdrawn_content(workspace: &Workspace, frozen: &Frozen) -> Result<()> {
+    let graph = frozen.graph();
+    let withdrawals = Withdrawals::of_graph(workspace, graph)?;
+    if candidate_id(frozen.contents.graph, &[], &withdrawals) == frozen.id() {
+        return Ok(());
+    }
+    let mut findings = withdrawals.copies(graph, &workspace.evidence())?;
+    let values = withdrawals.values()?;
+    if !values.is_empty() {
+        findings.extend(search_withdrawn(
+            graph,
+            &frozen.bundle(workspace)?,
+            &values,
+        )?);
+    }
+    match findings.into_iter().next() {
+        Some(finding) => Err(refusal(Code::Withdrawn, "it holds withdrawn data", finding)),
         None => Ok(()),
     }
 }

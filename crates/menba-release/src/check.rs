@@ -9,6 +9,7 @@ use menba_model::vocabulary::{BlockingSet, EndpointKind, Limitation, ValidationR
 use menba_model::{CandidateId, Digest, Error, Id, Result, canonical, contract};
 use menba_store::{Select, Tx};
 use menba_workspace::Workspace;
+use menba_workspace::history::standing::Withdrawals;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -52,12 +53,13 @@ pub fn check_cut(
     workspace: &Workspace,
     name: &str,
     graph: &Graph,
-    findings: Vec<Finding>,
+    mut findings: Vec<Finding>,
     limit: usize,
 ) -> Result<Checked> {
     // What is validated is what was stored, read back.
     let stored = workspace.store_graph(graph)?;
-    let id = unfreed(workspace, candidate_id(stored, &findings))?;
+    let withdrawals = Withdrawals::of_graph(workspace, graph)?;
+    let id = unfreed(workspace, candidate_id(stored, &findings, &withdrawals))?;
     if let Some(frozen) = find_frozen(workspace, id)?
         && frozen.report().publishable
     {
@@ -71,6 +73,8 @@ pub fn check_cut(
     }
     let graph = workspace.load_graph(stored)?;
     let earlier = dependencies(workspace, &graph)?;
+    findings.extend(withdrawals.copies(&graph, &workspace.evidence())?);
+    let values = withdrawals.values()?;
     let shelf = Shelf::new(workspace.blobs())?;
     let menba_closure::Checked {
         mut report,
@@ -82,6 +86,7 @@ pub fn check_cut(
         evidence: &workspace.evidence(),
         findings,
         earlier: &earlier.iter().collect::<Vec<_>>(),
+        withdrawn: (!values.is_empty()).then_some(&values),
         sink: &shelf,
         limit: if limit == 0 {
             0
@@ -139,10 +144,17 @@ fn rehash(workspace: &Workspace, frozen: &Frozen) -> Result<()> {
     made.try_for_each(|blob| workspace.blobs().verify(blob).map(drop))
 }
 
-/// The same graph, judged by the same code under the same contract, is the same candidate.
-fn candidate_id(graph: Digest, findings: &[Finding]) -> CandidateId {
+/// The same graph, judged by the same code, contract and withdrawals, is the same candidate.
+pub(crate) fn candidate_id(
+    graph: Digest,
+    findings: &[Finding],
+    withdrawals: &Withdrawals,
+) -> CandidateId {
     let judge = (env!("CARGO_PKG_VERSION"), contract::root());
-    CandidateId::derived(CANDIDATE_FORMAT, &(graph, judge, findings.is_empty()))
+    let id = CandidateId::derived(CANDIDATE_FORMAT, &(graph, judge, findings.is_empty()));
+    withdrawals.root().map_or(id, |root| {
+        CandidateId::derived(CANDIDATE_FORMAT, &(id, root))
+    })
 }
 
 fn truncate(blocking: &mut BTreeMap<BlockingSet, Blocking>, limit: usize) {

@@ -9,7 +9,7 @@ use menba_workspace::history::authority::Authority;
 use serde::{Deserialize, Serialize};
 
 use crate::Compatibility;
-use crate::approve::require_not_withdrawn;
+use crate::approve::{require_no_withdrawn_content, require_not_withdrawn};
 use crate::check::{attestation_id, report_id};
 use crate::frozen::{claim_on, versions_of};
 use crate::registry::Entry;
@@ -41,6 +41,10 @@ pub fn claim(
         }
         entry.require_current(&Authority::current(tx)?)?;
         require_not_withdrawn(workspace, graph)?;
+        require_no_withdrawn_content(
+            workspace,
+            &crate::frozen::frozen(workspace, entry.candidate)?,
+        )?;
         insert_claim(tx, project, entry, grounds).map(Some)
     })
 }

@@ -12,7 +12,9 @@ use menba_workspace::history::authority::Authority;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::approve::{approve, refusal, require_not_withdrawn, require_same_runs};
+use crate::approve::{
+    approve, refusal, require_no_withdrawn_content, require_not_withdrawn, require_same_runs,
+};
 use crate::check::{STORED_ITEMS, check_cut};
 use crate::claim::{Grounds, claim};
 use crate::frozen::{
@@ -188,6 +190,7 @@ fn repeat(
     require_same_runs(&release, &frozen, graph)?;
     require_no_findings(workspace, graph, findings)?;
     let status = if is_free(out)? {
+        require_no_withdrawn_content(workspace, &frozen)?;
         reveal(
             workspace,
             stage(workspace, &frozen, signed, out)?,

@@ -19,6 +19,7 @@ mod secrets;
 pub(crate) mod shipped;
 mod spelling;
 mod values;
+mod withdrawn;
 
 use std::collections::BTreeSet;
 
@@ -29,6 +30,7 @@ use self::finding::leak;
 pub use self::notes::{PrivacyNotes, Unsearched};
 pub(crate) use self::search::search;
 pub(crate) use self::secrets::PrivateValues;
+pub use self::withdrawn::{BarredValues, search_withdrawn};
 use patterns::Text;
 
 use crate::graph::File;

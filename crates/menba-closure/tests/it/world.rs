@@ -433,6 +433,7 @@ impl World {
     pub fn try_check(&self, earlier: &[&Bundle], limit: usize) -> Result<Checked> {
         let (graph, store) = (&self.graph, &self.store);
         menba_closure::check(Request {
+            withdrawn: None,
             graph,
             evidence: store,
             findings: vec![],

@@ -16,6 +16,7 @@ use self::pieces::each_piece;
 use self::sqlite::{Database, Value};
 use crate::fault::bad_record;
 use crate::format::parquet::{Leftover, each_leftover};
+use crate::format::sqlite::each_indexed_text;
 use crate::io::bytes::Seeker;
 use crate::io::codec::{declared_encoding, decompress, read_error};
 use crate::{Bytes, Compression, Dataset, FileBytes, Format, Profile, Shard};
@@ -264,9 +265,21 @@ impl Walk<'_> {
                 self.stream(&mut reader, Some(database.encoding))?;
             }
         }
-        for tree in database.trees(&mut |values| self.row(values))? {
+        let trees = database.trees(&mut |values| self.row(values))?;
+        // FTS5 keeps its words packed, in a table of this name.
+        let has_full_text_index = trees.iter().any(|tree| tree.name.ends_with("_idx`"));
+        for tree in trees {
             self.inside(tree.name, |walk| {
                 database.visit_tree(tree.root, &mut |values| walk.row(values))
+            })?;
+        }
+        if has_full_text_index {
+            self.attempt(|walk| {
+                each_indexed_text(&**bytes, &mut |index, text| {
+                    walk.within.push(format!("the full-text index `{index}`"));
+                    walk.text(text.as_bytes());
+                    walk.within.pop();
+                })
             })?;
         }
         self.inside("its free pages".into(), |walk| {

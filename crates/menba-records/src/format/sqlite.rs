@@ -355,6 +355,38 @@ pub(crate) fn write_without(
     sink.finish()
 }
 
+/// Visits the text that each FTS5 index was made from, as far as its words tell.
+pub(crate) fn each_indexed_text(
+    bytes: &dyn crate::ByteSource,
+    visit: &mut dyn FnMut(&str, &str),
+) -> Result<()> {
+    let copy = unpack(bytes, None)?;
+    let connection =
+        connect(&uri(copy.path()), OpenFlags::SQLITE_OPEN_READ_WRITE).map_err(failed)?;
+    let indexes = "SELECT name FROM sqlite_schema WHERE rootpage = 0 AND sql LIKE '%USING%fts5%' AND type = 'table'";
+    for (number, name) in texts(&connection, indexes, [])?.iter().enumerate() {
+        let mut read = || {
+            let index = quoted(name);
+            connection.execute_batch(&format!(
+                "CREATE VIRTUAL TABLE temp.words{number} USING fts5vocab(main, {index}, instance)"
+            ))?;
+            let mut documents = connection.prepare(&format!(
+                "SELECT group_concat(term, ' ' ORDER BY offset) FROM temp.words{number} GROUP BY doc, col"
+            ))?;
+            let mut rows = documents.raw_query();
+            while let Some(row) = rows.next()? {
+                visit(
+                    name,
+                    &String::from_utf8_lossy(row.get_ref(0)?.as_bytes().unwrap_or_default()),
+                );
+            }
+            Ok(())
+        };
+        read().map_err(failed)?;
+    }
+    Ok(())
+}
+
 /// A full-text index that reads its text from the table, or from a view, keeps the words of deleted rows.
 fn rebuild_indexes_of(connection: &Connection, table: &Table) -> Result<()> {
     let bare = |sql: &str| {

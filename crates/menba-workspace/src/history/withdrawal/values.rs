@@ -3,6 +3,7 @@
 //! At the start of each word, a weak hash of the next few bytes says whether some value could begin
 //! there, and how long it would be. Only then is the keyed fingerprint computed.
 
+use menba_closure::BarredValues;
 use menba_model::{AssertionId, Digest};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -14,7 +15,7 @@ pub(super) const SHORTEST: usize = 10;
 const SHORTEST_LONE_WORD: usize = 12;
 const FEWEST_DIGITS: usize = 9;
 /// A value's head is the longest of these that fits in it.
-const HEADS: [usize; 4] = [SHORTEST, 20, 40, 80];
+const HEADS: [usize; 4] = [SHORTEST, 16, 32, 80];
 const HEAD_BITS: u32 = 24;
 
 /// Of a value as [`Words`]. The weak hashes are short, so that they tell little.
@@ -244,14 +245,21 @@ impl WithdrawnValues {
         self.searchers.is_empty()
     }
 
-    /// The length of the longest, without its punctuation.
-    pub fn longest(&self) -> usize {
+    pub fn finds_any(&self, text: &str) -> bool {
+        let mut any = false;
+        self.search(text, &mut |_, _| any = true);
+        any
+    }
+}
+
+impl BarredValues for WithdrawnValues {
+    /// With room for punctuation and escapes.
+    fn span(&self) -> usize {
         let values = self.searchers.iter().flat_map(|it| &it.0.values);
-        values.map(|it| it.length as usize).max().unwrap_or(0)
+        3 * values.map(|it| it.length as usize).max().unwrap_or(0)
     }
 
-    /// Reports the withdrawal of each value in `text`, and a number that tells the value from others.
-    pub fn search(&self, text: &str, found: &mut dyn FnMut(AssertionId, usize)) {
+    fn search(&self, text: &str, found: &mut dyn FnMut(AssertionId, usize)) {
         if text.len() < SHORTEST {
             return;
         }
@@ -261,12 +269,6 @@ impl WithdrawnValues {
                 searcher.search(words, &mut |value| found(owners[value], value));
             }
         });
-    }
-
-    pub fn finds_any(&self, text: &str) -> bool {
-        let mut any = false;
-        self.search(text, &mut |_, _| any = true);
-        any
     }
 }
 
