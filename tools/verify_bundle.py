@@ -36,6 +36,13 @@ DISCLOSURE_POLICIES = {
     None: "86edb79cf51e03422252b8ca3b10b7d258d70f22690aedbaa02fb97b3d73174d",
     "corpus": "73fa377f38fc5396551b746e5049fb6b7cd1adf6e2cd5437ce760b6261307fe4",
 }
+ADDED_IN_V2 = [
+    ("disclosure", "terms:terms"),
+    ("terms", "license"),
+    ("terms", "records"),
+    ("terms", "source"),
+]
+FORMATS = ("menba-bundle-v1", "menba-bundle-v2")
 BLOCKING_SETS = [
     "missing_support",
     "unused_bundled_evidence",
@@ -191,7 +198,7 @@ class Bundle:
         self.found = dict(list_files(folder))
         self.signer = signer_of(self.stored(MANIFEST), self.stored(SIGNATURE))
         self.manifest = parse(MANIFEST, self.stored(MANIFEST))
-        expect("format", self.manifest["format"], "menba-bundle-v1")
+        require(self.manifest["format"] in FORMATS, f"format: {self.manifest['format']} is unknown")
         self.listed = {entry["path"]: entry for entry in self.manifest["files"]}
         paths = [entry["path"] for entry in self.manifest["files"]]
         require(paths == sorted(self.listed), f"{MANIFEST}: paths repeat or are out of order")
@@ -269,8 +276,13 @@ def check_report(bundle: Bundle, graph: Graph, report: Json) -> None:
     }
     digests = {name: root(f"menba-{name}-policy-v1", terms) for name, terms in policies.items()}
     digests["disclosure"] = DISCLOSURE_POLICIES[release.get("profile")]
+    ids = {name: f"menba-{name}-policy-v1" for name in digests}
+    if bundle.manifest["format"] != FORMATS[0]:
+        ids["disclosure"] = "menba-disclosure-policy-v2"
+        extension = {"added": sorted(ADDED_IN_V2), "extends": digests["disclosure"]}
+        digests["disclosure"] = root(ids["disclosure"], extension)
     for name, sha256 in digests.items():
-        value = {"id": f"menba-{name}-policy-v1", "sha256": sha256}
+        value = {"id": ids[name], "sha256": sha256}
         expect(f"{REPORT}: policies.{name}", report["policies"][name], value)
 
 

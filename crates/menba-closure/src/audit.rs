@@ -3,7 +3,7 @@
 //! An audit needs no signature. The signed bundle holds a reference to the private attestation,
 //! which binds the private root, which binds the graph, the id mapping and the restricted records.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,17 +13,19 @@ use menba_records::{Bytes, Dataset, LineageTable, Record, RecordSet, Row};
 use serde::{Deserialize, Serialize};
 
 use crate::bundle::excerpt::ExcerptReader;
+use crate::bundle::format::BundleFormat;
 use crate::bundle::layout::{self, Entry, parse_document};
 use crate::bundle::parts::{Parts, read_document};
 use crate::bundle::write::{Draft, Shows, write_lines};
 use crate::bundle::{files_beside, missing, require_folder};
-use crate::graph::{Disclosure, Excerpt, File, Graph, Members, release_of};
+use crate::graph::{Disclosure, Excerpt, File, Graph, Members, Terms, release_of};
 use crate::overlay::Overlay;
 use crate::project::{MAPPING_FORMAT, Mapping, opaque_files, project};
 use crate::report::REPORT_FORMAT;
+use crate::rights::public_terms;
 use crate::sequence::{self, ATTESTATION_FORMAT, Attestation};
 use crate::signature::Trust;
-use crate::validate::{Trail, validate};
+use crate::validate::{Trail, validate_as};
 use crate::verify::verified;
 use crate::{Bundle, Evidence, Inventory, Report, Sealed, Sink, Verdict};
 
@@ -115,7 +117,7 @@ pub fn audit_parts(
     }
     let disclosure = Some(Disclosure {
         excerpts: excerpts.clone(),
-        corpus: None,
+        ..Disclosure::default()
     });
     draft.add_bulk(
         &Graph {
@@ -210,7 +212,7 @@ fn examine(verdict: &mut Verdict, bundle: &Bundle, folder: &Path) -> Result<()> 
         bundle,
     };
     let evidence = &Overlay::over(&evidence);
-    let mut validation = validate(&graph, evidence)?;
+    let mut validation = validate_as(bundle.format(), &graph, evidence)?;
     // An audit does not hold whole source files, so it cannot judge per-record licences again.
     validation
         .findings
@@ -233,6 +235,21 @@ fn examine(verdict: &mut Verdict, bundle: &Bundle, folder: &Path) -> Result<()> 
 
     let limitations = report.limitations.iter().copied().collect();
     let (mut projection, _) = project(&graph, evidence, &limitations, &mut mapping)?;
+    let stated = bundle.graph().terms();
+    let is_stated = |own: &Terms| {
+        (stated.iter()).any(|it| (it.source, &it.license) == (own.source, &own.license))
+    };
+    let terms = public_terms(
+        &graph,
+        &projection,
+        |id| mapping.given_to(id),
+        evidence,
+        &HashMap::new(),
+    )?;
+    require(
+        bundle.format() == BundleFormat::V1 || terms.iter().all(is_stated),
+        "the bundle does not name the licence of each of its sources",
+    )?;
     projection.disclosure.clone_from(&bundle.graph().disclosure);
     require(
         &projection == bundle.graph(),

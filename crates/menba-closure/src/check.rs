@@ -8,6 +8,7 @@ use menba_model::{Digest, Error, Result, canonical};
 use menba_records::Bytes;
 use rayon::prelude::*;
 
+use crate::bundle::format::BundleFormat;
 use crate::bundle::layout::{self, Entry};
 use crate::bundle::nodes;
 use crate::bundle::parts::Parts;
@@ -51,7 +52,7 @@ pub fn check(mut request: Request<'_>) -> Result<Checked> {
     let graph = request.graph;
     let release = release_of(graph)?;
     let evidence = &Overlay::over(request.evidence);
-    let validation = validate_graph(graph, evidence)?;
+    let validation = validate_graph(BundleFormat::CURRENT, graph, evidence)?;
     let mut limitations = validation.limitations;
     let mut findings = std::mem::take(&mut request.findings);
     findings.extend(validation.findings);
@@ -179,13 +180,22 @@ fn stage(
         disclosure.corpus = Some(corpus);
         draft.add_compressed(layout::MEMBERSHIP, &membership);
     }
+    disclosure.terms = rights::public_terms(
+        graph,
+        &public,
+        |id| mapping.given_to(id),
+        evidence,
+        &trail.reached,
+    )?;
+    // A corpus package credits its sources by name, though its graph names none.
+    let credits = match release.profile {
+        Some(_) => rights::attribution(graph, &rights::terms_of(graph, evidence, &trail.reached)?),
+        None => rights::attribution(&public, &disclosure.terms),
+    };
     public.disclosure = Some(disclosure);
     draft.add_bulk(&public, evidence)?;
     draft.add_compressed(layout::GRAPH, &nodes::write(&public));
-    draft.add(
-        layout::ATTRIBUTION,
-        rights::attribution(graph, evidence, &trail.reached)?.into_bytes(),
-    );
+    draft.add(layout::ATTRIBUTION, credits.into_bytes());
 
     let mut data = BTreeMap::new();
     for part in public.files.iter().flat_map(|file| &file.parts) {

@@ -16,10 +16,11 @@ use menba_records::{ByteSource, Bytes};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::bundle::layout::{ATTESTATION, BUNDLE_FORMAT, Entry, Manifest, REPORT};
+use crate::bundle::format::BundleFormat;
+use crate::bundle::layout::{ATTESTATION, Entry, Manifest, REPORT};
 use crate::bundle::parts::Parts;
 use crate::graph::{Graph, Release};
-use crate::leaks::allowlist::ALLOWED;
+use crate::leaks::allowlist::{ADDED_IN_V2, ALLOWED};
 use crate::report::REPORT_FORMAT;
 use crate::{Blocking, Bundle, Inventory, Policies, Policy, Report};
 
@@ -34,7 +35,7 @@ pub trait Sink: Sync {
     fn get(&self, sha256: Digest) -> Result<Bytes>;
 }
 
-pub(crate) fn policies(release: &Release) -> Policies {
+pub(crate) fn policies(release: &Release, format: BundleFormat) -> Policies {
     let policy = |id: &str, terms: Value| Policy {
         id: id.into(),
         sha256: canonical::root(id, &terms),
@@ -44,6 +45,15 @@ pub(crate) fn policies(release: &Release) -> Policies {
         .iter()
         .map(|it| (&it.license, it.assertion.is_some()))
         .collect();
+    let mut disclosure = policy(
+        BundleFormat::V1.disclosure_policy(),
+        json!({ "allowed": ALLOWED, "profile": release.profile }),
+    );
+    if format >= BundleFormat::V2 {
+        let added = BTreeSet::from_iter(ADDED_IN_V2);
+        let terms = json!({ "added": added, "extends": disclosure.sha256 });
+        disclosure = policy(format.disclosure_policy(), terms);
+    }
     Policies {
         closure: policy(
             "menba-closure-policy-v1",
@@ -57,10 +67,7 @@ pub(crate) fn policies(release: &Release) -> Policies {
             "menba-access-policy-v1",
             json!({ "classes": EvidenceClass::ALL }),
         ),
-        disclosure: policy(
-            "menba-disclosure-policy-v1",
-            json!({ "allowed": ALLOWED, "profile": release.profile }),
-        ),
+        disclosure,
     }
 }
 
@@ -154,7 +161,7 @@ pub(crate) fn report(
     Report {
         format: REPORT_FORMAT.into(),
         validator: VALIDATOR.into(),
-        policies: policies(release),
+        policies: policies(release, BundleFormat::CURRENT),
         private_root: None,
         public_root: None,
         inventories: inventories(graph),
@@ -289,6 +296,13 @@ pub struct Sealed {
 }
 
 impl Sealed {
+    /// The format that it was sealed in, which its disclosure policy tells.
+    fn format(&self) -> BundleFormat {
+        let mut formats = BundleFormat::ALL.iter().copied();
+        let sealed_in = formats.find(|it| it.disclosure_policy() == self.policies.disclosure.id);
+        sealed_in.unwrap_or(BundleFormat::CURRENT)
+    }
+
     /// Every blob that it needs.
     pub fn blobs(&self) -> Vec<Digest> {
         let files = self.entries.iter().map(|entry| entry.sha256);
@@ -321,7 +335,7 @@ impl Sealed {
     /// Step 5, for `NAME@VERSION`: the bytes of `manifest.json`.
     pub fn manifest(&self, release: &str) -> Vec<u8> {
         canonical::to_vec(&Manifest {
-            format: BUNDLE_FORMAT.into(),
+            format: self.format(),
             release: release.into(),
             public_root: self.public_root,
             report: self.public_report,

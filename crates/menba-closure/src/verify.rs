@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use menba_model::vocabulary::BlockingSet;
-use menba_model::{Error, ErrorKind, Result};
+use menba_model::{Error, ErrorKind, ExplainedLimitation, Result};
 use menba_records::Bytes;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -13,6 +13,7 @@ use crate::bundle::layout::{self, MANIFEST, Manifest, SIGNATURE};
 use crate::bundle::parts::{Parts, read_document};
 use crate::bundle::{files_beside, missing, require_folder};
 use crate::graph::{Graph, release_of};
+use crate::recheck::recheck;
 use crate::sequence::{self, ATTESTATION_FORMAT, PublicAttestation};
 use crate::signature::{self, MANIFEST_NAMESPACE, PublicKey, Trust};
 use crate::validate::validate_bundle;
@@ -33,6 +34,8 @@ pub struct Verdict {
     /// The key whose signature over the manifest holds.
     pub signer: Option<PublicKey>,
     pub problems: Vec<String>,
+    /// What the release says that it does not prove.
+    pub limitations: Vec<ExplainedLimitation>,
 }
 
 /// Checks the signature, every file, and the closure. A signer outside `trust` is a problem.
@@ -84,14 +87,16 @@ impl Verdict {
         if let (Some(signer), Some(trust)) = (&self.signer, trust) {
             self.authenticated = trust.contains(signer);
             if !self.authenticated {
+                let reason = trust.objection(signer).map(|it| format!(" ({it})"));
                 self.problems.push(format!(
-                    "the signer, {}, is not a trusted key",
-                    signer.fingerprint()
+                    "the signer, {}, is not a trusted key{}",
+                    signer.fingerprint(),
+                    reason.unwrap_or_default()
                 ));
             }
         }
 
-        let manifest: Manifest = layout::parse_document(MANIFEST, layout::BUNDLE_FORMAT, &bytes)?;
+        let manifest = Manifest::parse(&bytes)?;
         self.release = Some(manifest.release.clone());
         let parts = Parts::new(manifest.files.clone(), files)?;
         self.examine_files(&parts, files, &[MANIFEST, SIGNATURE])?;
@@ -106,6 +111,10 @@ impl Verdict {
         let validation = validate_bundle(&bundle)?;
         self.add_findings(&validation.findings, bundle.graph(), &bundle);
         self.examine_sequence(&bundle, &manifest)?;
+        if let Some(trail) = validation.trail.filter(|_| self.problems.is_empty()) {
+            self.add_findings(&recheck(&bundle, &trail)?, bundle.graph(), &bundle);
+        }
+        self.limitations = ExplainedLimitation::all_of(&release_of(bundle.graph())?.limitations);
         Ok(Some(bundle))
     }
 
@@ -178,11 +187,12 @@ impl Verdict {
         let digest_of = |path| bundle.parts.entry(path).map(|entry| entry.sha256);
         let (report_digest, attestation_digest) =
             (digest_of(layout::REPORT)?, digest_of(layout::ATTESTATION)?);
-        let expected = sequence::report(
+        let mut expected = sequence::report(
             graph,
             release,
             &release.limitations.iter().copied().collect(),
         );
+        expected.policies = sequence::policies(release, manifest.format);
         let named = manifest.release.parse::<menba_model::ReleaseName>();
         let claims = [
             (

@@ -20,6 +20,7 @@ use menba_workspace::history::standing::Withdrawals;
 use rayon::prelude::*;
 
 use crate::privacy;
+use crate::rights::{code_tables, inherit_terms, license_columns};
 
 /// Hashes every workspace file and every blob that the candidate vouches for.
 /// The same state gives an equal graph.
@@ -70,6 +71,7 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
             .iter()
             .try_for_each(|source| record_rights(tx, &graph.project, source))
     })?;
+    inherit_terms(workspace, &pipeline, &selection, &mut graph)?;
     // Sets and tables are held to their roots when the validator reads them.
     let others = graph.blobs().into_iter();
     let others = others.filter(|it| it.kind != BlobKind::Members && !released.contains(it));
@@ -84,6 +86,8 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
     let withdrawals = Withdrawals::load(workspace, &graph.project, Some(&pipeline))?.afresh();
     findings.extend(withdrawals.findings(&graph, &workspace.evidence())?);
     findings.extend(wrong_ledger(workspace, pipeline.ledger));
+    findings.extend(license_columns(&pipeline, &graph, &workspace.evidence())?);
+    findings.extend(code_tables(workspace, &pipeline, &graph)?);
     Ok((graph, findings))
 }
 

@@ -71,6 +71,7 @@ mod log;
 mod privacy;
 mod project;
 pub mod query;
+mod rights;
 mod takedown;
 mod upkeep;
 

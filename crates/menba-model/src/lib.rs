@@ -9,6 +9,7 @@ mod format;
 #[cfg(test)]
 mod generated;
 mod id;
+mod limitation;
 mod merkle;
 mod nearest;
 mod order;
@@ -27,6 +28,7 @@ pub use id::{
     ArtifactId, AssertionId, CandidateId, DecisionId, FileId, Id, LedgerId, ProposalId, RunId,
     SourceId, TokenId,
 };
+pub use limitation::ExplainedLimitation;
 pub use merkle::MerkleTree;
 pub use nearest::{likeness, nearest};
 pub use order::dependency_order;

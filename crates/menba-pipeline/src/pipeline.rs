@@ -14,10 +14,10 @@ use crate::file::FileSpec;
 use crate::file_name::FORMAT_VERSION;
 use crate::keys::keys;
 use crate::release::ReleaseSpec;
-use crate::shapes::{defined, map_of, text};
+use crate::shapes::{defined, list_of, map_of, text};
 use crate::source::{Source, SourceFile};
 use crate::step::{Output, Provider, Step};
-use crate::{claims, resolve, yaml};
+use crate::{claims, paths, resolve, yaml};
 
 keys! {
     TOP of "a pipeline", requires ["menba", "project"];
@@ -31,6 +31,8 @@ keys! {
         "Source systems, by name.";
     "steps": map_of(defined("step")),
         "Steps, by name.";
+    "own": list_of(text()),
+        "Tables under `code` that the project made itself: files, folders or globs.";
     "releases": map_of(defined("release")),
         "Releases, by name.";
     "assertions": map_of(defined("assertion")),
@@ -58,6 +60,7 @@ pub struct Pipeline {
     pub sources: IndexMap<String, Source>,
     /// Each after the steps that it depends on.
     pub steps: IndexMap<String, Step>,
+    own: Vec<String>,
     pub releases: IndexMap<String, ReleaseSpec>,
     pub assertions: IndexMap<String, AssertionSpec>,
     /// For the user's eyes. None repeats a secret.
@@ -120,6 +123,7 @@ impl Pipeline {
             ledger,
             sources,
             steps,
+            own: top.each("own", paths::project_path)?,
             releases: IndexMap::new(),
             assertions,
             warnings,
@@ -132,6 +136,11 @@ impl Pipeline {
 
     pub fn source_file(&self, name: &str) -> Option<(&Source, &SourceFile)> {
         self.declared().source_file(name)
+    }
+
+    /// Whether `own` lists this file, or a folder above it.
+    pub fn owns(&self, path: &str) -> bool {
+        (self.own.iter()).any(|own| paths::covers(own, path))
     }
 
     pub fn output(&self, name: &str) -> Option<(&Step, &Output)> {

@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 use menba_model::Result;
 use menba_model::vocabulary::EvidenceClass;
 use menba_records::Format;
+use serde_json::json;
 
 use crate::file::PROFILE;
 use crate::keys::keys;
-use crate::shapes::{defined, flag, list_of, map_of, text, words};
+use crate::shapes::{defined, either, flag, list_of, map_of, text, words};
 use crate::yaml::Node;
 use crate::{FetchUrl, FileSpec, locator, paths, terms};
 
@@ -33,8 +34,8 @@ keys! {
 
 keys! {
     SOURCE_FILE of "a source file", after PROFILE;
-    "license_field": text(),
-        "The field that holds each record's own licence.";
+    "license_field": either(text(), json!({ "const": false })),
+        "The field that holds each record's own licence, or `false` if no field does.";
     "private": list_of(text()),
         "Fields whose values may not become public.";
     "public": list_of(text()),
@@ -76,6 +77,8 @@ pub struct SourceFile {
     /// The importer replaces `file.profile`, a guess from the extension, with the bundle's own.
     pub profile_from_bundle: bool,
     pub license_field: Option<String>,
+    /// `license_field: false`: any SPDX ids in it are its subject, not its terms.
+    pub has_no_license_field: bool,
     pub private: Vec<String>,
     pub public: Vec<String>,
     /// Never on a glob or a folder.
@@ -133,6 +136,7 @@ impl SourceFile {
             file,
             profile_from_bundle: true,
             license_field: None,
+            has_no_license_field: false,
             private: Vec::new(),
             public: Vec::new(),
             fetch: None,
@@ -181,10 +185,13 @@ impl SourceFile {
                 None => Ok(public),
             }
         })?;
+        let license_field = fields.read("license_field", Node::string)?;
+        let has_no_license_field = license_field.as_deref() == Some("false");
         Ok(Self {
             file,
             profile_from_bundle: bundle.is_some(),
-            license_field: fields.read("license_field", Node::string)?,
+            license_field: license_field.filter(|_| !has_no_license_field),
+            has_no_license_field,
             private,
             public: public.unwrap_or_default(),
             fetch: fields.read("fetch", |node| FetchUrl::read(node, warnings))?,

@@ -6,16 +6,12 @@ use crate::yaml::Node;
 
 pub(crate) fn license(node: &Node) -> Result<String> {
     let text = node.string()?;
-    let mode = spdx::ParseMode {
-        allow_deprecated: true,
-        ..spdx::ParseMode::STRICT
-    };
-    match spdx::Expression::parse_mode(&text, mode) {
-        Ok(_) => Ok(text),
+    match menba_closure::check_license(&text) {
+        Ok(()) => Ok(text),
         Err(cause) => Err(node.unknown(
             format!(
                 "`{text}` is not an SPDX licence expression: {}",
-                cause.reason
+                cause.message()
             ),
             spdx::identifiers::LICENSES
                 .iter()

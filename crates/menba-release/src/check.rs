@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use menba_closure::graph::Graph;
-use menba_closure::{Blocking, Bundle, Finding, PrivacyNotes, Report, Request, Sink};
+use menba_closure::{Blocking, Bundle, BundleFormat, Finding, PrivacyNotes, Report, Request, Sink};
 use menba_model::rows::{ProvenanceClosureReport, ReleaseCandidate, ValidationAttestation};
 use menba_model::vocabulary::{BlockingSet, EndpointKind, Limitation, ValidationResult};
 use menba_model::{CandidateId, Digest, Error, Id, Result, canonical, contract};
@@ -150,7 +150,7 @@ pub(crate) fn candidate_id(
     findings: &[Finding],
     withdrawals: &Withdrawals,
 ) -> CandidateId {
-    let judge = (env!("CARGO_PKG_VERSION"), contract::root());
+    let judge = (env!("CARGO_PKG_VERSION"), contract::root(), BundleFormat::CURRENT);
     let id = CandidateId::derived(CANDIDATE_FORMAT, &(graph, judge, findings.is_empty()));
     withdrawals.root().map_or(id, |root| {
         CandidateId::derived(CANDIDATE_FORMAT, &(id, root))

@@ -5,7 +5,7 @@ use std::path::Path;
 use menba_closure::graph::Graph;
 use menba_closure::{Finding, MANIFEST, PrivacyNotes, SIGNATURE};
 use menba_model::rows::{PublicationAuthorization, PublishedRelease, RegistryEntry};
-use menba_model::{CandidateId, Code, Digest, Error, ReleaseName, Result};
+use menba_model::{CandidateId, Code, Digest, Error, ExplainedLimitation, ReleaseName, Result};
 use menba_store::Select;
 use menba_workspace::Workspace;
 use menba_workspace::history::authority::Authority;
@@ -36,6 +36,8 @@ pub struct Publication {
     pub key: String,
     pub privacy: PrivacyNotes,
     pub compatibility: Compatibility,
+    /// What the release says that it does not prove.
+    pub limitations: Vec<ExplainedLimitation>,
 }
 
 menba_model::vocabulary! {
@@ -282,6 +284,7 @@ fn publication(
         key: grounds.key,
         privacy: frozen.contents.privacy.clone(),
         compatibility: grounds.compatibility,
+        limitations: ExplainedLimitation::all_of(&frozen.report().limitations),
     })
 }
 

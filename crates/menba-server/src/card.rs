@@ -3,7 +3,6 @@
 use std::fmt::{self, Write};
 
 use menba_core::query::{FileSummary, Page, StepSummary, Summary, View};
-use menba_model::vocabulary::Limitation;
 use menba_model::{Code, Error, Result};
 
 use crate::Diagram;
@@ -198,7 +197,7 @@ fn assurance(summary: &Summary, html: &mut String) -> fmt::Result {
             write!(
                 html,
                 "<li>{} <code>{limitation}</code></li>",
-                meaning(*limitation)
+                limitation.meaning()
             )?;
         }
         html.push_str("</ul>");
@@ -212,24 +211,4 @@ fn assurance(summary: &Summary, html: &mut String) -> fmt::Result {
         write!(html, "<dt>Public root</dt><dd><code>{root}</code></dd>")?;
     }
     writeln!(html, "</dl></div>")
-}
-
-fn meaning(limitation: Limitation) -> &'static str {
-    match limitation {
-        Limitation::WholeFileLineage => {
-            "Some records depend on a whole file, not on named records."
-        }
-        Limitation::UncheckedLineage => "Some lineage is taken from a step's own report or order.",
-        Limitation::UnconfinedRun => "Some step ran with no sandbox.",
-        Limitation::NetworkNotConfined => "Some step was not kept from the network.",
-        Limitation::NondeterministicRun => "Some step may not give the same bytes twice.",
-        Limitation::RestrictedEvidence => "Only an auditor can check some of the evidence.",
-        Limitation::UnretainedSource => "Some source must be fetched again to be checked.",
-        Limitation::EditorialContent => "Some values rest on an editor's decision.",
-        Limitation::UnsearchedPrivateValues => "Some private values were too short to search for.",
-        Limitation::PartialCoverage => "The sources cover only part of their subject.",
-        Limitation::UntestedLineage => "No rerun has confirmed some step's lineage.",
-        Limitation::UnsearchedContent => "The search for private values could not read everything.",
-        Limitation::UncheckedExclusions => "Some reason for leaving records out is not tested.",
-    }
 }

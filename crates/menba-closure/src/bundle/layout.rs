@@ -4,6 +4,7 @@ use menba_model::{Code, Digest, Error, FileId, Result, canonical};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::format::BundleFormat;
 use crate::Policy;
 use crate::graph::{Bulk, Members, Part};
 
@@ -14,8 +15,6 @@ pub(crate) const MEMBERSHIP: &str = "companions/membership.jsonl.zst";
 pub(crate) const ATTRIBUTION: &str = "ATTRIBUTION.md";
 pub(crate) const REPORT: &str = "closure-report.json";
 pub(crate) const ATTESTATION: &str = "attestation.json";
-
-pub(crate) const BUNDLE_FORMAT: &str = "menba-bundle-v1";
 
 /// The most that a JSON document of a bundle may hold, once expanded.
 pub(crate) const DOCUMENT_LIMIT: u64 = 256 << 20;
@@ -53,7 +52,7 @@ pub struct Entry {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Manifest {
-    pub format: String,
+    pub format: BundleFormat,
     pub release: String,
     pub public_root: Digest,
     pub report: Digest,
@@ -62,6 +61,15 @@ pub(crate) struct Manifest {
     pub historical_root: Digest,
     /// In the order of their paths' bytes.
     pub files: Vec<Entry>,
+}
+
+impl Manifest {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let named: Option<serde_json::Value> = serde_json::from_slice(bytes).ok();
+        let format = named.and_then(|it| it["format"].as_str()?.parse().ok());
+        let format: BundleFormat = format.unwrap_or(BundleFormat::CURRENT);
+        parse_document(MANIFEST, format.as_str(), bytes)
+    }
 }
 
 /// Refuses a list of files that is out of order, or in which a path could leave the root.

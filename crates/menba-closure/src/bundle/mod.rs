@@ -4,6 +4,7 @@
 //! Only [`verify`](crate::verify) checks the signature and the closure.
 
 pub(crate) mod excerpt;
+pub(crate) mod format;
 pub(crate) mod layout;
 pub(crate) mod nodes;
 pub(crate) mod parts;
@@ -18,7 +19,8 @@ use menba_model::{Code, Digest, Error, FileId, Result};
 use menba_records::{Bytes, Dataset, LineageTable, Record, RecordSet, Row, Shard};
 
 use self::excerpt::ExcerptReader;
-use self::layout::{BUNDLE_FORMAT, Entry, MANIFEST, Manifest};
+use self::format::BundleFormat;
+use self::layout::{Entry, MANIFEST, Manifest};
 use self::parts::{Cache, Parts};
 use crate::graph::{Excerpt, File, Graph, Members};
 use crate::report::REPORT_FORMAT;
@@ -72,7 +74,7 @@ impl Bundle {
     pub fn from_parts(files: BTreeMap<String, Bytes>) -> Result<Self> {
         let bytes = files.get(MANIFEST).ok_or_else(|| missing(MANIFEST))?;
         let bytes = parts::read_document(MANIFEST, bytes)?;
-        let manifest: Manifest = layout::parse_document(MANIFEST, BUNDLE_FORMAT, &bytes)?;
+        let manifest = Manifest::parse(&bytes)?;
         let parts = Parts::new(manifest.files.clone(), &files)?;
         Self::new(parts, Some((manifest, Digest::of(&bytes))))
     }
@@ -85,6 +87,11 @@ impl Bundle {
             datasets: Cache::default(),
             readers: Cache::default(),
         })
+    }
+
+    /// A candidate, which has no manifest yet, is taken to be of the current format.
+    pub fn format(&self) -> BundleFormat {
+        (self.manifest.as_ref()).map_or(BundleFormat::CURRENT, |(manifest, _)| manifest.format)
     }
 
     /// The public projection.

@@ -4,7 +4,9 @@ use menba_model::{Error, Result, canonical};
 use serde::{Deserialize, Serialize};
 
 use super::layout::GRAPH;
-use crate::graph::{Assertion, Corpus, Disclosure, Excerpt, File, Graph, Release, Run, Source};
+use crate::graph::{
+    Assertion, Corpus, Disclosure, Excerpt, File, Graph, Release, Run, Source, Terms,
+};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,6 +18,7 @@ enum Node {
     Run(Box<Run>),
     Assertion(Assertion),
     Excerpt(Excerpt),
+    Terms(Terms),
     Corpus(Corpus),
 }
 
@@ -29,6 +32,7 @@ pub(crate) fn write(graph: &Graph) -> Vec<u8> {
     nodes.extend(graph.runs.into_iter().map(Box::new).map(Node::Run));
     nodes.extend(graph.assertions.into_iter().map(Node::Assertion));
     nodes.extend(disclosure.excerpts.into_iter().map(Node::Excerpt));
+    nodes.extend(disclosure.terms.into_iter().map(Node::Terms));
     nodes.extend(disclosure.corpus.map(Node::Corpus));
     let mut lines = Vec::new();
     for node in &nodes {
@@ -55,6 +59,7 @@ pub(crate) fn read(lines: &[u8]) -> Result<Graph> {
             (2.., Node::Run(run)) => graph.runs.push(*run),
             (2.., Node::Assertion(assertion)) => graph.assertions.push(assertion),
             (2.., Node::Excerpt(excerpt)) => disclosure.excerpts.push(excerpt),
+            (2.., Node::Terms(terms)) => disclosure.terms.push(terms),
             (2.., Node::Corpus(corpus)) if disclosure.corpus.is_none() => {
                 disclosure.corpus = Some(corpus)
             }

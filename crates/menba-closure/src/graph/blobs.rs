@@ -87,6 +87,7 @@ impl Source {
             attribution: _,
             commit: _,
             import,
+            inherits: _,
         } = self;
         import.iter().flat_map(Import::blobs)
     }

@@ -131,6 +131,9 @@ pub struct Source {
     pub commit: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub import: Option<Import>,
+    /// *Private.* Names the earlier output whose bytes it has, and whose terms `license` includes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inherits: Option<String>,
 }
 
 /// The verified bundle that a source is.

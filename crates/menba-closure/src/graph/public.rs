@@ -16,8 +16,24 @@ use super::members::Members;
 pub struct Disclosure {
     /// One for each source file of which some record is cited.
     pub excerpts: Vec<Excerpt>,
+    /// One for each source of which some run was given a record, in the order of their ids.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub terms: Vec<Terms>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub corpus: Option<Corpus>,
+}
+
+/// The licences under which a release draws on one source, whatever the source's class.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Terms {
+    pub source: SourceId,
+    /// Absent if a `license_field` stands in for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
+    /// The distinct licences of its records that reach the release.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<String>,
 }
 
 /// What a corpus package binds in place of its sources' records. Its ids are new at each attempt.

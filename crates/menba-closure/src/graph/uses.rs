@@ -216,6 +216,11 @@ impl Graph {
             .collect()
     }
 
+    /// The licences that a bundle names for its sources. A private graph has none.
+    pub fn terms(&self) -> &[super::Terms] {
+        self.disclosure.as_ref().map_or(&[], |it| &it.terms)
+    }
+
     /// What a bundle shows of its sources' records. A private graph has none.
     pub fn excerpts(&self) -> &[super::Excerpt] {
         self.disclosure

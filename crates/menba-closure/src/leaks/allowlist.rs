@@ -9,9 +9,10 @@ use menba_model::vocabulary::{BlockingSet, EvidenceClass};
 use serde_json::Value;
 
 use crate::Finding;
+use crate::bundle::format::BundleFormat;
 use crate::graph::Graph;
 
-/// Each kind of object with its members. `name:kind` holds objects of that kind, and a bare name
+/// Each kind of object with its members in format 1. `name:kind` holds objects of that kind, and a bare name
 /// holds only text, numbers, or lists of those.
 pub(crate) const ALLOWED: &[(&str, &str)] = &[
     (
@@ -86,10 +87,20 @@ pub(crate) const ALLOWED: &[(&str, &str)] = &[
     ("mapping_set", "attestation count root"),
 ];
 
-pub(crate) fn check(graph: &Graph) -> Vec<Finding> {
+/// The members that format 2 adds, one to a pair, in any order.
+pub(crate) const ADDED_IN_V2: &[(&str, &str)] = &[
+    ("disclosure", "terms:terms"),
+    ("terms", "license"),
+    ("terms", "records"),
+    ("terms", "source"),
+];
+
+pub(crate) fn check(graph: &Graph, format: BundleFormat) -> Vec<Finding> {
     let mut causes = BTreeSet::new();
     let value = serde_json::to_value(graph).expect("a graph has text keys");
-    walk("graph", &value, &mut causes);
+    let added = ADDED_IN_V2.iter().filter(|_| format >= BundleFormat::V2);
+    let policy = Vec::from_iter(ALLOWED.iter().chain(added).copied());
+    walk(&policy, "graph", &value, &mut causes);
 
     let restricted = graph
         .sources
@@ -125,9 +136,13 @@ pub(crate) fn check(graph: &Graph) -> Vec<Finding> {
         .collect()
 }
 
-fn walk(kind: &str, value: &Value, causes: &mut BTreeSet<String>) {
+fn walk(policy: &[(&str, &str)], kind: &str, value: &Value, causes: &mut BTreeSet<String>) {
     let members = match value {
-        Value::Array(items) => return items.iter().for_each(|item| walk(kind, item, causes)),
+        Value::Array(items) => {
+            return items
+                .iter()
+                .for_each(|item| walk(policy, kind, item, causes));
+        }
         Value::Object(members) => members,
         _ => return,
     };
@@ -137,16 +152,13 @@ fn walk(kind: &str, value: &Value, causes: &mut BTreeSet<String>) {
         "source" if value["class"] == EvidenceClass::Restricted.as_str() => "restricted_source",
         kind => kind,
     };
-    let allowed = ALLOWED
-        .iter()
-        .find(|(known, _)| *known == kind)
-        .map_or("", |(_, allowed)| allowed);
+    let allowed = policy.iter().filter(|(known, _)| *known == kind);
     for (name, member) in members {
-        let mut allowed = allowed
-            .split(' ')
+        let mut allowed = (allowed.clone())
+            .flat_map(|(_, words)| words.split(' '))
             .map(|word| word.split_once(':').unwrap_or((word, "value")));
         match allowed.find(|(known, _)| known == name) {
-            Some((_, inner)) => walk(inner, member, causes),
+            Some((_, inner)) => walk(policy, inner, member, causes),
             None => {
                 _ = causes.insert(format!(
                     "the public graph shows `{name}` of a `{kind}`, which is not on the allowlist"

@@ -63,7 +63,7 @@ impl Place<'_> {
     /// Whether the text here is the same in any bundle, and so tells nothing of this one's data.
     pub fn is_fixed(&self) -> bool {
         [REPORT, ATTESTATION].contains(&self.part)
-            || FIXED.contains(&self.member)
+            || FIXED.contains(&self.member) && !matches!(self.node, Some(("terms", _)))
             || matches!((self.node, self.member), (Some(("run", _)), "kind"))
     }
 

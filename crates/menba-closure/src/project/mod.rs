@@ -251,6 +251,7 @@ impl<'a> Projector<'a> {
                 license: None,
                 commit: None,
                 import: None,
+                inherits: None,
             });
         }
         sources.sort_by_key(|source| source.id);
@@ -269,6 +270,7 @@ impl<'a> Projector<'a> {
             license: source.license.clone(),
             attribution: source.attribution.clone(),
             commit: source.commit.clone(),
+            inherits: None,
             import: source.import.as_ref().map(|import| Import {
                 release: import.release.clone(),
                 manifest: import.manifest,

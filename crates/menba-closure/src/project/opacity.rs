@@ -37,6 +37,11 @@ impl Mapping {
         *self.sources.entry(private).or_insert_with(SourceId::fresh)
     }
 
+    /// The random id that the projection gave a source, if it gave one.
+    pub fn given_to(&self, private: SourceId) -> Option<SourceId> {
+        self.sources.get(&private).copied()
+    }
+
     pub fn assertion(&mut self, private: AssertionId) -> AssertionId {
         *self
             .assertions

@@ -1,15 +1,12 @@
 //! A bundle's `ATTRIBUTION.md`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use menba_model::vocabulary::EvidenceClass;
-use menba_model::{FileId, Result};
-use menba_records::RecordSet;
 
+use super::applied::credit_of;
 use super::term::License;
-use super::{credit_of, files_read, license_field, record_licenses};
-use crate::Evidence;
-use crate::graph::{Graph, Source};
+use crate::graph::{Graph, Source, Terms};
 
 const TITLE: &str = "# Attribution\n\n";
 const RELEASED: &str = " is released under ";
@@ -18,7 +15,7 @@ const ADAPTED: &str = ".\n\nIts data is adapted from the sources below: records 
                        the licence of their source.\n";
 const CREDIT: &str = "- Credit: ";
 const LICENCE: &str = "- Licence: ";
-const PER_RECORD: &str = "- Licences of single records: ";
+pub(super) const PER_RECORD: &str = "- Licences of single records: ";
 const VERSION: &str = "- Version: ";
 const ADDRESS: &str = "- Address: ";
 const RESTRICTED: &str = "\n## Restricted sources\n\n";
@@ -38,69 +35,64 @@ pub(crate) const WORDING: &[&str] = &[
     LICENCE_LIST,
 ];
 
-/// The credits of a private candidate graph. Of a restricted source, only its credit shows.
-pub(crate) fn attribution(
-    graph: &Graph,
-    evidence: &dyn Evidence,
-    reached: &HashMap<FileId, RecordSet>,
-) -> Result<String> {
-    let mut page = String::from(TITLE);
-    if let Some(release) = &graph.release {
-        let license = linked(release.license.as_deref().unwrap_or_default());
-        page += &format!("**{}**{RELEASED}{license}{ADAPTED}", plain(&release.name));
-    }
+/// Credits each source that has terms. Of a restricted one, only its credit and licences show.
+pub(crate) fn attribution(graph: &Graph, terms: &[Terms]) -> String {
+    let mut page = heading(graph);
     // Sorted, so that their order tells nothing of their names.
     let mut restricted = BTreeSet::new();
     for source in &graph.sources {
-        if files_read(graph, source).is_empty() {
-            continue;
-        }
-        if source.class == EvidenceClass::Restricted {
-            restricted.extend(credit_of(source));
-        } else {
-            page += &section(graph, evidence, source, reached)?;
+        match terms.iter().find(|terms| terms.source == source.id) {
+            Some(terms) if source.class == EvidenceClass::Restricted => {
+                restricted.insert(notice(source, terms).join("  "));
+            }
+            Some(terms) => page += &section(source, terms),
+            None => {}
         }
     }
     if !restricted.is_empty() {
         page += RESTRICTED;
-        for credit in restricted {
-            page += &format!("{CREDIT}{}\n", plain(credit));
-        }
+        page.extend(restricted);
     }
-    Ok(page)
+    page
 }
 
-fn section(
-    graph: &Graph,
-    evidence: &dyn Evidence,
-    source: &Source,
-    reached: &HashMap<FileId, RecordSet>,
-) -> Result<String> {
-    let files = files_read(graph, source);
-    let mut per_record = BTreeSet::new();
-    for file in &files {
-        if file.as_source().map(|origin| origin.class) != Some(EvidenceClass::Restricted) {
-            per_record.extend(record_licenses(graph, evidence, file, reached)?.into_keys());
-        }
+pub(super) fn heading(graph: &Graph) -> String {
+    let mut heading = String::from(TITLE);
+    if let Some(release) = &graph.release {
+        let license = linked(release.license.as_deref().unwrap_or_default());
+        heading += &format!("**{}**{RELEASED}{license}{ADAPTED}", plain(&release.name));
     }
-    let per_record: Vec<String> = per_record.iter().map(|text| linked(text)).collect();
-    let own_applies = files.iter().any(|file| license_field(file).is_none());
-    let own = source.license.as_deref().filter(|_| own_applies);
-    let lines = [
+    heading
+}
+
+/// The lines that every source has, whatever its class.
+pub(super) fn notice(source: &Source, terms: &Terms) -> Vec<String> {
+    let per_record: Vec<String> = terms.records.iter().map(|text| linked(text)).collect();
+    lines([
         (CREDIT, credit_of(source).map(plain)),
-        (LICENCE, own.map(linked)),
+        (LICENCE, terms.license.as_deref().map(linked)),
         (PER_RECORD, Some(per_record.join("; "))),
+    ])
+}
+
+pub(super) fn section(source: &Source, terms: &Terms) -> String {
+    let name = plain(source.name.as_deref().unwrap_or_default());
+    let whereabouts = lines([
         (VERSION, source.version.as_deref().map(plain)),
         (ADDRESS, source.url.as_deref().map(address)),
-    ];
-    let name = plain(source.name.as_deref().unwrap_or_default());
-    let mut section = format!("\n## {name}\n\n");
-    for (label, text) in lines {
-        if let Some(text) = text.filter(|text| !text.is_empty()) {
-            section += &format!("{label}{text}\n");
-        }
-    }
-    Ok(section)
+    ]);
+    let notice = notice(source, terms).concat();
+    format!("\n## {name}\n\n{notice}{}", whereabouts.concat())
+}
+
+fn lines<const N: usize>(labelled: [(&str, Option<String>); N]) -> Vec<String> {
+    let line = |(label, text): (&str, Option<String>)| {
+        Some(format!(
+            "{label}{}\n",
+            text.filter(|text| !text.is_empty())?
+        ))
+    };
+    labelled.into_iter().filter_map(line).collect()
 }
 
 /// An expression, followed by the addresses of its licences' texts.

@@ -2,10 +2,8 @@
 
 use menba_model::Result;
 
-use super::term::{Condition, License, Term};
-
-/// Licences that every release accepts.
-const ALWAYS_ACCEPTED: &str = "CC0-1.0 OR Unlicense OR PDDL-1.0";
+use super::term::{ALWAYS_ACCEPTED, Condition, License, Term};
+use crate::bundle::format::BundleFormat;
 
 pub(super) struct Policy {
     /// The choices that the release's own licence gives. Each must honour each source.
@@ -13,22 +11,34 @@ pub(super) struct Policy {
     accepted: Vec<Term>,
     /// Accepted with an assertion, which answers for their conditions.
     asserted: Vec<Term>,
+    format: BundleFormat,
+}
+
+/// How a release uses a source.
+#[derive(Clone, Copy)]
+pub(super) struct Manner {
+    pub credited: bool,
+    pub adapted: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Objection {
     NotAccepted(Term),
     Dropped(Term, Condition),
+    /// A share-alike licence, and one that the release's licence adds to it with `AND`.
+    Joined(Term, Term),
+    Adapted(Term),
     NoCredit(Term),
 }
 
 impl Policy {
-    pub fn new(own: &License) -> Result<Self> {
+    pub fn new(own: &License, format: BundleFormat) -> Result<Self> {
         let always = License::parse(ALWAYS_ACCEPTED)?;
         Ok(Self {
             choices: own.alternatives()?,
             accepted: own.terms().chain(always.terms()).collect(),
             asserted: Vec::new(),
+            format,
         })
     }
 
@@ -40,9 +50,9 @@ impl Policy {
     }
 
     /// The obstacle that is nearest to being cured, if there is any.
-    pub fn objection(&self, source: &License, credited: bool) -> Option<Objection> {
+    pub fn objection(&self, source: &License, manner: Manner) -> Option<Objection> {
         self.choices.iter().find_map(|choice| {
-            let against = |term: &Term| self.against(term, choice, credited);
+            let against = |term: &Term| self.against(term, choice, manner);
             if source.holds(|term| against(term).is_none()) {
                 return None;
             }
@@ -50,22 +60,33 @@ impl Policy {
             objections.min_by_key(|objection| match objection {
                 Objection::NoCredit(_) => 0,
                 Objection::NotAccepted(_) => 1,
-                Objection::Dropped(..) => 2,
+                Objection::Dropped(..) | Objection::Joined(..) | Objection::Adapted(_) => 2,
             })
         })
     }
 
-    fn against(&self, term: &Term, choice: &[Term], credited: bool) -> Option<Objection> {
+    fn against(&self, term: &Term, choice: &[Term], manner: Manner) -> Option<Objection> {
         let among = |list: &[Term]| list.iter().any(|listed| listed.covers(term));
-        // A dropped condition comes first, since `accepts` alone would not cure it.
-        if let Some(condition) = term.dropped_by(choice)
+        // A broken condition comes first, since `accepts` alone would not cure it.
+        if let Some(objection) = self.broken_condition(term, choice, manner)
             && !among(&self.asserted)
         {
-            Some(Objection::Dropped(term.clone(), condition))
+            Some(objection)
         } else if !among(&self.accepted) {
             Some(Objection::NotAccepted(term.clone()))
         } else {
-            (term.needs_credit() && !credited).then(|| Objection::NoCredit(term.clone()))
+            (term.needs_credit() && !manner.credited).then(|| Objection::NoCredit(term.clone()))
+        }
+    }
+
+    fn broken_condition(&self, term: &Term, choice: &[Term], manner: Manner) -> Option<Objection> {
+        if manner.adapted && term.has(Condition::NoDerivatives, self.format) {
+            Some(Objection::Adapted(term.clone()))
+        } else if let Some(condition) = term.dropped_by(choice, self.format) {
+            Some(Objection::Dropped(term.clone(), condition))
+        } else {
+            let other = term.spoilt_by(choice, self.format)?;
+            Some(Objection::Joined(term.clone(), other.clone()))
         }
     }
 }
@@ -124,20 +145,40 @@ mod tests {
         CC-BY-NC-4.0 | CC-BY-NC-SA-4.0 | CC-BY-NC-SA-4.0 | share-alike
         CC-BY-4.0 | CC-BY-ND-4.0 | CC-BY-ND-4.0 | no-derivatives
         CC-BY-ND-4.0 | | CC-BY-ND-4.0 | ok
+        CC-BY-SA-4.0 AND CC-BY-NC-4.0 | | CC-BY-SA-4.0 | joined
+        CC-BY-SA-4.0 AND CC-BY-ND-4.0 | | CC-BY-SA-4.0 | joined
+        CC-BY-SA-4.0 AND CC-BY-NC-SA-4.0 | | CC-BY-NC-SA-4.0 | joined
+        CC-BY-SA-4.0 AND LicenseRef-ours | | CC-BY-SA-4.0 | joined
+        CC-BY-SA-4.0 AND ODbL-1.0 | | ODbL-1.0 | joined
+        GPL-2.0-only AND GPL-3.0-only | | GPL-2.0-only | joined
+        CC-BY-SA-4.0 AND (MIT OR CC-BY-NC-4.0) | | CC-BY-SA-4.0 | joined
+        CC-BY-SA-4.0 AND ODbL-1.0 | !ODbL-1.0 | ODbL-1.0 | ok
+        CC-BY-SA-4.0 AND ODbL-1.0 | | ODbL-1.0 OR CC0-1.0 | ok
+        CC-BY-SA-4.0 AND CC-BY-4.0 | | CC-BY-SA-4.0 | ok
+        CC-BY-SA-4.0 AND CC-BY-SA-3.0 | | CC-BY-SA-4.0 AND CC-BY-SA-3.0 | ok
+        CC-BY-NC-SA-4.0 AND CC-BY-NC-4.0 | | CC-BY-NC-SA-4.0 | ok
+        GPL-3.0-only AND CC-BY-SA-4.0 AND LGPL-3.0-only | | CC-BY-SA-4.0 | ok
+        MIT | CPAL-1.0 | CPAL-1.0 | share-alike
+        CPAL-1.0 | | CPAL-1.0 | ok
+        MIT | Apache-2.0 | apache-2.0 WITH llvm-EXCEPTION | ok
         MIT | | NOASSERTION | bad
         MIT | | MIT OR | bad
         MIT | | public domain | bad";
 
     fn verdict(own: &str, accepts: &str, source: &str, credited: bool) -> Result<String> {
-        let mut policy = Policy::new(&License::parse(own)?)?;
+        let mut policy = Policy::new(&License::parse(own)?, BundleFormat::CURRENT)?;
+        let adapted = false;
+        let manner = Manner { credited, adapted };
         if !accepts.is_empty() {
             let license = License::parse(accepts.trim_start_matches('!'))?;
             policy.accept(&license, accepts.starts_with('!'));
         }
-        Ok(match policy.objection(&License::parse(source)?, credited) {
+        Ok(match policy.objection(&License::parse(source)?, manner) {
             None => "ok".into(),
             Some(Objection::NotAccepted(_)) => "not accepted".into(),
             Some(Objection::Dropped(_, condition)) => condition.to_string(),
+            Some(Objection::Joined(..)) => "joined".into(),
+            Some(Objection::Adapted(_)) => "adapted".into(),
             Some(Objection::NoCredit(_)) => "no credit".into(),
         })
     }
@@ -148,6 +189,26 @@ mod tests {
             let cells: Vec<&str> = case.split('|').map(str::trim).collect();
             let found = verdict(cells[0], cells[1], cells[2], true).unwrap_or("bad".into());
             assert_eq!(found, cells[3], "{case}");
+        }
+    }
+
+    #[test]
+    fn a_bundle_of_the_first_format_is_judged_as_it_was() {
+        let manner = Manner {
+            credited: true,
+            adapted: false,
+        };
+        for (own, source) in [
+            ("ODbL-1.0 AND CC-BY-SA-4.0", "ODbL-1.0"),
+            ("MIT", "CPAL-1.0"),
+        ] {
+            let [own, source] = [own, source].map(|text| License::parse(text).unwrap());
+            let objects = |format| {
+                let mut policy = Policy::new(&own, format).unwrap();
+                policy.accept(&source, false);
+                policy.objection(&source, manner).is_some()
+            };
+            assert!(!objects(BundleFormat::V1) && objects(BundleFormat::V2));
         }
     }
 

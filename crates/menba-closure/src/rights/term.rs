@@ -1,10 +1,15 @@
 //! One licence of an SPDX expression, and the conditions that it puts on a release.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::LazyLock;
 
 use menba_model::{Code, Error, Result};
 use spdx::expression::{ExprNode, Operator};
 use spdx::{AdditionItem, Expression, LicenseItem, LicenseReq, ParseMode};
+
+use super::copyleft::is_share_alike;
+use crate::bundle::format::BundleFormat;
 
 /// Licences that ask for no credit. A `LicenseRef` is not known to ask for any either.
 const WITHOUT_CREDIT: &[&str] = &[
@@ -19,19 +24,15 @@ const WITHOUT_CREDIT: &[&str] = &[
     "WTFPL",
 ];
 
-/// Share-alike families that the `spdx` crate does not flag as copyleft.
-const SHARE_ALIKE: &[&str] = &[
-    "CC-BY-NC-SA",
-    "CC-BY-SA",
-    "CC-SA",
-    "CDLA-Sharing",
-    "EPL",
-    "LAL",
-    "LGPLLR",
-    "ODbL",
-    "OFL",
-    "SSPL",
-];
+/// Licences that every release accepts.
+pub(super) const ALWAYS_ACCEPTED: &str = "CC0-1.0 OR Unlicense OR PDDL-1.0";
+
+/// The listed spelling of each identifier and exception, by its lower case.
+static LISTED: LazyLock<HashMap<String, &str>> = LazyLock::new(|| {
+    let licenses = spdx::identifiers::LICENSES.iter().map(|it| it.name);
+    let names = licenses.chain(spdx::identifiers::EXCEPTIONS.iter().map(|it| it.name));
+    names.map(|it| (it.to_ascii_lowercase(), it)).collect()
+});
 
 const MOST_ALTERNATIVES: usize = 64;
 
@@ -50,8 +51,7 @@ impl License {
         let mut listed = String::new();
         for piece in text.trim().split_inclusive(is_separator) {
             let word = piece.trim_end_matches(is_separator);
-            let mut names = spdx::identifiers::LICENSES.iter().map(|known| known.name);
-            let name = names.find(|name| name.eq_ignore_ascii_case(word));
+            let name = LISTED.get(&word.to_ascii_lowercase()).copied();
             listed.extend([name.unwrap_or(word), &piece[word.len()..]]);
         }
         let expression = Expression::parse_mode(&listed, mode)
@@ -184,6 +184,13 @@ impl Term {
         (self.offers(source) || source.offers(self)) && source.may_become(self.addition.as_ref())
     }
 
+    /// Whether whoever has something under this licence may pass it on under `other`.
+    pub fn allows(&self, other: &Self) -> bool {
+        self.offers(other)
+            && (self.or_later || !other.or_later)
+            && self.may_become(other.addition.as_ref())
+    }
+
     /// A listed exception only adds permissions, so it may be dropped. Nothing may be added.
     fn may_become(&self, addition: Option<&AdditionItem>) -> bool {
         self.addition.as_ref() == addition
@@ -197,7 +204,7 @@ impl Term {
         self.listed.is_some() && !WITHOUT_CREDIT.contains(&self.name.as_str())
     }
 
-    fn has(&self, condition: Condition) -> bool {
+    pub fn has(&self, condition: Condition, format: BundleFormat) -> bool {
         let Some(listed) = self.listed else {
             return false;
         };
@@ -208,22 +215,42 @@ impl Term {
             Condition::NonCommercial => {
                 element("NC") || matches!(family, "NCGL-UK" | "PolyForm-Noncommercial")
             }
-            Condition::ShareAlike => listed.is_copyleft() || SHARE_ALIKE.contains(&family),
+            Condition::ShareAlike => is_share_alike(listed, format),
         }
     }
 
     /// The first of its conditions that none of the licences in `release` carries on.
-    pub fn dropped_by(&self, release: &[Self]) -> Option<Condition> {
+    pub fn dropped_by(&self, release: &[Self], format: BundleFormat) -> Option<Condition> {
         use Condition::{NoDerivatives, NonCommercial, ShareAlike};
         let carried = |condition| {
             release.iter().any(|ours| match condition {
-                NoDerivatives | NonCommercial => ours.has(condition),
+                NoDerivatives | NonCommercial => ours.has(condition, format),
                 ShareAlike => self.may_be_shared_as(ours),
             })
         };
         [NoDerivatives, NonCommercial, ShareAlike]
             .into_iter()
-            .find(|&condition| self.has(condition) && !carried(condition))
+            .find(|&condition| self.has(condition, format) && !carried(condition))
+    }
+
+    /// The licence in `release` that adds what this share-alike licence forbids, if one does.
+    pub fn spoilt_by<'a>(&self, release: &'a [Self], format: BundleFormat) -> Option<&'a Self> {
+        use Condition::{NoDerivatives, NonCommercial, ShareAlike};
+        if format < BundleFormat::V2 || !self.has(ShareAlike, format) {
+            return None;
+        }
+        let spoils = |carrier: &Self, other: &Self| {
+            let adds = |condition| other.has(condition, format) && !carrier.has(condition, format);
+            let fits = other.may_be_shared_as(carrier) || carrier.may_be_shared_as(other);
+            // Nothing is known of a `LicenseRef`, so it may restrict anything.
+            other.listed.is_none()
+                || adds(NoDerivatives)
+                || adds(NonCommercial)
+                || other.has(ShareAlike, format) && !fits
+        };
+        let carriers = release.iter().filter(|ours| self.may_be_shared_as(ours));
+        let spoilers = carriers.map(|it| release.iter().find(|other| spoils(it, other)));
+        spoilers.collect::<Option<Vec<_>>>()?.first().copied()
     }
 
     /// Whether this share-alike licence lets an adaptation go out under `ours`.

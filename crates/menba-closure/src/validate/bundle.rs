@@ -11,7 +11,7 @@ use menba_model::vocabulary::EvidenceClass;
 use menba_records::{Format, RecordSet, Row};
 
 use super::validator::REBUILD;
-use super::{Trail, Validation, validate};
+use super::{Trail, Validation, validate_as};
 use crate::bundle::layout;
 use crate::graph::{Excerpt, File, SourceOrigin, release_of};
 use crate::leaks::{self, allowlist};
@@ -19,7 +19,10 @@ use crate::{Bundle, Evidence, Finding, corpus};
 
 pub(crate) fn validate_bundle(bundle: &Bundle) -> Result<Validation> {
     let graph = bundle.graph();
-    let (validation, lines) = rayon::join(|| validate(graph, bundle), || check_lines(bundle));
+    let (validation, lines) = rayon::join(
+        || validate_as(bundle.format(), graph, bundle),
+        || check_lines(bundle),
+    );
     let mut validation = validation?;
     let findings = &mut validation.findings;
     let listed = &release_of(graph)?.limitations;
@@ -31,7 +34,7 @@ pub(crate) fn validate_bundle(bundle: &Bundle) -> Result<Validation> {
         let cause = format!("the release does not list its limitation `{limitation}`");
         findings.push(Finding::new(CountOrRootDisagreements, cause, REBUILD));
     }
-    findings.extend(allowlist::check(graph));
+    findings.extend(allowlist::check(graph, bundle.format()));
     findings.extend(leaks::scan_metadata(bundle)?);
     if let Some(trail) = &validation.trail {
         findings.extend(lines?);

@@ -15,14 +15,15 @@ mod validator;
 
 use std::collections::BTreeSet;
 
-use menba_model::Result;
 use menba_model::vocabulary::Limitation;
+use menba_model::{FileId, Result};
 
 pub(crate) use self::bundle::validate_bundle;
 pub(crate) use self::roots::check_contents;
 pub(crate) use self::trail::Trail;
 use self::validator::Validator;
-use crate::graph::{Graph, Nodes, Uses, release_of};
+use crate::bundle::format::BundleFormat;
+use crate::graph::{Graph, Nodes, Release, Uses, release_of};
 use crate::overlay::Overlay;
 use crate::{Evidence, Finding, rights};
 
@@ -40,8 +41,17 @@ pub struct Validation {
 ///
 /// Evidence that cannot be read is an error, not a finding.
 pub fn validate(graph: &Graph, evidence: &dyn Evidence) -> Result<Validation> {
+    validate_as(BundleFormat::CURRENT, graph, evidence)
+}
+
+/// As [`validate`], by the rules of one format.
+pub(crate) fn validate_as(
+    format: BundleFormat,
+    graph: &Graph,
+    evidence: &dyn Evidence,
+) -> Result<Validation> {
     let (validation, contents) = rayon::join(
-        || validate_graph(graph, evidence),
+        || validate_graph(format, graph, evidence),
         || check_contents(graph, evidence),
     );
     let mut validation = validation?;
@@ -52,7 +62,11 @@ pub fn validate(graph: &Graph, evidence: &dyn Evidence) -> Result<Validation> {
 }
 
 /// As [`validate`], without reading the released outputs.
-pub(crate) fn validate_graph(graph: &Graph, evidence: &dyn Evidence) -> Result<Validation> {
+pub(crate) fn validate_graph(
+    format: BundleFormat,
+    graph: &Graph,
+    evidence: &dyn Evidence,
+) -> Result<Validation> {
     let release = release_of(graph)?;
     let nodes = Nodes::of(graph);
     let evidence = &Overlay::over(evidence);
@@ -60,6 +74,7 @@ pub(crate) fn validate_graph(graph: &Graph, evidence: &dyn Evidence) -> Result<V
         graph,
         release,
         evidence,
+        format,
         uses: Uses::of(&nodes, release),
         nodes,
         findings: Vec::new(),
@@ -71,6 +86,20 @@ pub(crate) fn validate_graph(graph: &Graph, evidence: &dyn Evidence) -> Result<V
         limitations: validator.limitations,
         trail,
     })
+}
+
+/// The licences of single records that reach one file of a private graph.
+pub fn record_licenses_behind(
+    graph: &Graph,
+    evidence: &dyn Evidence,
+    file: FileId,
+) -> Result<BTreeSet<String>> {
+    let graph = graph.cut(Release {
+        outputs: vec![file],
+        ..Release::default()
+    });
+    let terms = rights::terms_of(&graph, evidence, &Trail::of(&graph, evidence)?.reached)?;
+    Ok(terms.into_iter().flat_map(|terms| terms.records).collect())
 }
 
 impl<'a> Validator<'a> {
@@ -102,8 +131,12 @@ impl<'a> Validator<'a> {
             }
         }
         self.check_released()?;
-        self.findings
-            .extend(rights::judge(graph, self.evidence, &trail.reached)?);
+        self.findings.extend(rights::judge(
+            graph,
+            self.evidence,
+            &trail.reached,
+            self.format,
+        )?);
         Ok(Some(trail))
     }
 }

@@ -7,17 +7,19 @@ use menba_model::vocabulary::{BlockingSet, Limitation};
 use menba_model::{FileId, Result};
 use menba_records::RecordSet;
 
+use crate::bundle::format::BundleFormat;
 use crate::graph::{File, Graph, Members, Nodes, Release, Uses};
 use crate::{Evidence, Finding};
 
 /// The cure for a graph that menba would not have written.
-pub(super) const REBUILD: &str =
+pub(crate) const REBUILD: &str =
     "run `menba fsck`, then `menba run --force`; for a bundle, get it again from its publisher";
 
 pub(super) struct Validator<'a> {
     pub(super) graph: &'a Graph,
     pub(super) release: &'a Release,
     pub(super) evidence: &'a dyn Evidence,
+    pub(super) format: BundleFormat,
     pub(super) nodes: Nodes<'a>,
     pub(super) uses: Uses,
     pub(super) findings: Vec<Finding>,

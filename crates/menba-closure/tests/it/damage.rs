@@ -149,10 +149,10 @@ fn evidence_is_held_to_its_frames_and_rows() {
 fn a_newer_format_is_refused_by_name() {
     let published = World::plain().publish();
     published.forge_manifest(|manifest| {
-        manifest["format"] = json!("menba-bundle-v2");
+        manifest["format"] = json!("menba-bundle-v9");
         manifest["novelty"] = json!(true);
     });
-    published.assert_invalid("`menba-bundle-v2`");
+    published.assert_invalid("`menba-bundle-v9`");
     assert_eq!(
         Bundle::open(published.root()).unwrap_err().code(),
         Code::UnknownFormat

@@ -264,3 +264,30 @@ fn public_metadata_leaks() {
     published.reseal(|report| report["private_root"] = json!(published.sealed.private_root));
     published.assert_only(PublicMetadataLeaks, "private report");
 }
+
+#[test]
+fn the_attribution_must_say_what_the_graph_does() {
+    for class in EvidenceClass::ALL {
+        for (from, to) in [
+            ("The makers", "Others"),
+            ("- Licence: CC0", "- Licence: CC1"),
+        ] {
+            let published = World::chain(*class).publish();
+            let page = String::from_utf8(published.read("ATTRIBUTION.md")).unwrap();
+            let (before, after) = page.rsplit_once(from).unwrap();
+            published.write("ATTRIBUTION.md", [before, to, after].concat().as_bytes());
+            published.forge(|_| {});
+            published.assert_only(RightsOrAttributionBlockers, "`ATTRIBUTION.md`");
+        }
+    }
+    trips(
+        RightsOrAttributionBlockers,
+        "leave out a licence",
+        |_, nodes| {
+            nodes.0.retain(|node| node.get("terms").is_none());
+        },
+    );
+    trips(RightsOrAttributionBlockers, "non-commercial", |_, nodes| {
+        nodes.nth("terms", 0)["records"] = json!(["CC-BY-NC-4.0"]);
+    });
+}

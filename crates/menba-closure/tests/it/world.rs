@@ -219,6 +219,7 @@ impl World {
             attribution: Some("The makers".into()),
             commit: None,
             import: None,
+            inherits: None,
         });
         let origin = SourceOrigin {
             source,

@@ -268,7 +268,9 @@ fn licenses(graph: &Graph, evidence: &dyn Evidence) -> Result<BTreeSet<String>> 
     for file in &graph.files {
         if let Some(field) = file.as_source().and_then(|it| it.license_field.clone()) {
             evidence.dataset(file)?.scan(&[field], |record| {
-                if let Some(license) = record.value(0).filter(|it| !stated.contains(*it)) {
+                if let Some(license) = record.value(0).map(menba_closure::record_license)
+                    && !stated.contains(&*license)
+                {
                     stated.insert(license.into());
                 }
                 Ok(())

@@ -187,6 +187,7 @@ impl SourceRelease {
             attribution: source.attribution.clone(),
             commit: None,
             import: None,
+            inherits: None,
         };
         Self {
             node,

@@ -51,7 +51,8 @@ pub fn render(publication: &Publication, folder: &Path, out: &mut dyn Write) -> 
     writeln!(out, "  manifest   {}", publication.manifest)?;
     writeln!(out, "  signed by  {}", publication.key)?;
     super::check::render_privacy(&publication.privacy, out)?;
-    render_changes(&publication.compatibility, out)
+    render_changes(&publication.compatibility, out)?;
+    super::verify::render_limitations(&publication.limitations, out)
 }
 
 fn render_changes(compatibility: &Compatibility, out: &mut dyn Write) -> io::Result<()> {

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use menba_closure::signature::Trust;
-use menba_model::Result;
+use menba_model::{ExplainedLimitation, Result};
 
 use crate::ui::{Ui, Verdict, printable};
 
@@ -33,12 +33,22 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         if verdict.valid && args.audit.is_some() {
             writeln!(out, "  the restricted evidence closes too")?;
         }
-        Ok(())
+        render_limitations(&verdict.limitations, out)
     })?;
     Ok(verdict.valid.into())
 }
 
-pub fn render(verdict: &menba_closure::Verdict, out: &mut dyn Write) -> io::Result<()> {
+pub fn render_limitations(
+    limitations: &[ExplainedLimitation],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if !limitations.is_empty() {
+        writeln!(out, "its limitations:")?;
+    }
+    (limitations.iter()).try_for_each(|it| writeln!(out, "  {} ({})", it.meaning, it.code))
+}
+
+fn render(verdict: &menba_closure::Verdict, out: &mut dyn Write) -> io::Result<()> {
     let release = printable(verdict.release.as_deref().unwrap_or("the bundle"), false);
     if !verdict.valid {
         writeln!(out, "{release} is not valid")?;

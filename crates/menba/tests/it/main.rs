@@ -21,6 +21,7 @@ mod query_evidence;
 mod query_figures;
 mod readme;
 mod rights;
+mod rights_undeclared;
 mod run;
 mod run_faults;
 #[cfg(target_os = "linux")]

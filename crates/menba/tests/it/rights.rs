@@ -1,13 +1,15 @@
 //! Licences and attribution, through `check` and in the bundle.
 
+use std::process::Command;
+
 use serde_json::json;
 
 use crate::gate_support::{ASSERTION, assert_mentions, assert_publishable, blocked_only_by};
 use crate::support::Workspace;
 
-const RIGHTS: &str = "rights_or_attribution_blockers";
+pub const RIGHTS: &str = "rights_or_attribution_blockers";
 
-fn source_under(license: &str) -> Workspace {
+pub fn source_under(license: &str) -> Workspace {
     let workspace = Workspace::small();
     workspace.edit(
         "menba.yaml",
@@ -141,4 +143,126 @@ fn a_record_s_own_licence_counts_only_if_it_is_cited() {
             .read("dist/ATTRIBUTION.md")
             .contains("single records: CC-BY-4.0")
     );
+}
+
+pub fn release_under(workspace: &Workspace, license: &str) {
+    let text = workspace.read("menba.yaml");
+    let (before, release) = text.split_once("releases:").unwrap();
+    let (_, rest) = release.split_once("    license: ").unwrap();
+    let (_, rest) = rest.split_once('\n').unwrap();
+    let release = format!("releases:\n  regions:\n    license: {license}\n{rest}");
+    workspace.write("menba.yaml", format!("{before}{release}"));
+}
+
+#[test]
+fn identifiers_are_read_in_any_case_and_with_a_plus() {
+    source_under("    license: cc0-1.0").run_and_publish();
+    let workspace = source_under("    license: GPL-2.0+");
+    release_under(&workspace, "gpl-3.0-only");
+    workspace.run_and_publish();
+    let misspelt = source_under("    license: CC-BY-4");
+    misspelt.menba(&["run"]).expect(2).says("CC-BY-4.0");
+}
+
+#[test]
+fn share_alike_is_joined_only_with_what_adds_no_restriction() {
+    let workspace = source_under("    license: CC-BY-SA-4.0");
+    for other in ["CC-BY-NC-4.0", "ODbL-1.0"] {
+        release_under(&workspace, &format!("CC-BY-SA-4.0 AND {other}"));
+        let item = blocked_only_by(&workspace.run_and_check(), RIGHTS, 1);
+        assert_mentions(&item["cause"], &format!("forbids adding {other}"));
+    }
+    release_under(&workspace, "CC-BY-SA-4.0 AND CC-BY-4.0");
+    workspace.run_and_publish();
+}
+
+#[test]
+fn no_derivatives_allows_a_copy_and_needs_an_assertion_for_more() {
+    let workspace = source_under("    license: CC-BY-ND-4.0");
+    release_under(&workspace, "CC-BY-ND-4.0");
+    let item = blocked_only_by(&workspace.run_and_check(), RIGHTS, 1);
+    assert_mentions(&item["cause"], "a step adapts it");
+
+    // With nothing to leave out, the step writes its input unchanged.
+    let regions = workspace.read("raw/regions.csv");
+    workspace.edit("raw/regions.csv", "AQ-01,Ross Ice Shelf,AN\n", "");
+    workspace.run_and_publish();
+
+    workspace.write("raw/regions.csv", regions);
+    workspace.add_to_release("accepts: [{ license: CC-BY-ND-4.0, assertion: why }]");
+    workspace.add_to_pipeline(ASSERTION);
+    assert_publishable(&workspace.run_and_check());
+}
+
+#[test]
+fn a_restricted_source_s_licences_are_named_and_nothing_else_of_it() {
+    let workspace = source_under("    license: CC-BY-4.0\n    url: https://example.org/g");
+    workspace.edit("menba.yaml", "    evidence: bundled\n", "");
+    workspace.add_to_release("accepts: [CC-BY-4.0, MIT]");
+    workspace.run_and_publish();
+    let restricted = |folder: &str| {
+        let page = workspace.read(&format!("{folder}/ATTRIBUTION.md"));
+        page.split_once("\n## ").unwrap().1.to_owned()
+    };
+    insta::assert_snapshot!(restricted("dist"), @r"
+    Restricted sources
+
+    - Credit: The gazetteer
+      - Licence: CC-BY-4.0 (<https://spdx.org/licenses/CC-BY-4.0.html>)
+    ");
+
+    workspace.edit(
+        "menba.yaml",
+        "{ key: code }",
+        "{ key: code, license_field: terms }",
+    );
+    let records = "code,name,terms,continent\nTR-06,Ankara,MIT,AS\nAQ-01,Ice,ISC,AN\n";
+    workspace.write("raw/regions.csv", records);
+    workspace.menba(&["run"]).expect(0);
+    workspace.publish_as("regions@2", "second").expect(0);
+    workspace.menba(&["verify", "second"]).expect(0);
+    insta::assert_snapshot!(restricted("second"), @r"
+    Restricted sources
+
+    - Credit: The gazetteer
+      - Licences of single records: MIT (<https://spdx.org/licenses/MIT.html>)
+    ");
+}
+
+#[test]
+fn publish_and_verify_say_each_limitation_in_plain_words() {
+    let workspace = Workspace::small();
+    workspace.add_to_release("limitations: [partial_coverage]");
+    workspace.menba(&["run"]).expect(0);
+    let meaning = "The sources cover only part of their subject.";
+    let published = workspace.publish_as("regions@1", "dist");
+    published.expect(0).says(meaning);
+    workspace.menba(&["verify", "dist"]).expect(0).says(meaning);
+    let verdict = workspace.menba(&["verify", "dist", "--json"]).json();
+    let explained = json!({ "code": "partial_coverage", "meaning": meaning });
+    assert!(
+        verdict["limitations"]
+            .as_array()
+            .unwrap()
+            .contains(&explained)
+    );
+}
+
+#[test]
+fn a_signer_s_validity_is_in_local_time() {
+    let mut workspace = Workspace::small();
+    workspace.run_and_publish();
+    let key = workspace.menba(&["key"]).stdout;
+    let date = Command::new("date").args(["-u", "+%Y%m%d%H%M"]).output();
+    let now = String::from_utf8(date.unwrap().stdout).unwrap();
+    for (zone, valid) in [("WEST+3", true), ("EAST-3", false)] {
+        workspace.environment = vec![("TZ".into(), zone.into())];
+        workspace.write(
+            "signers",
+            format!("m valid-before=\"{}\" {key}", now.trim()),
+        );
+        let outcome = workspace.menba(&["verify", "dist", "--trust", "signers"]);
+        assert_eq!(outcome.status == 0, valid, "{zone}: {outcome:?}");
+        assert_eq!(outcome.stderr.contains("line 1: the key expired"), !valid);
+    }
 }

@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use menba_closure::graph::File;
-use menba_closure::{Bundle, MANIFEST};
+use menba_closure::{Bundle, MANIFEST, within_license};
 use menba_model::{Digest, Error, Result};
 use menba_pipeline::{BundleSource, Pipeline, Source};
 use menba_records::hash_file;
 
 use crate::capture::import::refusal::refusal;
 
-fn describe(root: &Path, spec: &BundleSource, source: &mut Source) -> Result<()> {
+/// Gives a warning if the source declares a licence that does not apply as it stands.
+fn describe(root: &Path, spec: &BundleSource, source: &mut Source) -> Result<Option<String>> {
     let bundle = Bundle::open(root.join(&spec.dir))?;
     let graph = bundle.graph();
     let release = graph.release.clone().unwrap_or_default();
@@ -45,8 +46,17 @@ fn describe(root: &Path, spec: &BundleSource, source: &mut Source) -> Result<()>
         .attribution
         .get_or_insert_with(|| credit.collect::<Vec<_>>().join("; "));
     source.version.get_or_insert_with(|| name.into());
-    source.license = source.license.take().or(release.license);
-    Ok(())
+    let (Some(signed), Some(declared)) = (&release.license, source.license.clone()) else {
+        source.license = release.license;
+        return Ok(None);
+    };
+    let license = source.license.insert(within_license(signed, &declared));
+    Ok((*license != declared).then(|| {
+        format!(
+            "the source `{}` is under {license}: `license` cannot loosen what its bundle signs",
+            source.name
+        )
+    }))
 }
 
 pub fn manifest_digest(root: &Path, source: &Source) -> Result<Option<Digest>> {
@@ -61,7 +71,8 @@ pub fn manifest_digest(root: &Path, source: &Source) -> Result<Option<Digest>> {
 pub fn describe_imports(root: &Path, pipeline: &mut Pipeline) -> Result<()> {
     for source in pipeline.sources.values_mut() {
         if let Some(spec) = source.bundle.clone() {
-            describe(root, &spec, source).map_err(|error| refusal(&spec, error))?;
+            let warning = describe(root, &spec, source).map_err(|error| refusal(&spec, error))?;
+            pipeline.warnings.extend(warning);
         }
     }
     Ok(())

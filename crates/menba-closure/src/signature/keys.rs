@@ -1,0 +1,170 @@
+//! Ed25519 keys in OpenSSH form, and SSHSIG signatures that `ssh-keygen -Y verify` accepts.
+
+use std::fmt;
+use std::str::FromStr;
+
+use menba_model::{Code, Error, Result};
+use ring::rand::{SystemRandom, generate};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use ssh_key::private::Ed25519Keypair;
+use ssh_key::public::{Ed25519PublicKey, KeyData};
+use ssh_key::{HashAlg, LineEnding, SshSig};
+
+/// The SSHSIG namespace of a bundle's `manifest.json.sig`.
+pub const MANIFEST_NAMESPACE: &str = "menba";
+
+const MAKE_A_KEY: &str = "make a key with `ssh-keygen -t ed25519 -N ''`";
+
+/// A private key. It never shows itself in `Debug`.
+pub struct SigningKey {
+    private: ssh_key::PrivateKey,
+    public: PublicKey,
+}
+
+impl SigningKey {
+    pub fn generate() -> Result<Self> {
+        let seed = generate::<[u8; 32]>(&SystemRandom::new())
+            .map_err(|_| Error::io("the operating system gives no random numbers"))?;
+        let pair = Ed25519Keypair::from_seed(&seed.expose());
+        Ok(Self {
+            public: PublicKey(pair.public),
+            private: pair.into(),
+        })
+    }
+
+    /// Reads an `OPENSSH PRIVATE KEY` that has no passphrase.
+    pub fn from_openssh(text: &[u8]) -> Result<Self> {
+        let bad = |message: &str| Error::input(Code::BadKey, message).with_hint(MAKE_A_KEY);
+        let private = ssh_key::PrivateKey::from_openssh(text)
+            .map_err(|_| bad("this is not a private key in OpenSSH form"))?;
+        let public = PublicKey::from_data(private.public_key().key_data())?;
+        if private.is_encrypted() {
+            return Err(bad("the key has a passphrase, and menba asks for none"));
+        }
+        Ok(Self { private, public })
+    }
+
+    pub fn to_openssh(&self) -> String {
+        let text = self.private.to_openssh(LineEnding::LF);
+        text.expect("an Ed25519 key has an encoding").to_string()
+    }
+
+    pub fn public_key(&self) -> PublicKey {
+        self.public
+    }
+
+    /// The armoured signature. The same key and message always give the same one.
+    ///
+    /// # Panics
+    /// If the namespace is empty.
+    pub fn sign(&self, namespace: &str, message: &[u8]) -> String {
+        self.private
+            .sign(namespace, HashAlg::Sha512, message)
+            .and_then(|signature| signature.to_pem(LineEnding::LF))
+            .expect("a decrypted Ed25519 key signs any message in a namespace")
+    }
+
+    /// The Ed25519 signature of a DSSE envelope. What it signs starts with `DSSEv1`, so it can
+    /// never pass for an SSHSIG.
+    pub fn sign_dsse(&self, payload_type: &str, payload: &[u8]) -> Vec<u8> {
+        let (type_length, length) = (payload_type.len(), payload.len());
+        let head = format!("DSSEv1 {type_length} {payload_type} {length} ");
+        let pair = self.private.key_data().ed25519();
+        let seed = pair.expect("only Ed25519 keys are read").private.to_bytes();
+        let pair = ring::signature::Ed25519KeyPair::from_seed_unchecked(&seed);
+        let pair = pair.expect("any 32 bytes are a seed");
+        pair.sign(&[head.as_bytes(), payload].concat())
+            .as_ref()
+            .into()
+    }
+}
+
+impl fmt::Debug for SigningKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SigningKey({})", self.public.fingerprint())
+    }
+}
+
+/// A public key. Its text form is `ssh-ed25519 BASE64`, with no comment.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PublicKey(Ed25519PublicKey);
+
+impl PublicKey {
+    fn from_data(data: &KeyData) -> Result<Self> {
+        data.ed25519().copied().map(Self).ok_or_else(|| {
+            let message = format!("the key is `{}`, not Ed25519", data.algorithm());
+            Error::input(Code::BadKey, message).with_hint(MAKE_A_KEY)
+        })
+    }
+
+    fn as_openssh(self) -> ssh_key::PublicKey {
+        KeyData::Ed25519(self.0).into()
+    }
+
+    /// `SHA256:...`, as `ssh-keygen -l` prints it.
+    pub fn fingerprint(&self) -> String {
+        self.as_openssh().fingerprint(HashAlg::Sha256).to_string()
+    }
+}
+
+impl fmt::Display for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.as_openssh().to_openssh().map_err(|_| fmt::Error)?)
+    }
+}
+
+impl fmt::Debug for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for PublicKey {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        // The text is not repeated: it may be a private key, given by mistake.
+        let key = ssh_key::PublicKey::from_openssh(text.trim()).map_err(|_| not_a_public_key())?;
+        Self::from_data(key.key_data())
+    }
+}
+
+pub(super) fn not_a_public_key() -> Error {
+    Error::input(Code::BadKey, "this is not an Ed25519 public key")
+        .with_hint("a public key is a line `ssh-ed25519 AAAA...`, as `menba key` prints it")
+}
+
+impl Serialize for PublicKey {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for PublicKey {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
+    }
+}
+
+/// Checks an armoured signature over `message`, and gives the key that made it.
+///
+/// Anyone can sign anything: the caller decides whether that key is trusted.
+pub fn verify(namespace: &str, message: &[u8], signature: &[u8]) -> Result<PublicKey> {
+    let bad = |message: String| Error::refused(Code::BadSignature, message);
+    let signature =
+        SshSig::from_pem(signature).map_err(|_| bad("this is not an SSH signature".into()))?;
+    let signer = PublicKey::from_data(signature.public_key())
+        .map_err(|cause| bad(cause.message().into()))?;
+    if signature.namespace() != namespace {
+        return Err(bad(format!(
+            "the signature is not in the namespace `{namespace}`"
+        )));
+    }
+    signer
+        .as_openssh()
+        .verify(namespace, message, &signature)
+        .map_err(|_| bad("the signature does not match what it signs".into()))?;
+    Ok(signer)
+}
