@@ -37,6 +37,10 @@ DISCLOSURE_POLICIES = {
     "corpus": "73fa377f38fc5396551b746e5049fb6b7cd1adf6e2cd5437ce760b6261307fe4",
 }
 ADDED_IN_V2 = [
+    ("compares", "by:names"),
+    ("compares", "elsewhere"),
+    ("compares", "keys"),
+    ("link", "compares:compares"),
     ("disclosure", "terms:terms"),
     ("terms", "license"),
     ("terms", "records"),

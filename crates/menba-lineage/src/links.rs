@@ -1,7 +1,7 @@
 //! The `from` rules: what each output record cites, and whether its copies hold.
 
 use indexmap::IndexSet;
-use menba_closure::graph::{Editorial, Link, Support};
+use menba_closure::graph::{Compares, Editorial, Link, Support};
 use menba_model::vocabulary::BlockingSet::MissingSupport;
 use menba_model::vocabulary::{Basis, Role};
 use menba_model::{Error, Result};
@@ -65,6 +65,7 @@ fn account_for_output(
             basis: basis_of(from),
             edges: None,
             copies: Vec::new(),
+            compares: None,
             via: None,
             context: match basis_of(from) {
                 Basis::Whole | Basis::Undeclared => Vec::new(),
@@ -75,6 +76,7 @@ fn account_for_output(
         if let Some(found) = edges.iter().find(|edges| edges.input == input) {
             link.role = found.rule.role;
             link.copies.clone_from(&found.rule.copies);
+            link.compares = compares_of(found.rule);
             unsupported -= &rows_of(found.pairs.iter().map(|pair| pair.0), file.records);
             let records = facts.files[input].file.records;
             *cited.rows.get_or_insert_default() |=
@@ -141,6 +143,20 @@ fn account_for_output(
         outcome.account.links[first_link + edges.input].edges = Some(outcome.table(edges.pairs)?);
     }
     Ok(())
+}
+
+/// A `match` with `via` pairs the fields of two inputs, and says nothing of the output's.
+fn compares_of(rule: &RecordRule) -> Option<Compares> {
+    let keys = rule.matched().iter().filter(|_| rule.via().is_none());
+    let keys = Vec::from_iter(keys.cloned());
+    let is_compared = |field: &String| keys.iter().chain(&rule.copies).any(|it| it.0 == *field);
+    let by = rule.comparisons.iter().filter(|it| is_compared(&it.0));
+    let by = by.cloned().collect();
+    (!keys.is_empty() || !rule.copies.is_empty()).then(|| Compares {
+        keys,
+        by,
+        elsewhere: Vec::new(),
+    })
 }
 
 fn basis_of(rule: Option<&FromRule>) -> Basis {

@@ -20,7 +20,7 @@ pub use compare::{Comparison, Decimal, Side, Step};
 pub use contents::{Held, visit_contents};
 pub use dataset::{Dataset, Scanned, ShardIndex};
 pub use fault::MAX_RECORD_BYTES;
-pub use format::decode::decode_record;
+pub use format::decode::{Decoded, RecordDecoder, decode_record};
 pub use io::bytes::{ByteSource, Bytes, FileBytes};
 pub use io::hashing::{copy_and_hash, hash_file, hash_stream};
 pub use path_text::{path_from_text, path_to_text};

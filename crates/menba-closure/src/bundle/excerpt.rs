@@ -70,6 +70,14 @@ impl Line<'_> {
         self.text.as_ref().map(|Text(text)| &**text)
     }
 
+    /// The record's logical bytes, if the line holds them.
+    pub fn payload(&self) -> Option<Cow<'_, [u8]>> {
+        match (&self.text, &self.base64) {
+            (Some(Text(text)), _) => Some(text.as_bytes().into()),
+            (None, encoded) => BASE64.decode(&*encoded.as_ref()?.0).ok().map(Cow::Owned),
+        }
+    }
+
     pub fn key(&self) -> Vec<&str> {
         self.key.iter().map(|Text(value)| &**value).collect()
     }
@@ -188,6 +196,10 @@ impl ExcerptReader {
             sha256,
             content: bytes.map(decode).transpose()?,
         })
+    }
+
+    pub fn columns(&self) -> Option<&[String]> {
+        self.excerpt.columns.as_deref()
     }
 
     pub fn holds(&self, row: Row) -> bool {

@@ -1,9 +1,10 @@
 //! What a step's rules found when they were evaluated on the run's exact bytes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use menba_model::vocabulary::{Basis, BlockingSet, ExclusionReason, Role};
 use menba_model::{AssertionId, FileId, RunId};
+use menba_records::Comparison;
 use serde::{Deserialize, Serialize};
 
 use super::members::Members;
@@ -83,6 +84,9 @@ pub struct Link {
     /// Pairs of an output field and the input field that it was checked to copy.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub copies: Vec<(String, String)>,
+    /// Absent where no rule compared fields, and in a run that an earlier menba evaluated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compares: Option<Compares>,
     /// In the projection: present if the link stands for a path through files that are not shown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<Via>,
@@ -98,6 +102,21 @@ impl Link {
     pub fn assurance(&self) -> Assurance {
         Assurance::of(self.basis, !self.copies.is_empty(), self.trial)
     }
+}
+
+/// How a rule compared fields, so that a verifier can do it again.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Compares {
+    /// Pairs of an output field and the input field that it matches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<(String, String)>,
+    /// By output field, where the comparison is not exact.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub by: BTreeMap<String, Comparison>,
+    /// In the projection: the fields of `copies` that an opaque input may supply instead.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub elsewhere: Vec<String>,
 }
 
 /// Output records that cite an assertion.

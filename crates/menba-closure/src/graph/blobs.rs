@@ -201,6 +201,7 @@ impl Account {
             basis: _,
             edges,
             copies: _,
+            compares: _,
             via: _,
             context: _,
             trial: _,

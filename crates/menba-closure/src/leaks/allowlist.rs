@@ -89,6 +89,10 @@ pub(crate) const ALLOWED: &[(&str, &str)] = &[
 
 /// The members that format 2 adds, one to a pair, in any order.
 pub(crate) const ADDED_IN_V2: &[(&str, &str)] = &[
+    ("compares", "by:names"),
+    ("compares", "elsewhere"),
+    ("compares", "keys"),
+    ("link", "compares:compares"),
     ("disclosure", "terms:terms"),
     ("terms", "license"),
     ("terms", "records"),

@@ -32,8 +32,10 @@ const FIXED: &[&str] = &[
 const SELECTORS: &[&str] = &[
     "columns",
     "copies",
+    "elsewhere",
     "fields",
     "key",
+    "keys",
     "license_field",
     "within",
 ];

@@ -11,7 +11,7 @@ use super::Projector;
 use super::compose::{Relation, too_intricate};
 use crate::Evidence;
 use crate::graph::{
-    Account, Exclusion, File, Hidden, Link, Members, Origin, Partition, Representatives,
+    Account, Compares, Exclusion, File, Hidden, Link, Members, Origin, Partition, Representatives,
     RestrictedLink, Run, Support, Tested, Trial, Via,
 };
 
@@ -148,8 +148,9 @@ impl<'a> Projector<'a> {
                 trial: self.trial(run, link.trial),
             };
             if !self.is_joined_over(link.input) {
-                ends.links
-                    .push(self.link(run, output, path, link.copies.clone())?);
+                let mut shown = self.link(run, output, path, link.copies.clone())?;
+                shown.compares = self.compares(run, link);
+                ends.links.push(shown);
             } else if link.basis != Basis::None && !path.relation.is_empty() {
                 waiting.push(path);
             }
@@ -194,6 +195,19 @@ impl<'a> Projector<'a> {
             }
         }
         Ok(ends)
+    }
+
+    fn compares(&self, run: &Run, link: &Link) -> Option<Compares> {
+        let own = link.compares.as_ref()?;
+        let is_hidden = |it: &&Link| it.output == link.output && self.is_joined_over(it.input);
+        let hidden = run.account.links.iter().filter(is_hidden);
+        let supplied = BTreeSet::from_iter(hidden.flat_map(|it| &it.copies).map(|it| &it.0));
+        let copied = link.copies.iter().map(|pair| &pair.0);
+        Some(Compares {
+            keys: own.keys.clone(),
+            by: own.by.clone(),
+            elsewhere: copied.filter(|it| supplied.contains(it)).cloned().collect(),
+        })
     }
 
     /// Extends a path through `run`, which wrote the file that it ends at.
@@ -280,6 +294,7 @@ impl<'a> Projector<'a> {
             basis: path.basis,
             edges: None,
             copies,
+            compares: None,
             via: None,
             context: path.context.to_vec(),
             trial: path.trial,

@@ -21,6 +21,7 @@ use menba_model::{FileId, Result};
 pub(crate) use self::bundle::validate_bundle;
 pub(crate) use self::roots::check_contents;
 pub(crate) use self::trail::Trail;
+pub(crate) use self::validator::REBUILD;
 use self::validator::Validator;
 use crate::bundle::format::BundleFormat;
 use crate::graph::{Graph, Nodes, Release, Uses, release_of};

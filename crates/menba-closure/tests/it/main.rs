@@ -9,4 +9,5 @@ mod forged;
 mod opacity;
 mod published;
 mod random;
+mod recheck;
 mod world;

@@ -277,6 +277,7 @@ impl World {
                     basis,
                     edges,
                     copies: vec![],
+                    compares: None,
                     via: None,
                     context: Vec::new(),
                     trial: None,

@@ -7,7 +7,7 @@ use super::text::TextCursor;
 use crate::fault::{bad_profile, bad_record};
 use crate::io::window::Window;
 use crate::values::Values;
-use crate::{Fields, Format, Profile};
+use crate::{Fields, Format, Profile, Unit};
 
 /// The fields that a record's logical bytes hold.
 ///
@@ -29,6 +29,16 @@ pub(crate) fn with_record<T>(
     columns: Option<&[String]>,
     bytes: &[u8],
     read: impl FnOnce(&dyn Cursor) -> Result<T>,
+) -> Result<T> {
+    with_values(profile, columns, &[], bytes, |cursor, _| read(cursor))
+}
+
+fn with_values<T>(
+    profile: &Profile,
+    columns: Option<&[String]>,
+    fields: &[String],
+    bytes: &[u8],
+    read: impl FnOnce(&dyn Cursor, &Values) -> Result<T>,
 ) -> Result<T> {
     let not_one = || {
         bad_record(
@@ -53,9 +63,75 @@ pub(crate) fn with_record<T>(
         _ => Box::new(TextCursor::resume(profile, columns, Window::over(text))?),
     };
     let mut values = Values::default();
-    cursor.select(&[])?;
+    cursor.select(fields)?;
     if !cursor.advance(&mut values)? || cursor.bytes()? != bytes {
         return Err(not_one());
     }
-    read(&*cursor)
+    read(&*cursor, &values)
+}
+
+/// Reads the same fields out of the logical bytes of many records of one file.
+pub struct RecordDecoder<'a> {
+    profile: &'a Profile,
+    columns: Option<&'a [String]>,
+    /// The fields that logical bytes can hold.
+    selected: Vec<String>,
+    /// For each field that was asked for, its place among those.
+    slots: Vec<Option<usize>>,
+}
+
+/// What [`RecordDecoder::decode`] found in one record.
+pub struct Decoded<'a> {
+    values: &'a Values,
+    slots: &'a [Option<usize>],
+}
+
+impl<'a> Decoded<'a> {
+    /// The field's text or null, as a scan of the file gives it. `None` if the bytes cannot tell.
+    pub fn get(&self, field: usize) -> Option<Option<&'a str>> {
+        self.slots[field].map(|slot| self.values.get(slot))
+    }
+}
+
+impl<'a> RecordDecoder<'a> {
+    /// `columns` is as for [`decode_record`].
+    pub fn new(profile: &'a Profile, columns: Option<&'a [String]>, fields: &[String]) -> Self {
+        let is_in_bytes = |field: &String| match profile.format {
+            Format::Files | Format::Opaque => false,
+            Format::Conllu => profile.records != Some(Unit::Token) || field != "sent_id",
+            // Their bytes are JSON, in which a column of such a name would be taken for a pointer.
+            Format::Sqlite | Format::Parquet if field.is_empty() || field.starts_with('/') => {
+                columns.is_some_and(|columns| !columns.contains(field))
+            }
+            _ => true,
+        };
+        let mut selected = Vec::new();
+        let slot = |field: &String| {
+            is_in_bytes(field).then(|| {
+                selected.push(field.clone());
+                selected.len() - 1
+            })
+        };
+        Self {
+            profile,
+            columns,
+            slots: fields.iter().map(slot).collect(),
+            selected,
+        }
+    }
+
+    pub fn decode<T>(&self, bytes: &[u8], read: impl FnOnce(Decoded<'_>) -> T) -> Result<T> {
+        let slots = &self.slots;
+        if self.selected.is_empty() {
+            let values = &Values::default();
+            return Ok(read(Decoded { values, slots }));
+        }
+        with_values(
+            self.profile,
+            self.columns,
+            &self.selected,
+            bytes,
+            |_, values| Ok(read(Decoded { values, slots })),
+        )
+    }
 }

@@ -1,0 +1,148 @@
+//! Holds each released record to the `copies` and the match keys of its links.
+
+use std::collections::BTreeSet;
+
+use menba_model::Result;
+use menba_model::vocabulary::BlockingSet;
+use menba_records::{RecordSet, Row, Scanned, Side};
+
+use super::columns::{Column, Columns};
+use super::view::{Form, View, direct_links, distinct, excused, match_keys};
+use crate::graph::{File, Link, Nodes, Run, release_of};
+use crate::validate::REBUILD;
+use crate::{Bundle, Evidence, Finding};
+
+/// An input field that a field of the output is compared with.
+struct Original<'a> {
+    /// Which of the output's links cites it.
+    link: usize,
+    form: Form,
+    column: &'a Column,
+}
+
+enum Claim<'a> {
+    /// The field equals that of some cited record. With none, it is empty.
+    Copy(Vec<Original<'a>>, RecordSet),
+    /// The field, or an element of it, equals that of each cited record.
+    Key(Original<'a>),
+}
+
+pub(super) fn check(bundle: &Bundle, columns: &Columns) -> Result<Vec<Finding>> {
+    let nodes = Nodes::of(bundle.graph());
+    let mut findings = Vec::new();
+    for file in release_of(bundle.graph())?
+        .outputs
+        .iter()
+        .map(|id| nodes.files[id])
+    {
+        if let Some(origin) = file.as_output().filter(|_| file.records > 0) {
+            findings.extend(check_output(
+                bundle,
+                columns,
+                nodes.runs[&origin.run],
+                file,
+            )?);
+        }
+    }
+    Ok(findings)
+}
+
+fn check_output(
+    bundle: &Bundle,
+    columns: &Columns,
+    run: &Run,
+    file: &File,
+) -> Result<Vec<Finding>> {
+    let links = Vec::from_iter(direct_links(run, file));
+    let original = |place: usize, pair| {
+        let link: &Link = links[place];
+        let view = View::of(link, pair);
+        Original {
+            link: place,
+            form: view.form.clone(),
+            column: columns.get(link.input, view),
+        }
+    };
+    let pairs_in = |pairs_of: fn(&Link) -> &[(String, String)]| {
+        let places = links.iter().enumerate();
+        places.flat_map(move |(place, link)| pairs_of(link).iter().map(move |it| (place, it)))
+    };
+    let keys = pairs_in(match_keys).map(|(at, pair)| (&pair.0, Claim::Key(original(at, pair))));
+    let mut claims = Vec::from_iter(keys);
+    let copies = Vec::from_iter(pairs_in(|link| &link.copies));
+    for field in BTreeSet::from_iter(copies.iter().map(|(_, pair)| &pair.0)) {
+        let of_field = copies.iter().filter(|(_, pair)| pair.0 == *field);
+        let originals = of_field.map(|(at, pair)| original(*at, pair)).collect();
+        claims.push((
+            field,
+            Claim::Copy(originals, excused(bundle, run, file, field)?),
+        ));
+    }
+    if claims.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let edges = links.iter().filter_map(|link| link.edges.as_ref());
+    let tables: Vec<_> = edges
+        .map(|it| bundle.table(it)?.pairs())
+        .collect::<Result<_>>()?;
+    let mut ahead = Vec::from_iter(tables.iter().map(Vec::as_slice));
+    let mut cited = vec![&[][..]; tables.len()];
+    let (fields, places) = distinct(claims.iter().map(|(field, _)| *field));
+    let mut broken = vec![RecordSet::new(); claims.len()];
+    bundle.dataset(file)?.scan(&fields, |record| {
+        for (cited, ahead) in cited.iter_mut().zip(&mut ahead) {
+            let own = ahead.iter().take_while(|it| it.0 <= record.row()).count();
+            (*cited, *ahead) = ahead.split_at(own);
+        }
+        for (((_, claim), place), broken) in claims.iter().zip(&places).zip(&mut broken) {
+            if !claim.holds(record, *place, &cited) {
+                broken.insert(record.row());
+            }
+        }
+        Ok(())
+    })?;
+
+    let finding = |((field, claim), rows): (&(&String, Claim<'_>), RecordSet)| {
+        let cause = match claim {
+            Claim::Copy(..) => format!("`{field}` is not a copy from a record that it cites"),
+            Claim::Key(_) => format!("`{field}` does not match a record that it cites"),
+        };
+        let finding = Finding::new(BlockingSet::MissingSupport, cause, REBUILD);
+        (!rows.is_empty()).then(|| finding.in_file(&file.name).with_rows(rows))
+    };
+    Ok(claims.iter().zip(broken).filter_map(finding).collect())
+}
+
+impl Claim<'_> {
+    /// `cited` holds the record's edges, for each link.
+    fn holds(&self, record: &Scanned<'_>, field: usize, cited: &[&[(Row, Row)]]) -> bool {
+        let value = record.value(field);
+        match self {
+            Self::Key(original) => {
+                let mark = |element| original.form.mark(Side::Output, element);
+                // Under `blank`, null is a value to look up.
+                let elements = record.elements(field).map(Some);
+                let marks =
+                    Vec::from_iter(elements.chain(value.is_none().then_some(None)).map(mark));
+                let is_met = |&(_, row): &(Row, Row)| {
+                    marks.iter().any(|mark| original.column.allows(row, *mark))
+                };
+                cited[original.link].iter().all(is_met)
+            }
+            Self::Copy(originals, excused) => {
+                let is_copy = |original: &Original<'_>| {
+                    let mark = original.form.mark(Side::Output, value);
+                    match originals.iter().all(|it| cited[it.link].is_empty()) {
+                        true => [None, Some("")]
+                            .into_iter()
+                            .any(|empty| original.form.mark(Side::Output, empty) == mark),
+                        false => (cited[original.link].iter())
+                            .any(|it| original.column.allows(it.1, mark)),
+                    }
+                };
+                originals.iter().any(is_copy) || excused.contains(record.row())
+            }
+        }
+    }
+}
