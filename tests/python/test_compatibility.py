@@ -129,7 +129,12 @@ def test_the_release_replays_from_the_ledger_alone(ask):
     assert columns(steps, "name", "status") == [("filter", "same"), ("correct", "same")]
 
 
-def test_nothing_is_stale(ask):
+def test_a_step_whose_software_is_not_on_record_runs_once_more(ask):
+    assert columns(ask("run")["steps"], "name", "status") == [
+        ("filter", "ran"),
+        ("correct", "reused"),
+    ]
+    assert Path("out/springs.csv").read_text() == RELEASED
     assert columns(ask("run")["steps"], "name", "status", "rules_evaluated") == [
         ("filter", "fresh", False),
         ("correct", "fresh", False),

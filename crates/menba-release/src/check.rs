@@ -13,6 +13,7 @@ use menba_workspace::history::standing::Withdrawals;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::bases::record_bases;
 use crate::frozen::{CANDIDATE_FORMAT, Contents, Frozen, Shelf, find_frozen, published, unfreed};
 
 /// How many items of each set a stored report lists. Its counts are complete.
@@ -121,9 +122,10 @@ pub fn check_cut(
         frozen: menba_workspace::history::recording::now(),
     };
     shelf.commit()?;
-    workspace
-        .ledger()
-        .write(|tx| freeze(tx, &candidate, &contents, &report))?;
+    workspace.ledger().write(|tx| {
+        freeze(tx, &candidate, &contents, &report)?;
+        record_bases(tx, candidate.id, &graph, attestation_id(candidate.id))
+    })?;
     Ok(checked)
 }
 

@@ -8,6 +8,7 @@
 
 mod approve;
 mod audit;
+mod bases;
 mod check;
 mod claim;
 mod compatibility;

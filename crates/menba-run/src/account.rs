@@ -66,6 +66,9 @@ impl Runner<'_> {
             outputs: outputs.iter().map(|file| file.id).collect(),
             seal: Some(RunSeal {
                 contract: recorded.row.contract_id,
+                recipe: Some(plan.recipe.id(plan.step.kind)),
+                environment: Contract::load(self.workspace, recorded.row.contract_id)?
+                    .environment()?,
                 execution: plan.execution(),
                 rules: plan.rules_digest(),
                 input_root: recorded.row.input_root,

@@ -14,6 +14,7 @@ use menba_workspace::capture::JustHashed;
 use menba_workspace::{Event, Observer, Workspace};
 
 use crate::recipe::Recipe;
+use crate::sandbox::Accesses;
 use crate::scratch::Scratch;
 
 /// An action, and what it is given.
@@ -34,6 +35,8 @@ pub(crate) struct Performed {
     pub failure: Option<(TerminalStatus, Error)>,
     /// The last of what it printed.
     pub output: String,
+    /// Absent unless it was watched.
+    pub used: Option<Accesses>,
 }
 
 impl Task<'_> {
@@ -70,6 +73,7 @@ impl Task<'_> {
                     failure: failed
                         .then(|| (outcome.status, Error::input(Code::StepFailed, outcome.exit))),
                     output: outcome.tail,
+                    used: outcome.used,
                 })
             }
             Action::Curate { binding, .. } => {
@@ -117,6 +121,7 @@ impl Task<'_> {
             sandbox: None,
             failure: Some((TerminalStatus::Failed, error)),
             output,
+            used: None,
         })
     }
 }

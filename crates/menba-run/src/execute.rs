@@ -1,10 +1,11 @@
 //! Carries out a step, and records the run with what it left.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use menba_model::Result;
 use menba_model::vocabulary::{ExecutorClass, TerminalStatus};
-use menba_pipeline::Action;
+use menba_pipeline::{Action, SandboxMode};
 use menba_records::path_from_text;
 use menba_store::Batch;
 use menba_workspace::capture::JustHashed;
@@ -12,12 +13,14 @@ use menba_workspace::history::artifact::Artifact;
 use menba_workspace::history::recorded_run::{RecordedRun, RunDetails, record_run};
 use menba_workspace::history::recording::Occurrence;
 use menba_workspace::listing::Listed;
+use serde_json::json;
 
 use crate::action::Task;
 use crate::interrupted::Marker;
-use crate::recipe::Plan;
+use crate::recipe::{Plan, has_several_commands};
 use crate::report::Failure;
 use crate::runner::Runner;
+use crate::schemas::Schemas;
 use crate::scratch::Scratch;
 
 impl Runner<'_> {
@@ -31,6 +34,10 @@ impl Runner<'_> {
                 (ExecutorClass::Builtin, "applying corrections")
             }
         };
+        let execution = match &plan.recipe.action {
+            Action::Run(execution) => Some(execution),
+            Action::Curate { .. } => None,
+        };
         self.observer.phase(name, "preparing");
         let withheld = plan.withheld.iter().map(|it| (&it.file, &it.rows));
         let task = Task {
@@ -41,7 +48,9 @@ impl Runner<'_> {
             hidden: &self.pipeline.data_paths(workspace.root()),
         };
         let hashed = &self.capture.hashed;
-        let scratch = task.lay_out(workspace, hashed)?;
+        let mut scratch = task.lay_out(workspace, hashed)?;
+        // A step that leaves the sandbox may need `sudo` or a debugger, which a watched one cannot use.
+        scratch.watch = execution.is_some_and(|it| it.sandbox != SandboxMode::Off);
         let mut run = Occurrence {
             executor,
             ..self.begin(plan)
@@ -50,12 +59,27 @@ impl Runner<'_> {
         self.observer.phase(name, phase);
         let batch = workspace.blobs().batch()?;
         let store = |blob: &[u8]| Ok(batch.put_bytes(blob)?.digest);
+        let started = SystemTime::now();
         let performed = task.perform(workspace, &scratch, &store, self.observer);
         let performed = performed.inspect_err(|_| marker.clear())?;
         run.sandbox = performed.sandbox;
 
         self.observer.phase(name, "recording");
+        let has_ended = !matches!(performed.failure, Some((TerminalStatus::Interrupted, _)));
+        let footprint = execution.filter(|_| has_ended).map(|execution| {
+            self.environments
+                .survey(execution, performed.used.as_ref(), started)
+        });
+        if let Some(footprint) = &footprint {
+            run.contract.definition["environment"] = json!(footprint.environment());
+        }
         let collected = match performed.failure {
+            Some((TerminalStatus::Failed, error))
+                if performed.output.is_empty() && execution.is_some_and(has_several_commands) =>
+            {
+                let hint = "`run` stops at its first failed command, also in a pipe; write `|| true` after one that may fail";
+                Err((TerminalStatus::Failed, error.with_hint(hint)))
+            }
             Some(failure) => Err(failure),
             None => match collect(&scratch, plan, &batch, hashed) {
                 Err(error) if error.code().blames_data() => Err((TerminalStatus::Failed, error)),
@@ -66,7 +90,9 @@ impl Runner<'_> {
             Ok((outputs, mut details)) => {
                 details.varied = self.varied(plan, &outputs)?;
                 batch.commit()?;
-                Ok(self.succeed(plan, &run, &outputs, &details)?)
+                let schemas = Schemas::of(workspace, plan.step, &plan.inputs, &outputs)?;
+                run.contract.definition["schemas"] = json!(schemas);
+                Ok(self.succeed(plan, &run, &outputs, &details, footprint.as_ref())?)
             }
             Err((status, error)) => {
                 let details = RunDetails {

@@ -3,6 +3,7 @@
 mod account;
 mod action;
 mod bound;
+mod environment;
 mod execute;
 mod experiment;
 mod foreign;
@@ -18,6 +19,7 @@ mod run;
 mod runner;
 mod sandbox;
 mod schedule;
+mod schemas;
 mod scratch;
 mod selection;
 mod sources;

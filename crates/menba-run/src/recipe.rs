@@ -9,8 +9,8 @@ use menba_closure::Evidence;
 use menba_closure::graph::{BlobKind, BlobRef, File, Graph, Run};
 use menba_model::rows::ProcessContract;
 use menba_model::vocabulary::RunKind;
-use menba_model::{AssertionId, Code, Digest, Error, FileId, Result, canonical};
-use menba_pipeline::{Action, Step};
+use menba_model::{AssertionId, Code, Digest, Error, FileId, Id, Result, canonical};
+use menba_pipeline::{Action, Command, Execution, Step};
 use menba_records::RecordSet;
 use menba_workspace::history::recording::{Contract, parse_column};
 use menba_workspace::history::standing::Withdrawals;
@@ -18,9 +18,11 @@ use menba_workspace::listing;
 use menba_workspace::listing::{Listed, Shape};
 use serde::{Deserialize, Serialize};
 
-const PROFILE: &str = "menba-step-v1";
+/// Of a `curate` step, and of a command whose script goes on after a failure.
+const PLAIN: &str = "menba-step-v1";
+const STOPS_AT_FAILURE: &str = "menba-step-v2";
 
-/// The definition in a step's process contract. It holds no rule, so editing one runs no command.
+/// What is known of a step's contract before it runs. It holds no rule, so editing one runs no command.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
     profile: String,
@@ -72,7 +74,10 @@ impl Recipe {
             .values()
             .map(|output| (output.file.path.clone(), Shape::of(&output.file)));
         Ok(Self {
-            profile: PROFILE.into(),
+            profile: match step.action {
+                Action::Run(_) => STOPS_AT_FAILURE.into(),
+                Action::Curate { .. } => PLAIN.into(),
+            },
             action: step.action.clone(),
             code,
             outputs: outputs.collect(),
@@ -86,7 +91,9 @@ impl Recipe {
             profile: String,
         }
         let Named { profile } = parse_column(row.id, &row.definition)?;
-        let recipe = (profile == PROFILE).then(|| parse_column(row.id, &row.definition));
+        let recipe = [PLAIN, STOPS_AT_FAILURE]
+            .contains(&profile.as_str())
+            .then(|| parse_column(row.id, &row.definition));
         recipe.transpose()
     }
 
@@ -101,6 +108,23 @@ impl Recipe {
         (code.iter()).flat_map(|(path, file)| BlobKind::Code.of(path, [file.sha256]))
     }
 
+    pub fn stops_at_failure(&self) -> bool {
+        self.profile != PLAIN
+    }
+
+    /// As it was before scripts stopped at a failure.
+    pub fn plain(&self) -> Self {
+        Self {
+            profile: PLAIN.into(),
+            ..self.clone()
+        }
+    }
+
+    /// Equal for the same command, code and settings, whichever menba ran them.
+    pub fn id(&self, kind: RunKind) -> Id {
+        self.plain().contract(kind).id()
+    }
+
     pub fn contract(&self, kind: RunKind) -> Contract {
         let deterministic = match &self.action {
             Action::Run(execution) => execution.deterministic,
@@ -108,6 +132,11 @@ impl Recipe {
         };
         Contract::new(kind, deterministic, self)
     }
+}
+
+/// Whether a failure in it could go by unless the script stops there.
+pub fn has_several_commands(execution: &Execution) -> bool {
+    matches!(&execution.command, Command::Shell(script) if script.trim().contains(['\n', '|', ';']))
 }
 
 /// The withdrawn rows of one file, by withdrawal.

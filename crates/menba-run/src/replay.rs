@@ -1,5 +1,7 @@
 //! `replay`: runs a release's steps again on the retained bytes, and compares.
 
+use std::path::Path;
+
 use menba_closure::Evidence;
 use menba_closure::graph::{File, Graph, Run};
 use menba_model::{Digest, ReleaseName, Result, vocabulary};
@@ -7,10 +9,12 @@ use menba_records::{Dataset, FileBytes, Row, Shard, hash_file, path_from_text};
 use menba_workspace::capture::JustHashed;
 use menba_workspace::history::artifact::Artifact;
 use menba_workspace::history::recorded_run::RecordedRun;
+use menba_workspace::listing::{Shape, is_litter};
 use menba_workspace::{Event, Observer, Workspace};
 use serde::Serialize;
 
 use crate::action::Task;
+use crate::environment::Environments;
 use crate::recorded::{recipe_of, withheld_in};
 
 #[derive(Debug, Clone, Serialize)]
@@ -68,6 +72,9 @@ pub fn replay(
             observer.phase(&run.step, "replaying");
             difference = replay_run(workspace, graph, run, observer)
                 .map_err(|error| error.at(format_args!("step `{}`", run.step)))?;
+            if let Some(difference) = &mut difference {
+                add_environment_changes(workspace, run, &mut difference.cause)?;
+            }
             status = if difference.is_some() {
                 ReplayStatus::Differs
             } else {
@@ -86,6 +93,17 @@ pub fn replay(
         steps,
         difference,
     })
+}
+
+fn add_environment_changes(workspace: &Workspace, run: &Run, cause: &mut String) -> Result<()> {
+    if run.seal.as_ref().is_none_or(|it| it.environment.is_none()) {
+        return Ok(());
+    }
+    let action = recipe_of(workspace, &RecordedRun::load(workspace, run.id)?)?.action;
+    for change in Environments::load(workspace).changes(&action, run.reuses.unwrap_or(run.id))? {
+        *cause += &format!("; {change}");
+    }
+    Ok(())
 }
 
 fn replay_run(
@@ -137,6 +155,13 @@ fn replay_run(
         let replayed = Artifact::of(&released.path, released.shape, &listed, |file| {
             hash_file(&on_disk(&file.path))
         })?;
+        // A release may hold a desktop's litter, which is no longer listed.
+        let mut released = released.clone();
+        if released.shape != Shape::File {
+            released
+                .parts
+                .retain(|part| !Path::new(&part.path).file_name().is_some_and(is_litter));
+        }
         if replayed.sha256() == released.sha256() {
             continue;
         }

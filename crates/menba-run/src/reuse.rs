@@ -1,14 +1,15 @@
 //! Remembers executions, so that the same work is done once.
 
-use menba_model::Result;
 use menba_model::rows::CacheEntry;
 use menba_model::vocabulary::{ExecutorClass, TerminalStatus};
+use menba_model::{Result, RunId};
 use menba_store::Select;
 use menba_workspace::Event;
 use menba_workspace::history::artifact::Artifact;
 use menba_workspace::history::recorded_run::{RecordedRun, RunDetails, record_run};
-use menba_workspace::history::recording::Occurrence;
+use menba_workspace::history::recording::{Contract, Occurrence};
 
+use crate::environment::{self, Footprint};
 use crate::recipe::Plan;
 use crate::runner::Runner;
 use crate::trial::varied_cure;
@@ -16,15 +17,26 @@ use crate::trial::varied_cure;
 const CACHE: &str = "execution";
 
 impl Runner<'_> {
-    /// Of the same contract on the same bytes.
+    /// Whether the step would run with the programs and packages of this real execution.
+    pub(crate) fn has_environment_of(&self, plan: &Plan<'_>, run: RunId) -> Result<bool> {
+        Ok(self
+            .environments
+            .changes(&plan.recipe.action, run)?
+            .is_empty())
+    }
+
+    /// Of the same recipe on the same bytes, with the same programs and packages.
     fn last_execution(&self, plan: &Plan<'_>) -> Result<Option<RecordedRun>> {
         let cached = Select::all()
             .eq(CacheEntry::NAMESPACE, CACHE)
             .eq(CacheEntry::KEY, plan.execution());
         let entry = self.workspace.ledger().first(cached)?;
-        let run = entry.and_then(|entry| entry.run_id);
-        run.map(|run| RecordedRun::load(self.workspace, run))
-            .transpose()
+        match entry.and_then(|entry| entry.run_id) {
+            Some(run) if self.has_environment_of(plan, run)? => {
+                RecordedRun::load(self.workspace, run).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 
     /// The outputs of a deterministic step that its last execution gave other bytes. Warns of them.
@@ -62,6 +74,7 @@ impl Runner<'_> {
             executor: ExecutorClass::Reused,
             reuses: Some(real.row.id),
             sandbox: real.row.sandbox,
+            contract: Contract::load(self.workspace, real.row.contract_id)?,
             ..self.begin(plan)
         };
         if (run.input_root(), &run.label, &run.project)
@@ -87,9 +100,13 @@ impl Runner<'_> {
         run: &Occurrence,
         outputs: &[Artifact],
         details: &RunDetails,
+        footprint: Option<&Footprint>,
     ) -> Result<RecordedRun> {
         self.workspace.ledger().write(|tx| {
             record_run(tx, run, TerminalStatus::Succeeded, outputs, details)?;
+            if let Some(footprint) = footprint {
+                environment::remember(tx, run.id, footprint)?;
+            }
             tx.put(&CacheEntry {
                 namespace: CACHE.into(),
                 key: plan.execution(),

@@ -9,6 +9,7 @@ use menba_workspace::history::withdrawal::synchronize;
 use menba_workspace::{Observer, Workspace};
 
 use crate::bound::pipeline_with_imports;
+use crate::environment::Environments;
 use crate::foreign::EarlierOutputs;
 use crate::interrupted;
 use crate::report::RunReport;
@@ -58,6 +59,7 @@ pub fn run(
     } else {
         (&previous, Digests::load(workspace.root()))
     };
+    let environments = Environments::load(workspace);
     let runner = Runner {
         workspace,
         pipeline: &pipeline,
@@ -66,6 +68,7 @@ pub fn run(
         known,
         earlier,
         digests: &digests,
+        environments: &environments,
         capture: Capture::new(workspace, known, &digests, observer),
         assertions: Assertions::load(workspace, &pipeline)?,
         withdrawals,
@@ -77,5 +80,6 @@ pub fn run(
         workspace.select(&selection)?;
     }
     digests.save()?;
+    environments.save()?;
     report
 }

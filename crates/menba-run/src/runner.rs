@@ -10,6 +10,7 @@ use menba_workspace::history::recording::{Consumed, Occurrence};
 use menba_workspace::history::standing::Withdrawals;
 use menba_workspace::{Observer, Workspace};
 
+use crate::environment::Environments;
 use crate::foreign::EarlierOutputs;
 use crate::recipe::Plan;
 
@@ -35,6 +36,7 @@ pub(crate) struct Runner<'a> {
     pub known: &'a Graph,
     pub earlier: EarlierOutputs<'a>,
     pub digests: &'a Digests,
+    pub environments: &'a Environments<'a>,
     pub capture: Capture<'a>,
     pub assertions: Assertions,
     pub withdrawals: Withdrawals,

@@ -33,6 +33,9 @@ pub struct Scratch<'a> {
     hashed: &'a JustHashed,
     folder: TempDir,
     read_only: Vec<PathBuf>,
+    stops_at_failure: bool,
+    /// Whether to note what the command runs and opens.
+    pub watch: bool,
     /// Absent if every input is a copy.
     mounts: Option<Mutex<Vec<Mount>>>,
 }
@@ -59,6 +62,8 @@ impl<'a> Scratch<'a> {
             hashed,
             folder,
             read_only: Vec::new(),
+            stops_at_failure: recipe.stops_at_failure(),
+            watch: false,
             mounts: is_mounting.then(Mutex::default),
         };
         for name in ["work", "home", "tmp", "lineage"] {
@@ -235,6 +240,8 @@ impl<'a> Scratch<'a> {
         let mounts = mounts.map(|mounts| mounts.lock().expect("no holder panics").clone());
         sandbox::execute(Job {
             execution,
+            stops_at_failure: self.stops_at_failure,
+            watch: self.watch,
             root: self.workspace.root(),
             scratch: self.folder.path(),
             work: &self.work(),
@@ -255,11 +262,22 @@ impl<'a> Scratch<'a> {
     /// The files that the command left for one output.
     pub fn output(&self, path: &str, shape: Shape) -> Result<Vec<Listed>> {
         refuse_links(&self.work(), listing::base_of(path, shape))?;
-        capture::refuse_open_database(&self.work(), path)?;
-        listing::list(&self.work(), path, shape)?.ok_or_else(|| {
-            Error::input(Code::MissingOutput, format!("it did not write `{path}`"))
-                .with_hint("write it at that path, from the folder that the command starts in")
-        })
+        let list = || {
+            listing::list(&self.work(), path, shape)?.ok_or_else(|| {
+                Error::input(Code::MissingOutput, format!("it did not write `{path}`"))
+                    .with_hint("write it at that path, from the folder that the command starts in")
+            })
+        };
+        // A folder is taken with any logs that its databases have.
+        if shape == Shape::Folder {
+            return list();
+        }
+        for file in list()? {
+            capture::apply_log(&self.work().join(path_from_text(&file.path)), &file.path)?;
+        }
+        let mut files = list()?;
+        capture::drop_logs(&self.work(), &mut files);
+        Ok(files)
     }
 
     /// The files of the command's lineage report, by their paths in its folder.

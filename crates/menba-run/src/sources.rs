@@ -26,6 +26,7 @@ impl Runner<'_> {
                 name,
                 source,
                 self.options.fetch,
+                (self.known, self.digests),
                 self.observer,
             )?;
             for release in self.capture.source(name, source)? {

@@ -3,7 +3,7 @@
 use menba_closure::graph::{File, Graph, Run};
 use menba_model::rows::ProcessContract;
 use menba_model::{Error, Result};
-use menba_pipeline::{Pipeline, Provider, Source, Step, reads_source};
+use menba_pipeline::{Action, Pipeline, Provider, Source, Step, reads_source};
 use menba_store::Select;
 use menba_workspace::capture::Digests;
 use menba_workspace::history::assertions::Assertions;
@@ -14,8 +14,9 @@ use menba_workspace::{Workspace, capture};
 use serde::Serialize;
 
 use crate::bound::pipeline_with_imports;
+use crate::environment::Environments;
 use crate::place::Difference;
-use crate::recipe::{Plan, Recipe};
+use crate::recipe::{Plan, Recipe, has_several_commands};
 use crate::selected_run;
 use crate::step::assertions_stand;
 
@@ -41,9 +42,10 @@ pub fn status(workspace: &Workspace) -> Result<Status> {
     let selection = workspace.last_selection()?.unwrap_or_default();
     let digests = Digests::load(workspace.root());
     let steps = pipeline.with_upstream(&[])?;
-    let survey = Survey::of(workspace, &pipeline, &selection, &digests, |source| {
+    let mut survey = Survey::of(workspace, &pipeline, &selection, &digests, |source| {
         reads_source(&steps, source)
     })?;
+    survey.wants_environment = true;
     Ok(Status {
         steps: survey.states(&steps)?,
     })
@@ -54,6 +56,10 @@ pub struct Survey<'a> {
     workspace: &'a Workspace,
     selection: &'a Graph,
     digests: &'a Digests,
+    environments: Environments<'a>,
+    /// Whether a run is stale just because its software is not on record. The gate lets it pass, so
+    /// that what was approved or published on it can still be written.
+    wants_environment: bool,
     pub assertions: Assertions,
     withdrawals: Withdrawals,
     /// The sources and their files as a capture would name them now. Not indexed.
@@ -87,10 +93,19 @@ impl<'a> Survey<'a> {
                 source,
                 |file, _| digests.of(file),
             ))? {
-                Ok(releases) => releases.into_iter().for_each(|release| {
-                    present.sources.push(release.node);
-                    present.files.extend(release.files);
-                }),
+                Ok(releases) => {
+                    for release in releases {
+                        present.sources.push(release.node);
+                        present.files.extend(release.files);
+                    }
+                    let fetched =
+                        capture::check_fetched(workspace, &pipeline.project, source, &present);
+                    unreadable.extend(
+                        or_reason(fetched)?
+                            .err()
+                            .map(|it| (source.name.clone(), it)),
+                    );
+                }
                 Err(error) => unreadable.push((source.name.clone(), error)),
             }
         }
@@ -98,6 +113,8 @@ impl<'a> Survey<'a> {
             workspace,
             selection,
             digests,
+            environments: Environments::load(workspace),
+            wants_environment: false,
             assertions: Assertions::load(workspace, pipeline)?,
             withdrawals: Withdrawals::load(workspace, &pipeline.project, Some(pipeline))?,
             present,
@@ -136,6 +153,13 @@ impl<'a> Survey<'a> {
             .iter()
             .filter_map(|input| self.input_change(&input.name, &input.provider, run))
             .collect();
+        let is_excused = !self.wants_environment
+            && run.seal.as_ref().is_some_and(|it| it.environment.is_none())
+            && matches!(&step.action, Action::Run(it) if !has_several_commands(it));
+        if !is_excused {
+            let real = run.reuses.unwrap_or(run.id);
+            reasons.extend(self.environments.changes(&step.action, real)?);
+        }
         match or_reason(Recipe::of(self.workspace.root(), step, |file| {
             self.digests.of(file)
         }))? {
@@ -144,14 +168,14 @@ impl<'a> Survey<'a> {
                 if run
                     .seal
                     .as_ref()
-                    .is_none_or(|seal| seal.contract != recipe.contract(step.kind).id()) =>
+                    .is_none_or(|seal| seal.recipe() != recipe.id(step.kind)) =>
             {
                 reasons.extend(self.recipe_changes(&recipe, run)?);
             }
             Ok(recipe) if reasons.is_empty() => {
                 let plan = Plan::of(
                     step,
-                    recipe,
+                    if is_excused { recipe.plain() } else { recipe },
                     self.selection,
                     &self.withdrawals,
                     &self.workspace.evidence(),

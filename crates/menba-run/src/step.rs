@@ -50,6 +50,10 @@ impl Runner<'_> {
                 .as_ref()
                 .is_some_and(|seal| (seal.execution, seal.input_root) == same_work)
         });
+        let fresh = match fresh {
+            Some(run) if self.has_environment_of(&plan, run.reuses.unwrap_or(run.id))? => Some(run),
+            _ => None,
+        };
         let (status, recorded) = match fresh {
             Some(run) => (
                 StepStatus::Fresh,

@@ -1,5 +1,6 @@
 //! Finds the files on disk that a path, a glob or a folder names.
 
+use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -110,7 +111,7 @@ fn walk(
         let kind = entry.file_type();
         let hides_files = kind.is_symlink() && entry.depth() < depth && entry.path().is_dir();
         let path = path_to_text(relative);
-        if kind.is_dir() || !(wanted(&path) || hides_files) {
+        if kind.is_dir() || is_litter(entry.file_name()) || !(wanted(&path) || hides_files) {
             continue;
         }
         if !kind.is_file() {
@@ -131,6 +132,13 @@ fn walk(
     }
     found.sort_unstable_by(|a, b| a.path.cmp(&b.path));
     Ok(found)
+}
+
+/// Whether a desktop leaves files of this name in the folders that it shows or copies.
+pub fn is_litter(name: &OsStr) -> bool {
+    let names = [".DS_Store", "Thumbs.db", "ehthumbs.db", "desktop.ini"];
+    name.as_encoded_bytes().starts_with(b"._")
+        || names.iter().any(|it| name.eq_ignore_ascii_case(it))
 }
 
 fn unfit(path: &str, why: &str) -> Error {

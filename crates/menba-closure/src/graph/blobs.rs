@@ -161,6 +161,8 @@ impl Run {
         let mut blobs = Vec::new();
         if let Some(RunSeal {
             contract: _,
+            recipe: _,
+            environment: _,
             execution: _,
             rules: _,
             input_root: _,

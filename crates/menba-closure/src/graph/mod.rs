@@ -6,6 +6,7 @@
 
 mod account;
 mod blobs;
+mod environment;
 mod members;
 mod public;
 mod release;
@@ -27,6 +28,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::account::*;
 pub use self::blobs::{BlobKind, BlobRef};
+pub use self::environment::{Component, ComponentKind, Environment};
 pub use self::members::Members;
 pub use self::public::*;
 pub use self::release::*;
@@ -313,7 +315,13 @@ pub struct RunInput {
 #[serde(deny_unknown_fields)]
 pub struct RunSeal {
     pub contract: Id,
-    /// The root of the contract, the inputs' bytes and the withheld rows.
+    /// Read it through [`RunSeal::recipe`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe: Option<Id>,
+    /// As the contract has it. Absent where menba did the work, or did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Environment>,
+    /// The root of the recipe, the inputs' bytes and the withheld rows.
     pub execution: Digest,
     /// The root of the step's `from` and `excluded` rules alone.
     pub rules: Digest,
@@ -328,6 +336,11 @@ pub struct RunSeal {
 }
 
 impl RunSeal {
+    /// Names the command, code and settings: the contract without its environment and schemas.
+    pub fn recipe(&self) -> Id {
+        self.recipe.unwrap_or(self.contract)
+    }
+
     /// The root of `(artifact, sha256)` pairs, each artifact once, in order of first appearance.
     pub fn root_of(artifacts: impl IntoIterator<Item = (ArtifactId, Digest)>) -> Digest {
         let mut seen = std::collections::HashSet::new();

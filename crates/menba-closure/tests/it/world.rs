@@ -335,6 +335,8 @@ impl World {
                 .unwrap()
         };
         self.run(step).seal = Some(RunSeal {
+            recipe: None,
+            environment: None,
             contract: Id::fresh(),
             execution: Digest::of(b"execution"),
             rules: Digest::of(b"rules"),

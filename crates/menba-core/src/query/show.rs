@@ -160,8 +160,14 @@ impl View {
             }
             if contract == Some(id) {
                 let code = run.seal.as_ref().map(|seal| &seal.code);
-                let details =
-                    json!({ "step": run.step, "kind": run.kind, "run": run.id, "code": code });
+                let environment = run.seal.as_ref().map(|seal| &seal.environment);
+                let details = json!({
+                    "step": run.step,
+                    "kind": run.kind,
+                    "run": run.id,
+                    "code": code,
+                    "environment": environment,
+                });
                 return found(NodeClass::ProcessContract, details);
             }
         }

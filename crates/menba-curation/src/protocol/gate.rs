@@ -245,6 +245,8 @@ impl Curation<'_> {
             outputs: vec![output.id],
             seal: Some(RunSeal {
                 contract: contract.id(),
+                recipe: Some(contract.id()),
+                environment: None,
                 execution: contract.root(),
                 rules: contract.root(),
                 input_root: made.row.input_root,

@@ -11,9 +11,8 @@ use menba_model::{Code, Error, Result};
 use crate::sandbox::grants::Grants;
 use crate::sandbox::seal::seal;
 use crate::sandbox::spawn::{Confinement, Namespaces};
-use crate::sandbox::{Job, Mount, spawn};
+use crate::sandbox::{Job, Mount, SHELL, spawn};
 
-const SHELL: &str = "/bin/sh";
 const SHARED_MEMORY: &str = "/dev/shm";
 
 #[derive(Debug, Clone, Copy)]
@@ -106,6 +105,7 @@ impl Support {
             shared_memory,
             mounts: job.mounts.to_vec(),
             seal: job.is_sealed.then(sealed).transpose()?,
+            tracee: None,
         })
     }
 }

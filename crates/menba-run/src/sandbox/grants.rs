@@ -3,7 +3,7 @@
 //! A Landlock grant covers all that lies below it. So a folder that holds something hidden is never
 //! granted; its other entries are. All paths here have their links resolved.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -65,7 +65,7 @@ impl Grants {
                 .execution
                 .tools
                 .iter()
-                .map(|tool| locate_tool(tool, job.root, home))
+                .map(|tool| locate_tool(tool, job.root, job.environment))
                 .collect::<Result<_>>()?,
             path: Vec::new(),
             root: real(job.root).unwrap_or_else(|| job.root.to_owned()),
@@ -88,17 +88,11 @@ impl Grants {
         }
         for tool in grants.tools.clone() {
             grants.grant(&tool);
-            if tool.join("bin").is_dir() {
-                grants.add_to_path(tool.join("bin"));
-            }
         }
-        let path = job
-            .environment
-            .get("PATH")
-            .map_or(DEFAULT_PATH, String::as_str);
-        std::env::split_paths(path)
-            .filter(|folder| folder.is_absolute())
-            .for_each(|folder| grants.add_to_path(folder));
+        grants.path = search_path(&grants.tools, job.root, job.environment);
+        for programs in grants.path.clone().iter().filter_map(real) {
+            grants.grant_programs(&programs);
+        }
         let user_base = home.map(|home| home.join(".local"));
         let prefixes = [
             "JAVA_HOME",
@@ -129,7 +123,7 @@ impl Grants {
             .any(|kept| kept.starts_with(path))
     }
 
-    fn is_granted(&self, path: &Path) -> bool {
+    pub fn is_granted(&self, path: &Path) -> bool {
         path.ancestors().any(|above| self.granted.contains(above))
     }
 
@@ -154,20 +148,9 @@ impl Grants {
         }
     }
 
-    /// Whether menba may grant this without being told to. In the project, a folder on `PATH` holds
-    /// undeclared code unless it belongs to an environment.
+    /// Whether menba may grant this without being told to.
     fn may_discover(&self, path: &Path) -> bool {
-        let mut within_project = path.ancestors().take_while(|above| *above != self.root);
-        !path.starts_with(&self.root)
-            || self.is_granted(path)
-            || within_project.any(|above| has_any(above, ENVIRONMENT_MARKS))
-    }
-
-    fn add_to_path(&mut self, folder: PathBuf) {
-        if let Some(programs) = real(&folder).filter(|programs| self.may_discover(programs)) {
-            self.grant_programs(&programs);
-            self.path.push(folder);
-        }
+        self.is_granted(path) || !is_projects_own(path, &self.root)
     }
 
     /// Grants a folder of programs, and what they and the targets of its links need to start.
@@ -206,7 +189,7 @@ impl Grants {
         if Some(&prefix) == self.home.as_ref() || !self.seen.insert(prefix.clone()) {
             return;
         }
-        let is_whole = has_any(&prefix, ENVIRONMENT_MARKS) || has_any(&prefix, INSTALLATION_MARKS);
+        let is_whole = is_environment(&prefix) || is_installation(&prefix);
         if is_whole && !self.root.starts_with(&prefix) {
             self.grant(&prefix);
         }
@@ -228,7 +211,52 @@ impl Grants {
     }
 }
 
-fn locate_tool(tool: &str, root: &Path, home: Option<&Path>) -> Result<PathBuf> {
+/// The folders of a command's `PATH`, as written. `tools` are located.
+pub fn search_path(
+    tools: &[PathBuf],
+    root: &Path,
+    environment: &BTreeMap<String, String>,
+) -> Vec<PathBuf> {
+    let root = real(root).unwrap_or_else(|| root.to_owned());
+    let real_tools = tools.iter().filter_map(real);
+    let real_tools: Vec<PathBuf> = real_tools.filter(|tool| !root.starts_with(tool)).collect();
+    let is_usable = |folder: PathBuf| {
+        real_tools.iter().any(|tool| folder.starts_with(tool)) || !is_projects_own(&folder, &root)
+    };
+    let of_tools = tools
+        .iter()
+        .map(|tool| tool.join("bin"))
+        .filter(|bin| bin.is_dir());
+    let of_user = environment.get("PATH").map_or(DEFAULT_PATH, String::as_str);
+    of_tools
+        .chain(std::env::split_paths(of_user))
+        .filter(|folder| folder.is_absolute() && real(folder).is_some_and(is_usable))
+        .collect()
+}
+
+/// In the project, a folder on `PATH` holds undeclared code unless it belongs to an environment.
+fn is_projects_own(path: &Path, root: &Path) -> bool {
+    let mut within_project = path.ancestors().take_while(|above| *above != root);
+    path.starts_with(root) && !within_project.any(is_environment)
+}
+
+pub fn is_environment(folder: &Path) -> bool {
+    has_any(folder, ENVIRONMENT_MARKS)
+}
+
+pub fn is_installation(folder: &Path) -> bool {
+    has_any(folder, INSTALLATION_MARKS)
+}
+
+pub fn locate_tool(
+    tool: &str,
+    root: &Path,
+    environment: &BTreeMap<String, String>,
+) -> Result<PathBuf> {
+    let home = environment
+        .get("HOME")
+        .map(Path::new)
+        .filter(|home| home.is_absolute());
     let path = match (tool.strip_prefix("~/"), home) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => root.join(tool),

@@ -7,9 +7,17 @@ use std::sync::atomic::AtomicBool;
 use menba_model::vocabulary::{SandboxLevel, TerminalStatus};
 use menba_pipeline::Execution;
 
+use crate::sandbox::accesses::Accesses;
+
+pub const SHELL: &str = "/bin/sh";
+
 /// Every path is absolute.
 pub struct Job<'a> {
     pub execution: &'a Execution,
+    /// Whether a shell script stops at its first failure.
+    pub stops_at_failure: bool,
+    /// Whether to note what the command runs and opens. It then cannot gain privileges or use a debugger.
+    pub watch: bool,
     /// The project.
     pub root: &'a Path,
     /// The only folder that the command may write. It holds the next four, which exist.
@@ -52,4 +60,6 @@ pub struct Outcome {
     pub level: SandboxLevel,
     /// The last lines that it printed.
     pub tail: String,
+    /// What it ran and read outside its scratch folder. Absent if it was not watched.
+    pub used: Option<Accesses>,
 }

@@ -4,17 +4,22 @@
 //! command starts, and it does not start if either then fails: the level that is reported is the
 //! level that was enforced.
 
+mod accesses;
 mod confine;
 mod environment;
 mod grants;
 mod job;
 mod memory;
 mod seal;
+mod shell;
 #[allow(unsafe_code)]
 mod spawn;
 #[cfg(test)]
 #[cfg(target_os = "linux")]
 mod tests;
+#[allow(unsafe_code)]
+mod trace;
+mod used;
 mod watch;
 
 use std::os::unix::fs::MetadataExt;
@@ -23,12 +28,15 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::{fs, process};
 
+pub use accesses::Accesses;
 use confine::Support;
 use grants::Grants;
-pub use job::{Job, Mount, Outcome};
+pub use grants::{is_environment, is_installation, locate_tool, search_path};
+pub use job::{Job, Mount, Outcome, SHELL};
 use menba_model::vocabulary::TerminalStatus;
 use menba_model::{Error, IoContext, Result};
 use menba_pipeline::{Command, Execution, SandboxMode};
+use trace::Tracer;
 use watch::Ending;
 
 /// Returns once the command and every process that it started have ended.
@@ -65,10 +73,17 @@ fn execute_with(job: &Job<'_>, support: Support) -> Result<Outcome> {
     let before = fingerprints(job.read_only)?;
 
     let argv = match &job.execution.command {
-        Command::Shell(script) => vec!["/bin/sh", "-c", script],
-        Command::Argv(argv) => argv.iter().map(String::as_str).collect(),
+        Command::Shell(script) if job.stops_at_failure => {
+            vec![
+                SHELL.into(),
+                "-c".into(),
+                shell::stopping_at_failure(script),
+            ]
+        }
+        Command::Shell(script) => vec![SHELL.into(), "-c".into(), script.clone()],
+        Command::Argv(argv) => argv.clone(),
     };
-    let program = argv.first().copied().unwrap_or_default();
+    let program = argv.first().map_or("", String::as_str);
     let (output, printer) = std::io::pipe().cannot("make a pipe for", program)?;
     let mut command = process::Command::new(program);
     command
@@ -79,7 +94,11 @@ fn execute_with(job: &Job<'_>, support: Support) -> Result<Outcome> {
         .stdin(Stdio::null())
         .stdout(printer.try_clone().cannot("make a pipe for", program)?)
         .stderr(printer);
-    let supervised = match spawn::supervised(command, support.confinement(job, &grants)?) {
+    let mut confinement = support.confinement(job, &grants)?;
+    let tracing = job.watch.then(Tracer::start).transpose();
+    let (tracer, tracee) = tracing.cannot("watch", program)?.unzip();
+    confinement.tracee = tracee;
+    let supervised = match spawn::supervised(command, confinement) {
         Ok(supervised) => supervised,
         Err(cause) => {
             let exit = format!("could not start `{program}`: {cause}");
@@ -88,6 +107,7 @@ fn execute_with(job: &Job<'_>, support: Support) -> Result<Outcome> {
                 exit,
                 level,
                 tail: String::new(),
+                used: None,
             });
         }
     };
@@ -127,6 +147,9 @@ fn execute_with(job: &Job<'_>, support: Support) -> Result<Outcome> {
         exit,
         level,
         tail,
+        used: tracer
+            .and_then(Tracer::finish)
+            .map(|all| used::outside_scratch(all, job, &grants, level)),
     })
 }
 

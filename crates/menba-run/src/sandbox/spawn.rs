@@ -1,4 +1,4 @@
-//! The system calls between `fork` and `exec`: the only unsafe code in menba.
+//! The system calls between `fork` and `exec`.
 //!
 //! The forked child forks again. One half becomes the command. The other stays outside the
 //! sandbox as its supervisor, and adopts every process that the command orphans. When the command
@@ -17,6 +17,7 @@ use libc::{c_int, pid_t};
 
 use crate::sandbox::Mount;
 use crate::sandbox::seal::Seal;
+use crate::sandbox::trace::Tracee;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Namespaces {
@@ -36,6 +37,7 @@ pub(super) struct Confinement {
     pub shared_memory: Option<PathBuf>,
     pub mounts: Vec<Mount>,
     pub seal: Option<Seal>,
+    pub tracee: Option<Tracee>,
 }
 
 pub(super) struct Supervised {
@@ -44,8 +46,12 @@ pub(super) struct Supervised {
     pub lifeline: UnixStream,
 }
 
-pub(super) fn supervised(mut command: Command, confinement: Confinement) -> io::Result<Supervised> {
+pub(super) fn supervised(
+    mut command: Command,
+    mut confinement: Confinement,
+) -> io::Result<Supervised> {
     let (lifeline, far_end) = UnixStream::pair()?;
+    let tracee = confinement.tracee.take();
     let confine = system::confiner(confinement)?;
     let split = move || {
         // SAFETY: neither call takes a pointer, and this process has one thread.
@@ -59,7 +65,13 @@ pub(super) fn supervised(mut command: Command, confinement: Confinement) -> io::
         }
         // SAFETY: no pointers.
         checked(unsafe { libc::setpgid(0, 0) })?;
-        confine()
+        let traced = match &tracee {
+            Some(tracee) => tracee.offer()?.then_some(tracee),
+            None => None,
+        };
+        confine()?;
+        traced.into_iter().for_each(Tracee::stop_at_calls);
+        Ok(())
     };
     // SAFETY: `split` makes only async-signal-safe calls, on data that was prepared before the fork.
     unsafe { command.pre_exec(split) };
@@ -187,6 +199,7 @@ mod system {
             shared_memory,
             mounts,
             seal,
+            ..
         } = confinement;
         let c_path = |path: PathBuf| CString::new(path.into_os_string().into_vec());
         let shared_memory = shared_memory.map(c_path).transpose()?;

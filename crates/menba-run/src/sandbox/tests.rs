@@ -93,6 +93,8 @@ impl Bench {
                 command,
                 ..self.execution.clone()
             },
+            stops_at_failure: false,
+            watch: true,
             root: &self.path("project"),
             scratch: &scratch,
             work: &work,

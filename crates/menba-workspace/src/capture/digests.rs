@@ -22,10 +22,10 @@ const FILE_NAME: &str = "digests-v1.json";
 
 /// Changes with every write to a file. The change time cannot be set back, unlike the modification time.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct Stamp(u64, u64, i64, i64, i64, i64);
+pub(super) struct Stamp(u64, u64, i64, i64, i64, i64);
 
 impl Stamp {
-    fn of(file: &Metadata) -> Self {
+    pub fn of(file: &Metadata) -> Self {
         Self(
             file.ino(),
             file.len(),
@@ -46,6 +46,8 @@ fn has_settled(file: &Metadata, now: SystemTime) -> bool {
 
 pub struct Digests {
     root: PathBuf,
+    /// The file that it is kept in.
+    name: &'static str,
     earlier: HashMap<String, (Stamp, Digest)>,
     learned: Mutex<HashMap<String, (Stamp, Digest)>>,
 }
@@ -55,23 +57,33 @@ impl Digests {
     pub fn empty(root: &Path) -> Self {
         Self {
             root: root.into(),
+            name: FILE_NAME,
             earlier: HashMap::new(),
             learned: Mutex::default(),
         }
     }
 
     pub fn load(root: &Path) -> Self {
+        Self::load_from(root, FILE_NAME)
+    }
+
+    /// A memory of its own, for files that may lie outside the project.
+    pub fn load_from(root: &Path, name: &'static str) -> Self {
         // A lost or damaged memory costs only time.
-        let bytes = fs::read(root.join(STATE_FOLDER).join(FILE_NAME)).unwrap_or_default();
+        let bytes = fs::read(root.join(STATE_FOLDER).join(name)).unwrap_or_default();
         Self {
             earlier: serde_json::from_slice(&bytes).unwrap_or_default(),
+            name,
             ..Self::empty(root)
         }
     }
 
     pub fn remembered(&self, file: &Listed) -> Option<Digest> {
-        let (stamp, digest) = self.earlier.get(&file.path)?;
-        (*stamp == Stamp::of(&file.metadata)).then_some(*digest)
+        let known = |digests: &HashMap<String, (Stamp, Digest)>| {
+            let (stamp, digest) = digests.get(&file.path)?;
+            (*stamp == Stamp::of(&file.metadata)).then_some(*digest)
+        };
+        known(&self.earlier).or_else(|| known(&self.learned.lock().expect("no holder panics")))
     }
 
     pub fn of(&self, file: &Listed) -> Result<Digest> {
@@ -114,7 +126,7 @@ impl Digests {
             .retain(|path, _| self.root.join(path_from_text(path)).exists());
         self.earlier.extend(learned);
         let folder = self.root.join(STATE_FOLDER);
-        let target = folder.join(FILE_NAME);
+        let target = folder.join(self.name);
         let write = || {
             let mut staged = tempfile::NamedTempFile::new_in(&folder)?;
             staged.write_all(&serde_json::to_vec(&self.earlier)?)?;

@@ -13,6 +13,7 @@ use base64::prelude::BASE64_STANDARD;
 use menba_model::{Code, Error, IoContext, Result};
 use menba_pipeline::FetchUrl;
 use percent_encoding::percent_decode_str;
+use ureq::http::Response;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 use url::Url;
@@ -38,26 +39,34 @@ impl Default for FetchLimits {
     }
 }
 
+const MOST_REDIRECTS: usize = 10;
+
+#[derive(Debug)]
+pub struct Body {
+    pub size: u64,
+    /// What the server calls it.
+    pub media_type: Option<String>,
+}
+
 enum Failure {
     /// Another attempt may work.
     Passing(String),
     Lasting(Error),
 }
 
-/// Writes the body to `to`, whole or not at all, and gives its size. `environment` names the proxy.
+/// Writes the body to `to`, whole or not at all. `environment` names the proxy.
 pub fn download(
     url: &FetchUrl,
     to: &Path,
     limits: &FetchLimits,
     environment: &BTreeMap<String, String>,
-) -> Result<u64> {
-    let agent = agent(url.with_credentials(), limits, environment)?;
+) -> Result<Body> {
     let folder = to.parent().unwrap_or(Path::new("."));
     let mut file = tempfile::NamedTempFile::new_in(folder).cannot("write in", folder)?;
     let pauses = ExponentialBuilder::new()
         .with_min_delay(limits.first_pause)
         .with_max_times(limits.retries);
-    let size = (|| attempt(&agent, url.with_credentials(), &mut file, limits.bytes))
+    let body = (|| attempt(url.with_credentials(), &mut file, limits, environment))
         .retry(pauses)
         .when(|failure| matches!(failure, Failure::Passing(_)))
         .call()
@@ -72,7 +81,7 @@ pub fn download(
     file.persist(to)
         .map_err(|failure| failure.error)
         .cannot("write", to)?;
-    Ok(size)
+    Ok(body)
 }
 
 fn agent(url: &Url, limits: &FetchLimits, environment: &BTreeMap<String, String>) -> Result<Agent> {
@@ -93,6 +102,7 @@ fn agent(url: &Url, limits: &FetchLimits, environment: &BTreeMap<String, String>
         .tls_config(tls)
         .proxy(proxy(url, environment)?)
         .user_agent(concat!("menba/", env!("CARGO_PKG_VERSION")))
+        .max_redirects(0)
         .accept_encoding("identity")
         .timeout_resolve(silence)
         .timeout_connect(silence)
@@ -143,26 +153,78 @@ fn proxy(url: &Url, environment: &BTreeMap<String, String>) -> Result<Option<Pro
     })
 }
 
-fn attempt(
-    agent: &Agent,
+/// Redirects are followed here, since ureq would let a chain that has reached https leave it again.
+fn answer(
     url: &Url,
-    file: &mut tempfile::NamedTempFile,
-    most: u64,
-) -> Result<u64, Failure> {
+    limits: &FetchLimits,
+    environment: &BTreeMap<String, String>,
+) -> Result<Response<ureq::Body>, Failure> {
+    let mut url = url.clone();
+    for _ in 0..=MOST_REDIRECTS {
+        let response = request(
+            &agent(&url, limits, environment).map_err(Failure::Lasting)?,
+            &url,
+        )?;
+        let location = response.headers().get("location");
+        match location.filter(|_| response.status().is_redirection()) {
+            Some(location) => {
+                url = redirected(&url, &String::from_utf8_lossy(location.as_bytes()))?
+            }
+            None => return Ok(response),
+        }
+    }
+    Err(explain(ureq::Error::TooManyRedirects))
+}
+
+/// The next address, with no credentials.
+fn redirected(from: &Url, location: &str) -> Result<Url, Failure> {
+    let refuse = |why: &str| {
+        Failure::Lasting(
+            Error::io(format!("the server redirects {why}"))
+                .with_hint("give `fetch` the address of the file itself, or download it yourself"),
+        )
+    };
+    let to = from
+        .join(location)
+        .map_err(|_| refuse("to something that is no address"))?;
+    match (from.scheme(), to.scheme()) {
+        (_, "https") | ("http", "http") => Ok(without_credentials(&to)),
+        (_, "http") => Err(refuse(
+            "from https to http, where anyone on the way could change the file",
+        )),
+        _ => Err(refuse("to an address that is neither https nor http")),
+    }
+}
+
+fn without_credentials(url: &Url) -> Url {
     let mut bare = url.clone();
     // Both fail only for a URL with no host, which has no credentials either.
     let _ = (bare.set_username(""), bare.set_password(None));
+    bare
+}
+
+fn request(agent: &Agent, url: &Url) -> Result<Response<ureq::Body>, Failure> {
+    let bare = without_credentials(url);
     let mut request = agent.get(bare.as_str());
     if bare != *url {
         let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
         let pair: Vec<u8> = percent_decode_str(&pair).collect();
-        // ureq drops this header at a redirect.
         request = request.header(
             "authorization",
             format!("Basic {}", BASE64_STANDARD.encode(pair)),
         );
     }
-    let response = request.call().map_err(explain)?;
+    request.call().map_err(explain)
+}
+
+fn attempt(
+    url: &Url,
+    file: &mut tempfile::NamedTempFile,
+    limits: &FetchLimits,
+    environment: &BTreeMap<String, String>,
+) -> Result<Body, Failure> {
+    let (response, most) = (answer(url, limits, environment)?, limits.bytes);
+    let media_type = response.body().mime_type().map(String::from);
     if response.status() != 200 {
         return Err(explain(ureq::Error::StatusCode(response.status().as_u16())));
     }
@@ -190,7 +252,7 @@ fn attempt(
         if size > most {
             return Err(too_large());
         } else if count == 0 {
-            return Ok(size);
+            return Ok(Body { size, media_type });
         }
         stored(file.write_all(&buffer[..count]))?;
     }
@@ -351,6 +413,28 @@ mod tests {
         assert!(requests[0].starts_with("GET /data?token=hunter2 "));
         assert!(requests[0].contains(&BASE64_STANDARD.encode("me:hunter@2")));
         assert!(!requests[1].contains("Basic"));
+    }
+
+    #[test]
+    fn a_redirect_never_leaves_https() {
+        let next = |from: &str, location| {
+            redirected(&from.parse().unwrap(), location)
+                .ok()
+                .map(String::from)
+        };
+        assert_eq!(next("https://a.invalid/b", "http://a.invalid/b"), None);
+        assert_eq!(next("http://a.invalid/b", "file:///b"), None);
+        assert_eq!(
+            next("https://a.invalid/b", "//c.invalid/d").unwrap(),
+            "https://c.invalid/d"
+        );
+        assert_eq!(
+            next("http://a.invalid/b", "https://a.invalid/b").unwrap(),
+            "https://a.invalid/b"
+        );
+        const AGAIN: &str = "HTTP/1.1 302 Found\r\nLocation: /again\r\nContent-Length: 0\r\n\r\n";
+        let (error, requests) = fetch(&[AGAIN; 12]);
+        assert_eq!((error.is_err(), requests.len()), (true, 11));
     }
 
     #[test]

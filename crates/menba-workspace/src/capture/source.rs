@@ -1,6 +1,8 @@
 //! The identity of a source's captured state, and its rows in the ledger.
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Mutex;
 
 use indexmap::IndexMap;
 use menba_closure::graph;
@@ -9,11 +11,12 @@ use menba_model::rows::{SourceArtifact, SourceSystem};
 use menba_model::vocabulary::{EndpointKind, EvidenceClass, Role};
 use menba_model::{ArtifactId, Code, Digest, Error, Id, Result, SourceId, canonical, rows};
 use menba_pipeline::{FileSpec, Source, SourceFile};
-use menba_records::{Format, path_from_text};
+use menba_records::Format;
 use menba_store::Tx;
 use rayon::prelude::*;
 use serde_json::json;
 
+use crate::capture::database::{Committed, drop_logs};
 use crate::capture::import;
 use crate::history::artifact::Artifact;
 use crate::history::assertions::declared_row;
@@ -52,18 +55,44 @@ impl<'a> Readers<'a> {
             ..
         } = &files[0].file;
         let shape = Shape::of(&files[0].file);
-        let listed = listing::list(root, path, shape)?.ok_or_else(|| {
+        let mut listed = listing::list(root, path, shape)?.ok_or_else(|| {
             let message = format!("menba.yaml, line {line}: the source file `{path}` is not there");
             Error::input(Code::MissingFile, message)
                 .with_hint("put it there, mend its path, or give it a URL under `fetch`")
         })?;
-        if profile.format == Format::Sqlite {
-            listed
-                .iter()
-                .try_for_each(|database| refuse_open_database(root, &database.path))?;
-        }
         let retention = retention(&files);
-        let artifact = Artifact::of(path, shape, &listed, |file| digest(file, retention))?;
+        // A folder is taken with its logs, and so is read as it is.
+        let may_be_database =
+            shape == Shape::File || matches!(profile.format, Format::Sqlite | Format::Opaque);
+        if may_be_database {
+            drop_logs(root, &mut listed);
+        }
+        let sizes = Mutex::new(HashMap::new());
+        let mut artifact = Artifact::of(path, shape, &listed, |file| {
+            let committed = may_be_database.then(|| Committed::of(root, file));
+            let Some(committed) = committed.transpose()?.flatten() else {
+                return digest(file, retention);
+            };
+            if retention != Retention::Retained {
+                let message = format!(
+                    "`{}` has a log beside it, and `retain: false` keeps no copy with the log applied",
+                    file.path
+                );
+                return Err(Error::input(Code::UnfitFile, message).with_hint(
+                    "close the program that uses it, then read it once with `sqlite3`",
+                ));
+            }
+            let size = committed.file.metadata.len();
+            sizes
+                .lock()
+                .expect("no holder panics")
+                .insert(file.path.clone(), size);
+            digest(&committed.file, retention)
+        })?;
+        let sizes = sizes.into_inner().expect("no holder panics");
+        for part in &mut artifact.parts {
+            part.size = sizes.get(&part.path).copied().unwrap_or(part.size);
+        }
         Ok(Self { artifact, files })
     }
 }
@@ -112,24 +141,6 @@ pub fn survey(
     let manifest = import::manifest_digest(root, source)?;
     let release = |(class, readers)| SourceRelease::new(project, source, manifest, class, readers);
     Ok(by_class.into_iter().map(release).collect())
-}
-
-/// Committed rows may still be in the write-ahead log, which a copy of the one file would lose.
-pub fn refuse_open_database(root: &Path, path: &str) -> Result<()> {
-    if root
-        .join(path_from_text(&format!("{path}-wal")))
-        .metadata()
-        .is_ok_and(|log| log.len() > 0)
-    {
-        return Err(Error::input(
-            Code::UnfitFile,
-            format!("`{path}` has changes that are still in `{path}-wal`"),
-        )
-        .with_hint(
-            "close the program that uses it, or run `PRAGMA wal_checkpoint(TRUNCATE)` on it",
-        ));
-    }
-    Ok(())
 }
 
 impl SourceRelease {

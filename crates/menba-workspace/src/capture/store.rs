@@ -1,19 +1,20 @@
 //! Stores, indexes and records what a source holds now.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use menba_closure::graph::{Graph, Retention};
+use menba_closure::graph::{Graph, Part, Retention};
 use menba_model::{Digest, Result};
 use menba_pipeline::Source;
 use menba_store::Batch;
 
 use crate::capture::digests::Digests;
+use crate::capture::git::commit_holding;
 use crate::capture::hashed::JustHashed;
 use crate::capture::import;
 use crate::capture::index::index;
 use crate::capture::source::{SourceRelease, survey};
 use crate::evidence::is_retained;
-use crate::listing::Listed;
+use crate::listing::{self, Listed, Shape};
 use crate::{Observer, Workspace};
 
 pub struct Capture<'a> {
@@ -96,6 +97,9 @@ impl<'a> Capture<'a> {
         )?;
         self.observer.phase(&source.name, "indexing");
         let evidence = self.workspace.evidence();
+        // The menba that sealed no recipe took git's word for a commit.
+        let mut seals = self.known.runs.iter().filter_map(|run| run.seal.as_ref());
+        let are_commits_checked = seals.all(|seal| seal.recipe.is_some());
         for release in &mut releases {
             for file in &mut release.files {
                 import::check_captured(import.as_ref(), source, file)?;
@@ -104,7 +108,8 @@ impl<'a> Capture<'a> {
             let earlier = self
                 .known
                 .source(release.node.id)
-                .and_then(|earlier| earlier.commit.clone());
+                .and_then(|earlier| earlier.commit.clone())
+                .filter(|_| are_commits_checked);
             release.node.commit = earlier.or_else(|| self.commit_of(source, release));
             release.node.import.clone_from(&import);
         }
@@ -133,13 +138,22 @@ impl<'a> Capture<'a> {
         if !is_own || !root.ancestors().any(|folder| folder.join(".git").exists()) {
             return None;
         }
-        let paths: Vec<String> = release
-            .files
-            .iter()
-            .map(|file| source.files[&file.name].file.path.clone())
-            .collect();
-        let facts =
-            crate::capture::git::facts(root, &paths, &self.workspace.settings().environment)?;
-        (facts.tracked && facts.clean).then_some(facts.commit)
+        let parts: Vec<&Part> = release.files.iter().flat_map(|file| &file.parts).collect();
+        let mut paths = BTreeSet::new();
+        for file in &release.files {
+            let spec = &source.files[&file.name].file;
+            match spec.is_glob {
+                true => paths.extend(file.parts.iter().map(|part| part.path.as_str())),
+                false => paths.extend([spec.path.as_str()]),
+            }
+        }
+        let environment = &self.workspace.settings().environment;
+        let commit = commit_holding(root, &Vec::from_iter(paths), &parts, environment)?;
+        // git has read the project's files, and a database with a log was captured from a copy.
+        let is_as_captured = |part: &&Part| {
+            let listed = listing::list(root, &part.path, Shape::File).ok().flatten();
+            listed.is_some_and(|files| self.digests.of(&files[0]).ok() == Some(part.sha256))
+        };
+        parts.iter().all(is_as_captured).then_some(commit)
     }
 }

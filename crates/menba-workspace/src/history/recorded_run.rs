@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use menba_closure::graph::{BlobKind, BlobRef, File, Members};
 use menba_model::rows::{DerivedArtifact, ProcessRun, ValidationAttestation};
-use menba_model::vocabulary::{RunKind, TerminalStatus, ValidationResult};
+use menba_model::vocabulary::{EndpointKind, Role, RunKind, TerminalStatus, ValidationResult};
 use menba_model::{ArtifactId, Digest, Error, Id, Result, RunId, canonical};
 use menba_store::{Select, Tx};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::Workspace;
 use crate::history::artifact::Artifact;
-use crate::history::recording::{Occurrence, parse_column};
+use crate::history::recording::{Edge, Occurrence, parse_column};
 
 pub struct RecordedRun {
     pub row: ProcessRun,
@@ -109,8 +110,9 @@ pub fn record_run(
             "menba-step-attestation-v1",
             &(run.id, subject.id, subject.sha256, result),
         );
+        let id = Id::derived("menba-step-attestation-v1", &result_root);
         tx.insert(&ValidationAttestation {
-            id: Id::derived("menba-step-attestation-v1", &result_root),
+            id,
             run_id: Some(run.id),
             subject_kind: subject.kind,
             subject_id: subject.id.into(),
@@ -121,6 +123,14 @@ pub fn record_run(
             result_root,
             details: "{}".into(),
         })?;
+        let edge = Edge {
+            role: Role::ValidationResult,
+            from: (EndpointKind::ProcessRun, run.id.into()),
+            to: (EndpointKind::ValidationAttestation, id),
+            run: None,
+            coverage: None,
+        };
+        edge.record(tx, &json!({ "result": result }))?;
     }
     Ok(())
 }

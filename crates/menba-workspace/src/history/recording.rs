@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use menba_closure::graph::{File, Members, Origin, RunSeal};
+use menba_closure::graph::{Environment, File, Members, Origin, RunSeal};
 use menba_model::rows::{
     CoverageBinding, DerivedArtifact, EvidenceEdge, ProcessContract, ProcessRun, ProcessRunInput,
     ProcessRunOutput,
@@ -11,11 +11,12 @@ use menba_model::vocabulary::{
     EndpointKind, ExecutorClass, MemberKind, Role, RunKind, SandboxLevel, TerminalStatus,
 };
 use menba_model::{ArtifactId, Digest, Error, Id, Result, RunId, canonical};
-use menba_store::Tx;
+use menba_store::{Select, Tx};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::Workspace;
 use crate::history::artifact::Artifact;
 
 /// A time that sorts as text.
@@ -47,6 +48,26 @@ impl Contract {
             deterministic,
             definition,
         }
+    }
+
+    pub fn load(workspace: &Workspace, id: Id) -> Result<Self> {
+        let row = workspace
+            .ledger()
+            .first(Select::all().eq(ProcessContract::ID, id))?;
+        let row = row.ok_or_else(|| {
+            Error::integrity(format!("the ledger lacks the contract {id}"))
+                .with_hint("run `menba fsck`")
+        })?;
+        Ok(Self {
+            kind: row.kind,
+            deterministic: row.deterministic,
+            definition: parse_column(id, &row.definition)?,
+        })
+    }
+
+    /// Absent unless a command ran under it.
+    pub fn environment(&self) -> Result<Option<Environment>> {
+        parse_column(self.id(), &self.definition["environment"].to_string())
     }
 
     pub fn root(&self) -> Digest {

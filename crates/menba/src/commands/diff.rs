@@ -42,11 +42,15 @@ fn write(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
         )));
     }
     for step in &diff.steps {
+        for change in &step.environment {
+            tree.note(dim(format!("step {}: {change}", step.step)));
+        }
         let what = match (step.change, step.code, step.rules) {
             ("changed", ..) if step.curation => "it applies other corrections",
             ("changed", true, true) => "its code and rules changed",
             ("changed", true, false) => "its code changed",
-            ("changed", ..) => "its rules changed",
+            ("changed", false, true) => "its rules changed",
+            ("changed", false, false) => continue,
             (change, ..) => change,
         };
         tree.note(dim(format!("step {}: {what}", step.step)));

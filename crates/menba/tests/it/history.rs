@@ -271,7 +271,7 @@ fn an_interactive_assertion_can_be_cited_and_never_changes() {
 }
 
 /// Serves one body on loopback for as long as the test lasts.
-fn serve(status: &'static str, body: &'static str) -> String {
+pub fn serve(status: &'static str, body: &'static str) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     std::thread::spawn(move || {
@@ -292,7 +292,7 @@ fn serve(status: &'static str, body: &'static str) -> String {
     address.to_string()
 }
 
-fn fetching(address: &str, more: &str) -> Workspace {
+pub fn fetching(address: &str, more: &str) -> Workspace {
     let workspace = Workspace::small();
     fs::remove_dir_all(workspace.path("raw")).unwrap();
     let fetch =
@@ -301,7 +301,7 @@ fn fetching(address: &str, more: &str) -> Workspace {
     workspace
 }
 
-fn acquisitions(workspace: &Workspace) -> Vec<Value> {
+pub fn acquisitions(workspace: &Workspace) -> Vec<Value> {
     let log = ask(workspace, &["log"]);
     log["runs"]
         .as_array()

@@ -5,10 +5,13 @@ mod altered_graph;
 #[cfg(feature = "arch")]
 mod arch;
 mod authority;
+mod capture;
 mod check;
 mod corpus;
 mod curation;
 mod diff;
+#[cfg(target_os = "linux")]
+mod environment;
 mod gate_support;
 mod history;
 mod init;

@@ -215,18 +215,6 @@ fn a_flood_of_output_is_cut() {
     assert!(outcome.stderr.lines().count() < 300);
 }
 
-#[test]
-fn a_database_with_an_open_log_is_refused() {
-    let workspace = Workspace::new();
-    workspace.write(
-        "menba.yaml",
-        "menba: 1\nproject: p\nsources:\n  s: { files: { \"a.db#t\": {} } }\n",
-    );
-    workspace.write("a.db", "");
-    workspace.write("a.db-wal", "pages");
-    workspace.menba(&["run"]).expect(2).says("`a.db-wal`");
-}
-
 /// Changes the ledger's copy of a file, and not its size.
 fn damage_blob_of(workspace: &Workspace, file: &str, from: &str, to: &str) {
     let text = workspace.read(file);

@@ -26,8 +26,10 @@ menba_model::vocabulary! {
         Curation = "curation",
         /// A source differs.
         Source = "source",
-        /// The command, code or environment of a step on its way differs.
+        /// The command, code or settings of a step on its way differs.
         Code = "code",
+        /// A program, package or tool that a step on its way ran with differs.
+        Environment = "environment",
         /// menba.yaml differs in how it keys, releases or excludes the record.
         Rule = "rule",
         /// Nothing in the scopes explains it: a step is not deterministic, or the cause is private.
@@ -58,6 +60,7 @@ pub(super) struct FileCauses<'a> {
     causes: &'a Causes<'a>,
     files: [Option<&'a File>; 2],
     code: bool,
+    environment: bool,
     redeclared: bool,
     fallback: Cause,
 }
@@ -127,9 +130,13 @@ impl<'a> Causes<'a> {
 
     pub fn of_file(&'a self, files: [Option<&'a File>; 2]) -> FileCauses<'a> {
         let (mut code, mut recaptured, mut withheld) = (false, false, [0; 2]);
+        let mut environment = false;
         for (side, file) in files.into_iter().enumerate() {
             for run in file.map_or(Vec::new(), |file| runs_behind(self.views[side], file)) {
-                code |= self.steps.iter().any(|it| it.step == run.step && it.code);
+                for step in self.steps.iter().filter(|it| it.step == run.step) {
+                    code |= step.code;
+                    environment |= !step.environment.is_empty();
+                }
                 for input in &run.inputs {
                     recaptured |= self.recaptured.contains(&input.file);
                     withheld[side] += input.withheld.map_or(0, |rows| rows.count);
@@ -141,6 +148,7 @@ impl<'a> Causes<'a> {
             causes: self,
             files,
             code,
+            environment,
             redeclared: match files {
                 [Some(old), Some(new)] => old.profile != new.profile,
                 _ => true,
@@ -177,6 +185,7 @@ impl FileCauses<'_> {
             (Cause::Curation, reaches(|it| &it.curation)),
             (Cause::Source, reaches(|it| &it.source)),
             (Cause::Code, self.code),
+            (Cause::Environment, self.environment),
             (Cause::Rule, self.redeclared || reaches(|it| &it.rule)),
         ];
         let found = found.into_iter().filter(|(_, holds)| *holds);
@@ -218,19 +227,27 @@ fn step_diffs(before: &View, after: &View) -> Vec<StepDiff> {
     }
     let mut diffs: Vec<StepDiff> = Vec::new();
     for run in after.graph().runs.iter().chain(&before.graph().runs) {
+        let mut environment = Vec::new();
         let (change, code, rules) = match (run_of(before, &run.step), run_of(after, &run.step)) {
             (Some(old), Some(new)) => match (&old.seal, &new.seal) {
-                (Some(old), Some(new)) => (
-                    "changed",
-                    old.contract != new.contract,
-                    old.rules != new.rules,
-                ),
+                (Some(old), Some(new)) => {
+                    if let (Some(old), Some(new)) = (&old.environment, &new.environment) {
+                        environment = old.changes(new);
+                    }
+                    (
+                        "changed",
+                        old.recipe() != new.recipe(),
+                        old.rules != new.rules,
+                    )
+                }
                 _ => continue,
             },
             (None, _) => ("added", true, false),
             (_, None) => ("removed", true, false),
         };
-        if (code || rules) && diffs.iter().all(|diff| diff.step != run.step) {
+        if (code || rules || !environment.is_empty())
+            && diffs.iter().all(|diff| diff.step != run.step)
+        {
             let mut sides = [before, after]
                 .into_iter()
                 .filter_map(|view| run_of(view, &run.step));
@@ -240,6 +257,7 @@ fn step_diffs(before: &View, after: &View) -> Vec<StepDiff> {
                 change,
                 code: code && !curation,
                 rules: rules && !curation,
+                environment,
                 curation,
             });
         }

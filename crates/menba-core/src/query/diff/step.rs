@@ -16,6 +16,9 @@ pub struct StepDiff {
     pub change: &'static str,
     pub code: bool,
     pub rules: bool,
+    /// What changed among the programs, packages and tools that it ran with, in words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub environment: Vec<String>,
     /// It is a `curate` step, and applies another release or none.
     pub curation: bool,
 }
