@@ -45,6 +45,17 @@ ADDED_IN_V2 = [
     ("terms", "license"),
     ("terms", "records"),
     ("terms", "source"),
+    ("account", "tested:tested"),
+    ("tested", "assurance"),
+    ("tested", "trial:trial"),
+    ("tested", "context"),
+    ("tested", "unchecked_exclusions"),
+    ("link", "context"),
+    ("link", "trial:trial"),
+    ("trial", "verdict"),
+    ("trial", "records"),
+    ("trial", "why"),
+    ("exclusion", "unchecked"),
 ]
 FORMATS = ("menba-bundle-v1", "menba-bundle-v2")
 BLOCKING_SETS = [

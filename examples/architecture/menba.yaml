@@ -20,6 +20,7 @@ steps:
           catalog/*.yaml: { by: reported }
       out/catalog.concepts.jsonl:
         key: iri
+        context: [line]
         from:
           catalog/*.yaml: { by: reported }
   lending:
@@ -31,6 +32,7 @@ steps:
           lending.bpmn: { by: reported }
       out/lending.concepts.jsonl:
         key: iri
+        context: [line]
         from:
           lending.bpmn: { by: reported }
 

@@ -62,12 +62,56 @@ class BlockingSet:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Trial:
+    """What rerunning a step showed: `confirmed` on so many `records`, or `untested` and `why`."""
+
+    verdict: str
+    records: int | None = None
+    why: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepLineage:
+    """What the lineage of one step rests on, at its weakest."""
+
+    step: str
+    assurance: str
+    """`declared`, `checked` against the bytes, or `confirmed` by a trial."""
+    trial: Trial | None = None
+    unchecked_exclusions: tuple[str, ...] = ()
+    summary: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """Fields that also depend on every record of an input.
+
+    In a trace, `file` is that input. In `why`, it is the output that has the fields.
+    """
+
+    fields: tuple[str, ...]
+    file: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Citation:
+    """How a record cites one input of its step."""
+
+    file: str
+    basis: str
+    assurance: str
+    trial: Trial | None = None
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Check:
     """True if the candidate can be published."""
 
     candidate: str
     publishable: bool
     limitations: tuple[str, ...]
+    lineage: tuple[StepLineage, ...] = ()
     blocking: Mapping[str, BlockingSet]
     """Every set by its name, the empty ones too."""
     json: Mapping[str, Any] = field(repr=False)
@@ -85,6 +129,7 @@ class Verification:
     """Whether one of the keys in `trust` signed it."""
     release: str | None = None
     problems: tuple[str, ...]
+    lineage: tuple[StepLineage, ...] = ()
     json: Mapping[str, Any] = field(repr=False)
 
     def __bool__(self) -> bool:
@@ -135,6 +180,8 @@ class TracedRecord:
     source_count: int
     sources: tuple[Source, ...]
     assertions: tuple[Assertion, ...]
+    from_: tuple[Citation, ...] = ()
+    context: tuple[Context, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,6 +235,7 @@ class ExplainedRecord:
     used_by: tuple[Use, ...]
     excluded_count: int
     excluded: tuple[Exclusion, ...]
+    context: tuple[Context, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,8 @@ pub struct StepAssurance {
     /// The weakest of its rules, those about opaque files included.
     #[serde(flatten)]
     pub tested: Tested,
+    /// The same in words.
+    pub summary: String,
     /// Those between files that are shown.
     pub rules: Vec<RuleAssurance>,
 }
@@ -27,21 +29,17 @@ pub struct RuleAssurance {
     pub context: Vec<String>,
 }
 
-impl StepAssurance {
-    /// As in "confirmed by a trial on 12 records".
-    pub fn describe(&self) -> String {
-        let tested = &self.tested;
-        let mut words = tested.assurance.describe(tested.trial);
-        if tested.context {
-            words.push_str("; some fields depend on whole inputs");
-        }
-        if !tested.unchecked_exclusions.is_empty() {
-            let reasons = tested.unchecked_exclusions.iter();
-            let reasons: Vec<_> = reasons.copied().map(ExclusionReason::as_str).collect();
-            words.push_str(&format!("; no rule tests {}", reasons.join(", ")));
-        }
-        words
+fn in_words(tested: &Tested) -> String {
+    let mut words = tested.assurance.describe(tested.trial);
+    if tested.context {
+        words.push_str("; some fields depend on whole inputs");
     }
+    if !tested.unchecked_exclusions.is_empty() {
+        let reasons = tested.unchecked_exclusions.iter();
+        let reasons: Vec<_> = reasons.copied().map(ExclusionReason::as_str).collect();
+        words.push_str(&format!("; no rule tests {}", reasons.join(", ")));
+    }
+    words
 }
 
 /// For each step behind a candidate's release, in dependency order. A bundle of format 1 has none.
@@ -62,6 +60,7 @@ pub fn assurances(graph: &Graph) -> Vec<StepAssurance> {
         let links = links.filter(|link| link.via.is_none() && claimed.contains(&link.output));
         Some(StepAssurance {
             step: run.step.clone(),
+            summary: in_words(run.account.tested.as_ref()?),
             tested: run.account.tested.clone()?,
             rules: links.filter_map(rule).collect(),
         })

@@ -17,7 +17,7 @@ use crate::recheck::recheck;
 use crate::sequence::{self, ATTESTATION_FORMAT, PublicAttestation};
 use crate::signature::{self, MANIFEST_NAMESPACE, PublicKey, Trust};
 use crate::validate::validate_bundle;
-use crate::{Bundle, Evidence, Finding, tally};
+use crate::{Bundle, Evidence, Finding, StepAssurance, assurances, tally};
 
 /// The most problems of one kind that are spelled out.
 const LISTED: usize = 20;
@@ -36,6 +36,8 @@ pub struct Verdict {
     pub problems: Vec<String>,
     /// What the release says that it does not prove.
     pub limitations: Vec<ExplainedLimitation>,
+    /// What the signer says that each step's lineage rests on.
+    pub lineage: Vec<StepAssurance>,
 }
 
 /// Checks the signature, every file, and the closure. A signer outside `trust` is a problem.
@@ -115,6 +117,7 @@ impl Verdict {
             self.add_findings(&recheck(&bundle, &trail)?, bundle.graph(), &bundle);
         }
         self.limitations = ExplainedLimitation::all_of(&release_of(bundle.graph())?.limitations);
+        self.lineage = assurances(bundle.graph());
         Ok(Some(bundle))
     }
 

@@ -2,18 +2,40 @@
 
 use std::path::Path;
 
+use menba_closure::Finding;
+use menba_closure::graph::Graph;
 use menba_model::{ReleaseName, Result};
 use menba_release::{
     Attempt, Checked, Publication, approve_and_publish_cut, check_cut, publish_cut,
     require_pinned_ledger,
 };
-use menba_workspace::Workspace;
+use menba_run::{pipeline_with_imports, try_candidate};
+use menba_workspace::{Observer, Workspace};
 
 use crate::candidate::cut_candidate;
 
-pub(crate) fn check(workspace: &Workspace, name: &str, limit: usize) -> Result<Checked> {
+/// A candidate with the verdicts of its trials. One that is out of date is not worth a rerun.
+pub(crate) fn tried_candidate(
+    workspace: &Workspace,
+    name: &str,
+    observer: &dyn Observer,
+) -> Result<(Graph, Vec<Finding>)> {
+    let (mut graph, mut findings) = cut_candidate(workspace, name)?;
+    let (pipeline, is_current) = (pipeline_with_imports(workspace)?, findings.is_empty());
+    findings.extend(try_candidate(
+        workspace, &pipeline, &mut graph, is_current, observer,
+    )?);
+    Ok((graph, findings))
+}
+
+pub(crate) fn check(
+    workspace: &Workspace,
+    name: &str,
+    limit: usize,
+    observer: &dyn Observer,
+) -> Result<Checked> {
     let _pin = workspace.pin()?;
-    let (graph, findings) = cut_candidate(workspace, name)?;
+    let (graph, findings) = tried_candidate(workspace, name, observer)?;
     check_cut(workspace, name, &graph, findings, limit)
 }
 
@@ -21,10 +43,11 @@ pub(crate) fn publish(
     workspace: &Workspace,
     release: &ReleaseName,
     out: &Path,
+    observer: &dyn Observer,
 ) -> Result<Publication> {
     let _pin = workspace.pin()?;
     require_pinned_ledger(workspace)?;
-    let (graph, findings) = cut_candidate(workspace, release.name())?;
+    let (graph, findings) = tried_candidate(workspace, release.name(), observer)?;
     publish_cut(workspace, release, out, &graph, &findings)
 }
 
@@ -32,9 +55,10 @@ pub(crate) fn approve_and_publish(
     workspace: &Workspace,
     release: &ReleaseName,
     out: &Path,
+    observer: &dyn Observer,
 ) -> Result<Attempt> {
     let _pin = workspace.pin()?;
     require_pinned_ledger(workspace)?;
-    let (graph, findings) = cut_candidate(workspace, release.name())?;
+    let (graph, findings) = tried_candidate(workspace, release.name(), observer)?;
     approve_and_publish_cut(workspace, release, out, &graph, &findings)
 }

@@ -70,7 +70,17 @@ impl Project {
     /// Freezes the release `name` as the last run left it, and lists at most `limit` items of each
     /// blocking set (0 for all). A blocked candidate is an answer, not an error.
     pub fn check(&self, name: &str, limit: usize) -> Result<Checked> {
-        gate::check(&self.workspace, name, limit)
+        self.check_observed(name, limit, &())
+    }
+
+    /// As [`Self::check`]. The observer hears of the trials, and can stop them.
+    pub fn check_observed(
+        &self,
+        name: &str,
+        limit: usize,
+        observer: &dyn Observer,
+    ) -> Result<Checked> {
+        gate::check(&self.workspace, name, limit, observer)
     }
 
     /// Signs a publishable candidate into the registry as this version, with the user's key.
@@ -82,12 +92,22 @@ impl Project {
     ///
     /// The workspace must still be what was approved. Repeating it completes or confirms it.
     pub fn publish(&self, release: &ReleaseName, out: &Path) -> Result<Publication> {
-        gate::publish(&self.workspace, release, out)
+        gate::publish(&self.workspace, release, out, &())
     }
 
     /// Checks and approves, unless the version is published already, and then publishes.
     pub fn approve_and_publish(&self, release: &ReleaseName, out: &Path) -> Result<Attempt> {
-        gate::approve_and_publish(&self.workspace, release, out)
+        self.approve_and_publish_observed(release, out, &())
+    }
+
+    /// As [`Self::approve_and_publish`]. The observer hears of the trials, and can stop them.
+    pub fn approve_and_publish_observed(
+        &self,
+        release: &ReleaseName,
+        out: &Path,
+        observer: &dyn Observer,
+    ) -> Result<Attempt> {
+        gate::approve_and_publish(&self.workspace, release, out, observer)
     }
 
     /// Writes a new folder that `verify --audit` checks against the release's bundle.

@@ -23,6 +23,8 @@ struct Taken {
     of: Option<(usize, Vec<(Row, Row)>)>,
     assertion: Option<AssertionId>,
     note: Option<String>,
+    /// The rows for which no rule tests the reason.
+    untested: RecordSet,
 }
 
 impl Taken {
@@ -33,6 +35,7 @@ impl Taken {
             of: None,
             assertion: None,
             note: None,
+            untested: RecordSet::new(),
         }
     }
 }
@@ -136,8 +139,14 @@ impl Intake<'_> {
             if kind.reason == ExclusionReason::Duplicate {
                 duplicates::check(facts, kind, &pairs, cited, outcome)?;
             }
-            let rows = pairs.iter().map(|pair| pair.0).collect();
+            let rows: RecordSet = pairs.iter().map(|pair| pair.0).collect();
+            let is_compared = kind.reason == ExclusionReason::Duplicate && kind.assertion.is_none();
             self.take(Taken {
+                untested: if is_compared {
+                    RecordSet::new()
+                } else {
+                    rows.clone()
+                },
                 of: kind.of.map(|of| (of, pairs)),
                 assertion: kind.assertion,
                 ..Taken::new(kind.reason, rows)
@@ -159,6 +168,10 @@ impl Intake<'_> {
             let mut taken = match &rule.takes {
                 Excluded::Where(_) => {
                     let passing = passing.next().expect("each `where` rule was loaded");
+                    // It also bears out a report that gives the same reason.
+                    for reported in self.taken.iter_mut().filter(|it| it.reason == rule.reason) {
+                        reported.untested -= passing;
+                    }
                     Taken::new(rule.reason, passing & &self.open)
                 }
                 Excluded::Same(fields) => self.same_as_cited(fields),
@@ -183,7 +196,10 @@ impl Intake<'_> {
                             "find out why the step drops them, then add a rule that says so, or raise `rest`",
                         );
                     }
-                    Taken::new(rule.reason, left)
+                    Taken {
+                        untested: left.clone(),
+                        ..Taken::new(rule.reason, left)
+                    }
                 }
             };
             taken.note.clone_from(&rule.note);
@@ -244,7 +260,7 @@ impl Intake<'_> {
                 of,
                 assertion: taken.assertion,
                 note: taken.note,
-                unchecked: false,
+                unchecked: taken.reason != ExclusionReason::Unused && !taken.untested.is_empty(),
             });
         }
         outcome.account.partitions.push(Partition {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use menba_closure::graph::Graph;
-use menba_closure::{Blocking, Bundle, BundleFormat, Finding, PrivacyNotes, Report, Request, Sink};
+use menba_closure::{Blocking, Bundle, BundleFormat, Finding, PrivacyNotes, Report, Request, Sink, StepAssurance, assurances};
 use menba_model::rows::{ProvenanceClosureReport, ReleaseCandidate, ValidationAttestation};
 use menba_model::vocabulary::{BlockingSet, EndpointKind, Limitation, ValidationResult};
 use menba_model::{CandidateId, Digest, Error, Id, Result, canonical, contract};
@@ -28,6 +28,8 @@ pub struct Checked {
     pub release: String,
     pub publishable: bool,
     pub limitations: Vec<Limitation>,
+    /// What each step's lineage rests on.
+    pub lineage: Vec<StepAssurance>,
     /// All thirteen sets.
     pub blocking: BTreeMap<BlockingSet, Blocking>,
     /// How many values of `private` fields are too short to search for.
@@ -36,12 +38,13 @@ pub struct Checked {
 }
 
 impl Checked {
-    fn new(candidate: CandidateId, release: &str, report: &Report, privacy: &PrivacyNotes) -> Self {
+    fn new(candidate: CandidateId, release: &str, graph: &Graph, report: &Report, privacy: &PrivacyNotes) -> Self {
         Self {
             candidate,
             release: release.into(),
             publishable: report.publishable,
             limitations: report.limitations.clone(),
+            lineage: assurances(graph),
             blocking: report.blocking.clone(),
             unsearched_private_values: report.unsearched_private_values,
             privacy: privacy.clone(),
@@ -65,12 +68,7 @@ pub fn check_cut(
         && frozen.report().publishable
     {
         rehash(workspace, &frozen)?;
-        return Ok(Checked::new(
-            id,
-            name,
-            frozen.report(),
-            &frozen.contents.privacy,
-        ));
+        return Ok(Checked::new(id, name, graph, frozen.report(), &frozen.contents.privacy));
     }
     let graph = workspace.load_graph(stored)?;
     let earlier = dependencies(workspace, &graph)?;
@@ -95,7 +93,7 @@ pub fn check_cut(
             limit.max(STORED_ITEMS)
         },
     })?;
-    let mut checked = Checked::new(id, name, &report, &privacy);
+    let mut checked = Checked::new(id, name, &graph, &report, &privacy);
     if limit > 0 {
         truncate(&mut checked.blocking, limit);
     }

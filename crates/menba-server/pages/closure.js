@@ -86,6 +86,11 @@ export async function closurePage({ scope }) {
             ? limitations.map((code) => [badge(words(code), "warn"), " "])
             : "None",
         ],
+        [
+          "Lineage",
+          summary.lineage.length > 0 &&
+            summary.lineage.map((it) => el("p", {}, text(it.step), ": ", prose(it.summary))),
+        ],
         ["Validator", text(summary.validator)],
         ["Candidate", root(summary.scope.candidate)],
         ["Private root", root(summary.private_root)],

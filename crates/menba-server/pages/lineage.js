@@ -40,14 +40,26 @@ const BASES = {
   match: "matched",
   position: "by position",
   reported: "reported by the step",
+  experiment: "by experiment",
   curation: "by curation",
   whole: "read as a whole",
   undeclared: "has no rule",
 };
 
 /** @param {Branch} branch */
+function assurance({ assurance, trial }) {
+  if (assurance === "confirmed") {
+    const sample = trial?.records ? ` on ${counted(trial.records, "record")}` : "";
+    return badge(`confirmed by a trial${sample}`, "good");
+  }
+  const level = assurance === "checked" ? "checked against the bytes" : "declared";
+  return trial?.why ? badge(`${level}; untested: ${words(trial.why)}`, "warn") : badge(level);
+}
+
+/** @param {Branch} branch */
 const citation = (branch) => [
   badge(BASES[branch.basis], branch.basis === "undeclared" ? "bad" : "good"),
+  !branch.whole && assurance(branch),
   branch.class && badge([text(branch.source), ` · ${branch.class}`]),
 ];
 
@@ -82,6 +94,12 @@ function node(record, scope, citer) {
     ],
     [
       ...branches.flatMap((each) => cited(record, each, scope)),
+      ...(record.context ?? []).map(({ fields, file }) =>
+        twig([
+          el("h3", {}, "Context: all of ", el("code", {}, text(file))),
+          muted(["It bears on ", text(fields.join(", ")), "."]),
+        ]),
+      ),
       ...(record.restricted ?? []).map(() =>
         twig([
           el("h3", {}, "Restricted evidence"),

@@ -59,6 +59,7 @@ interface Assertion {
 interface Lineage extends RecordInfo {
   run?: { step: string };
   from?: Branch[];
+  context?: { fields: string[]; file: string }[];
   restricted?: { id: string }[];
   asserted?: Assertion[];
   continues?: { release: string; record: Lineage | null };
@@ -69,6 +70,8 @@ interface Branch {
   source: string | null;
   class: string | null;
   basis: string;
+  assurance: string;
+  trial: { verdict: string; records?: number; why?: string } | null;
   copies: Pairs;
   whole: boolean;
   count: number;
@@ -139,6 +142,7 @@ interface Summary {
   steps: Step[];
   publishable?: boolean;
   limitations?: string[];
+  lineage: { step: string; summary: string }[];
   blocking?: Record<string, { count: number; items: Blocker[] }>;
   validator?: string;
   public_root?: string;

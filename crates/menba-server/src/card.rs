@@ -191,6 +191,18 @@ fn assurance(summary: &Summary, html: &mut String) -> fmt::Result {
         number(faults),
         report.blocking.len()
     )?;
+    if !summary.lineage.is_empty() {
+        html.push_str("<h3>Lineage</h3><ul>");
+        for step in &summary.lineage {
+            write!(
+                html,
+                "<li>{}: {}</li>",
+                Text(&step.step),
+                Text(&step.summary)
+            )?;
+        }
+        html.push_str("</ul>");
+    }
     if !report.limitations.is_empty() {
         html.push_str("<h3>Limitations</h3><ul>");
         for limitation in &report.limitations {

@@ -19,6 +19,7 @@ steps:
   join:
     run: sh join.sh
     code: [join.sh]
+    trial: on # needed only with unconfined_run
     inputs: [raw/springs.csv, raw/valleys.csv]
     outputs:
       out/springs.csv:

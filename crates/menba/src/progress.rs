@@ -26,13 +26,19 @@ pub struct Progress<'a> {
 
 impl<'a> Progress<'a> {
     pub fn new(ui: &'a Ui) -> Result<Self> {
-        let cancelled = Arc::new(AtomicBool::new(false));
+        let progress = Self::bars_only(ui);
+        let cancelled = &progress.cancelled;
         for signal in [SIGINT, SIGTERM] {
             // The second signal ends the process at once.
             signal_hook::flag::register_conditional_default(signal, cancelled.clone())
                 .and_then(|_| signal_hook::flag::register(signal, cancelled.clone()))
                 .map_err(|cause| Error::io(format!("cannot listen for Ctrl-C: {cause}")))?;
         }
+        Ok(progress)
+    }
+
+    /// Leaves Ctrl-C to end the process at once, for work that is safe to kill.
+    pub fn bars_only(ui: &'a Ui) -> Self {
         let target = if ui.is_quiet() {
             ProgressDrawTarget::hidden()
         } else {
@@ -41,14 +47,14 @@ impl<'a> Progress<'a> {
         let bars = MultiProgress::with_draw_target(target);
         let overall = bars
             .add(ProgressBar::new(0).with_style(style("{bar:30.cyan/dim} {pos}/{len} {elapsed}")));
-        Ok(Self {
+        Self {
             ui,
             bars,
             overall,
             tasks: Mutex::default(),
             lines: Mutex::default(),
-            cancelled,
-        })
+            cancelled: Arc::default(),
+        }
     }
 
     /// Whether the user has seen a step's whole log. A `curate` step has one without printing it.

@@ -97,6 +97,17 @@ pub(crate) const ADDED_IN_V2: &[(&str, &str)] = &[
     ("terms", "license"),
     ("terms", "records"),
     ("terms", "source"),
+    ("account", "tested:tested"),
+    ("tested", "assurance"),
+    ("tested", "trial:trial"),
+    ("tested", "context"),
+    ("tested", "unchecked_exclusions"),
+    ("link", "context"),
+    ("link", "trial:trial"),
+    ("trial", "verdict"),
+    ("trial", "records"),
+    ("trial", "why"),
+    ("exclusion", "unchecked"),
 ];
 
 pub(crate) fn check(graph: &Graph, format: BundleFormat) -> Vec<Finding> {

@@ -14,7 +14,7 @@ use crate::query::keys::Keys;
 use crate::query::open::release_view;
 use crate::query::record::{Pick, if_available};
 use crate::query::walk::Reached;
-use crate::query::{RecordInfo, ScopeInfo, Selection, View, WithdrawalNotice};
+use crate::query::{Influence, RecordInfo, ScopeInfo, Selection, View, WithdrawalNotice};
 
 /// What an impact question starts from.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,6 +59,9 @@ pub struct Impact {
     pub duplicates: Vec<ReachedFile>,
     /// What it reaches in the scope, in the order of the steps.
     pub outputs: Vec<ReachedFile>,
+    /// The fields in `context` that it may change in the scope, in records that do not cite it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<Influence>,
     /// The published releases that it reaches, as `NAME@VERSION`.
     pub releases: Vec<String>,
     /// The same releases, with what it reaches in each.
@@ -85,8 +88,10 @@ pub struct ReachedFile {
 #[non_exhaustive]
 pub struct AffectedRelease {
     pub release: String,
-    /// Its released outputs that are reached. None, if only a fixture is.
+    /// Its released outputs that are reached. None, if only a fixture or `context` is.
     pub outputs: Vec<ReachedFile>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<Influence>,
     pub withdrawals: Vec<WithdrawalNotice>,
 }
 
@@ -226,6 +231,7 @@ impl Impact {
             missing: Vec::new(),
             duplicates: Vec::new(),
             outputs: Vec::new(),
+            context: Vec::new(),
             releases: Vec::new(),
             affected: Vec::new(),
             unsearched: Vec::new(),
@@ -246,6 +252,7 @@ impl Impact {
                 if_available(known_duplicates(view.graph(), view.evidence(), &seeds.rows))?;
             self.duplicates = view.listed_files(&duplicates.unwrap_or_default(), page)?;
         }
+        self.context = view.influences(&view.forward_in_context(seeds.rows.clone())?)?;
         self.outputs = view.reached_files(seeds.rows, page)?;
         Ok(())
     }
@@ -255,13 +262,18 @@ impl Impact {
             return Ok(());
         };
         let in_fixture = !view.fixtures_in(&view.forward(seeds.clone())?)?.is_empty();
+        let in_context = view.forward_in_context(seeds.clone())?;
         let mut outputs = view.reached_files(seeds, page)?;
         outputs.retain(|output| output.r#final);
-        if in_fixture || !outputs.is_empty() {
+        let context = view.influences(&in_context)?;
+        let is_influenced =
+            !context.is_empty() && view.roots.iter().any(|it| in_context.contains_key(it));
+        if in_fixture || is_influenced || !outputs.is_empty() {
             self.releases.push(release.clone());
             self.affected.push(AffectedRelease {
                 release: release.clone(),
                 outputs,
+                context,
                 withdrawals: view.scope.withdrawals.clone(),
             });
         }

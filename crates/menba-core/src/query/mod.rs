@@ -15,6 +15,7 @@
 
 mod browse;
 mod catalog;
+mod context;
 mod counterpart;
 mod diff;
 mod duplicates;
@@ -37,6 +38,7 @@ mod why;
 pub use browse::{Band, Listing};
 pub use catalog::{CandidateEntry, Catalog};
 pub(crate) use catalog::{catalog, public_catalog, withdrawal_count};
+pub use context::{DependsOnAll, Influence};
 pub use diff::{Cause, Change, Diff, FieldChange, FileDiff, StepDiff};
 pub(crate) use duplicates::known_duplicates;
 pub(crate) use history::show;

@@ -103,7 +103,9 @@ fn workspace_view(workspace: &Workspace, selection: Digest) -> Result<View> {
         selection: Some(selection),
         ..ScopeInfo::new(ScopeKind::Workspace)
     };
-    let mut view = ledger_view(workspace, workspace.load_graph(selection)?, scope)?;
+    let mut graph = workspace.load_graph(selection)?;
+    menba_run::recall_verdicts(workspace, &mut graph)?;
+    let mut view = ledger_view(workspace, graph, scope)?;
     // A pipeline file that is being edited must not keep the last run from answering.
     let releases = workspace
         .pipeline()

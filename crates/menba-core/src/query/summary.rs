@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use menba_closure::Report;
-use menba_closure::graph::{File, Run, Source};
+use menba_closure::graph::{Assurance, File, Run, Source, Trial};
+use menba_closure::{Report, StepAssurance, assurances};
 use menba_model::vocabulary::{
     Basis, EvidenceClass, ExclusionReason, ExecutorClass, Role, RunKind, SandboxLevel,
 };
@@ -30,6 +30,8 @@ pub struct Summary {
     /// The closure report. A workspace has none until `check` makes a candidate of it.
     #[serde(flatten)]
     pub report: Option<Report>,
+    /// What each step's lineage rests on. Empty in a workspace.
+    pub lineage: Vec<StepAssurance>,
     /// The attestations and the manifest that vouch for the report.
     pub envelope: Vec<Node>,
 }
@@ -115,6 +117,9 @@ pub struct LinkSummary {
     pub input: String,
     pub role: Role,
     pub basis: Basis,
+    pub assurance: Assurance,
+    pub trial: Option<Trial>,
+    pub context: Vec<String>,
     pub copies: Vec<(String, String)>,
     /// How many pairs of records it joins. Absent for a whole file.
     pub edges: Option<u64>,
@@ -145,6 +150,7 @@ impl View {
             steps: steps.collect::<Result<_>>()?,
             assertions: assertions.collect::<Result<_>>()?,
             report,
+            lineage: assurances(graph),
             envelope: self.envelope.clone(),
         })
     }
@@ -196,6 +202,9 @@ impl View {
                 input: name(&link.input)?,
                 role: link.role,
                 basis: link.basis,
+                assurance: link.assurance(),
+                trial: link.trial,
+                context: link.context.clone(),
                 copies: link.copies.clone(),
                 edges: link.edges.map(|edges| edges.count),
             })

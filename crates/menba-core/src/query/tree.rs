@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use menba_closure::graph::{Decision, File, Link};
+use menba_closure::graph::{Assurance, Decision, File, Link, Trial};
 use menba_model::vocabulary::{Basis, EvidenceClass, Role};
 use menba_model::{AssertionId, Digest, FileId, Result, SourceId};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 
-use crate::query::{RecordInfo, RunRef, View};
+use crate::query::{DependsOnAll, RecordInfo, RunRef, View};
 
 /// A record and what it cites.
 #[derive(Debug, Clone, Serialize)]
@@ -22,6 +22,8 @@ pub struct Lineage {
     /// One for each input that it cites.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub from: Vec<Branch>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<DependsOnAll>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub restricted: Vec<RestrictedBranch>,
     /// The assertions that this record itself cites.
@@ -46,6 +48,9 @@ pub struct Branch {
     pub license: Option<String>,
     pub role: Role,
     pub basis: Basis,
+    pub assurance: Assurance,
+    /// Absent until `check` has tried the link, and for an input that is cited whole.
+    pub trial: Option<Trial>,
     /// Pairs of an output field and the input field that it was checked to copy.
     pub copies: Vec<(String, String)>,
     /// The runs passed in files that the public projection does not show, nearest first.
@@ -116,6 +121,7 @@ impl TreeBuilder {
             record,
             run: None,
             from: Vec::new(),
+            context: Vec::new(),
             restricted: Vec::new(),
             asserted: Vec::new(),
             continues: None,
@@ -138,6 +144,7 @@ impl TreeBuilder {
         let (account, evidence) = (&run.account, view.evidence());
         for link in account.links.iter().filter(|it| it.output == file.id) {
             node.from.extend(self.branch(view, link, row, place)?);
+            node.context.extend(view.context_of(link)?);
         }
         for link in account.restricted.iter().filter(|it| it.output == file.id) {
             if evidence.set(&link.rows)?.contains(row) {
@@ -183,6 +190,8 @@ impl TreeBuilder {
             license: source.and_then(|source| source.license.clone()),
             role: link.role,
             basis: link.basis,
+            assurance: link.assurance(),
+            trial: link.trial,
             copies: link.copies.clone(),
             through: passed
                 .map(|run| Ok(view.run_by_id(*run)?.into()))

@@ -1,6 +1,6 @@
 //! From a record forward to what it is used by, or to the reason why it was left out.
 
-use menba_closure::graph::{Exclusion, Expectation, File, Link, Run};
+use menba_closure::graph::{Assurance, Exclusion, Expectation, File, Link, Run};
 use menba_model::vocabulary::{Basis, ExclusionReason, Role, RunKind};
 use menba_model::{ErrorKind, FileId, Id, Page, Result, RunId};
 use menba_records::{RecordSet, Row};
@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::query::record::Pick;
 use crate::query::walk::Reached;
-use crate::query::{AssertionRef, Node, RecordInfo, ScopeInfo, Selection, View};
+use crate::query::{AssertionRef, Influence, Node, RecordInfo, ScopeInfo, Selection, View};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -44,6 +44,9 @@ pub struct ExplainedRecord {
     /// The steps that read it, and neither cited nor excluded it.
     pub unaccounted: Vec<Unaccounted>,
     pub fixtures: Vec<FixtureUse>,
+    /// The fields in `context` that it may change, cited or not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<Influence>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -66,6 +69,7 @@ pub struct Hop {
     pub run: Option<RunId>,
     pub role: Option<Role>,
     pub basis: Option<Basis>,
+    pub assurance: Option<Assurance>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -82,6 +86,9 @@ pub struct Dropped {
     pub of: Option<Row>,
     pub representative: Option<RecordInfo>,
     pub note: Option<String>,
+    /// Whether no rule tests the reason.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unchecked: bool,
     pub assertion: Option<AssertionRef>,
 }
 
@@ -193,6 +200,7 @@ impl View {
             excluded,
             unaccounted,
             fixtures: self.fixtures_in(&reached)?,
+            context: self.influences(&reached)?,
         })
     }
 
@@ -244,6 +252,7 @@ impl View {
             run: None,
             role: None,
             basis: None,
+            assurance: None,
         };
         let mut path = Vec::new();
         let mut last = hop(end.clone());
@@ -257,6 +266,7 @@ impl View {
                     run: Some(run.id),
                     role: Some(link.role),
                     basis: Some(link.basis),
+                    assurance: Some(link.assurance()),
                     ..last
                 });
                 file = self.file_by_id(link.input)?;
@@ -334,6 +344,7 @@ impl View {
             of: representative.as_ref().map(|record| record.row),
             representative,
             note: exclusion.note.clone(),
+            unchecked: exclusion.unchecked,
             assertion: assertion.transpose()?,
         })
     }

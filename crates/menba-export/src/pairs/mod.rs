@@ -20,7 +20,7 @@ use crate::target::Target;
 
 const FORMAT: &str = "menba-pairs-v1";
 
-const COLUMNS: [(&str, Type); 13] = [
+const COLUMNS: [(&str, Type); 15] = [
     ("output_file", Type::Text),
     ("output_row", Type::Number),
     ("output_key", Type::TextList),
@@ -34,6 +34,8 @@ const COLUMNS: [(&str, Type); 13] = [
     ("role", Type::Text),
     ("basis", Type::Text),
     ("class", Type::Text),
+    ("assurance", Type::Text),
+    ("context", Type::TextList),
 ];
 
 impl Export {
@@ -93,6 +95,8 @@ impl Export {
                     Cell::Text(Some(path.role.as_str())),
                     Cell::Text(path.basis.map(|basis| basis.as_str())),
                     Cell::Text(Some(class.as_str())),
+                    Cell::Text(path.assurance.map(|it| it.as_str())),
+                    Cell::TextList(path.context),
                 ])?;
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use menba_closure::graph::{File, Link, Run};
+use menba_closure::graph::{Assurance, File, Link, Run};
 use menba_model::vocabulary::{Basis, Role};
 use menba_model::{FileId, Result, SourceId};
 use menba_records::{RecordSet, Row};
@@ -28,38 +28,61 @@ impl End {
 
 /// An output record, and something that it rests on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Path {
+pub(super) struct Path<'a> {
     pub output: Row,
     /// Absent once a link on the way depends on a whole file.
     pub cited: Option<Row>,
     pub role: Role,
     /// Of the last link.
     pub basis: Option<Basis>,
+    /// Of the weakest link.
+    pub assurance: Option<Assurance>,
+    /// Of the first link that has any.
+    pub context: &'a [String],
 }
 
-impl Path {
+impl<'a> Path<'a> {
+    fn along(self, link: &'a Link, cited: Option<Row>) -> Self {
+        let own = link.assurance();
+        Self {
+            assurance: Some(self.assurance.map_or(own, |so_far| so_far.min(own))),
+            context: if self.context.is_empty() {
+                &link.context
+            } else {
+                self.context
+            },
+            ..self.onward(cited, link.role, Some(link.basis))
+        }
+    }
+
     /// The source of a boundary is itself a boundary's basis, not the record's content.
     fn onward(self, cited: Option<Row>, role: Role, basis: Option<Basis>) -> Self {
         Self {
-            output: self.output,
             cited,
             role: match self.role {
                 Role::DirectSource | Role::TransformationInput => role,
                 kept => kept,
             },
             basis,
+            ..self
         }
     }
 }
 
 /// Each distinct pair of one of `rows` and a source's record, by output row, file and source row.
 /// Of several paths between a pair, the one with the most direct role stands for all.
-pub(super) fn pairs_of(export: &Export, file: &File, rows: &[Row]) -> Result<Vec<(End, Path)>> {
+pub(super) fn pairs_of<'a>(
+    export: &'a Export,
+    file: &File,
+    rows: &[Row],
+) -> Result<Vec<(End, Path<'a>)>> {
     let start = |&row| Path {
         output: row,
         cited: Some(row),
         role: Role::DirectSource,
         basis: None,
+        assurance: None,
+        context: &[],
     };
     let mut walk = Walk {
         export,
@@ -93,12 +116,12 @@ pub(super) fn pairs_of(export: &Export, file: &File, rows: &[Row]) -> Result<Vec
 struct Walk<'a> {
     export: &'a Export,
     /// By the file that they have come to.
-    waiting: HashMap<FileId, Vec<Path>>,
-    ended: Vec<(End, Path)>,
+    waiting: HashMap<FileId, Vec<Path<'a>>>,
+    ended: Vec<(End, Path<'a>)>,
 }
 
-impl Walk<'_> {
-    fn step_back(&mut self, run: &Run, output: FileId, paths: &[Path]) -> Result<()> {
+impl<'a> Walk<'a> {
+    fn step_back(&mut self, run: &'a Run, output: FileId, paths: &[Path<'a>]) -> Result<()> {
         let account = &run.account;
         for link in account.links.iter().filter(|link| link.output == output) {
             self.follow(link, paths)?;
@@ -112,11 +135,10 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn follow(&mut self, link: &Link, paths: &[Path]) -> Result<()> {
+    fn follow(&mut self, link: &'a Link, paths: &[Path<'a>]) -> Result<()> {
         let evidence = self.export.evidence();
         let onward = self.waiting.entry(link.input).or_default();
-        let mut go_on =
-            |path: &Path, cited| onward.push(path.onward(cited, link.role, Some(link.basis)));
+        let mut go_on = |path: &Path<'a>, cited| onward.push(path.along(link, cited));
         if let Some(edges) = &link.edges {
             let rows = paths.iter().filter_map(|path| path.cited).collect();
             let pairs = evidence.table(edges)?.restrict(&rows)?.pairs()?;

@@ -225,6 +225,8 @@ struct Manner {
     run: RunId,
     role: Option<Role>,
     basis: Option<Basis>,
+    /// Between files only: what the link rests on, or that it is one of `context`.
+    note: Option<&'static str>,
 }
 
 impl Manner {
@@ -232,6 +234,7 @@ impl Manner {
         let role = self.role.map(|role| (ROLE_NAME, role.as_str()));
         role.into_iter()
             .chain(self.basis.map(|basis| (TYPE, basis.as_str())))
+            .chain(self.note.map(|note| (DESCRIPTION, note)))
     }
 }
 

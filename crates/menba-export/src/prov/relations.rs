@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
-use menba_closure::graph::{File, Link, Members, Run};
+use menba_closure::graph::{Assurance, File, Link, Members, Run};
 use menba_model::vocabulary::Basis;
 use menba_model::{FileId, Id, Result};
 use menba_records::{RecordSet, Row};
@@ -96,6 +96,7 @@ impl<'a> Document<'a> {
                 run: run.id,
                 role,
                 basis,
+                note: None,
             };
             let mut between_files = HashSet::new();
             let mut derive_file =
@@ -109,7 +110,11 @@ impl<'a> Document<'a> {
             for link in account.links.iter().filter(|it| it.basis != Basis::None) {
                 let manner = manner(Some(link.role), Some(link.basis));
                 let input = Node::file(self.export.file(link.input)?);
-                derive_file(link.output.into(), input, manner, visit)?;
+                let note = Some(match link.context.is_empty() {
+                    true => link.assurance().as_str(),
+                    false => with_context(link.assurance()),
+                });
+                derive_file(link.output.into(), input, Manner { note, ..manner }, visit)?;
                 self.along(link, input, manner, visit)?;
             }
             let supported = account.supports.iter().map(|it| {
@@ -165,4 +170,12 @@ impl<'a> Document<'a> {
 fn citing(export: &Export, link: &Link) -> Result<RecordSet> {
     let every_input = RecordSet::all(export.file(link.input)?.records.max(1));
     link.forward(export.evidence(), export.file(link.output)?, &every_input)
+}
+
+fn with_context(assurance: Assurance) -> &'static str {
+    match assurance {
+        Assurance::Declared => "declared, with context",
+        Assurance::Checked => "checked, with context",
+        Assurance::Confirmed => "confirmed, with context",
+    }
 }

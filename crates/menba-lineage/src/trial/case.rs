@@ -43,7 +43,9 @@ impl<'a> Case<'a> {
                 let first = table.inputs_of(seen.row)?.into_iter().min();
                 positioned.extend(first.map(|row| (seen, recorded.rank(row))));
             }
-            counters.extend(Counter::all_in(&positioned, Some(input)));
+            // A matched field is the input's own, even where that numbers its records.
+            let found = Counter::all_in(&positioned, Some(input)).into_iter();
+            counters.extend(found.filter(|counter| !claim.matched.contains(&counter.field)));
         }
         Ok(Self {
             trials,

@@ -80,7 +80,30 @@ struct Pass<'a> {
     extra_count: usize,
     answer: Answer,
     /// Those that each of its records bears out.
-    counters: Vec<&'a Counter>,
+    counters: Vec<Suspected<'a>>,
+}
+
+/// A number that may count records, or may be a copied id that equals a position.
+struct Suspected<'a> {
+    counter: &'a Counter,
+    /// What it is in the sampled records.
+    sampled: HashSet<u64>,
+    /// How many more of the rerun's records have one of those if it is a counter than if it is not.
+    gain: i64,
+}
+
+impl Suspected<'_> {
+    /// Whether the record bears it out.
+    fn weigh(&mut self, seen: &Seen, places: Option<&Places>) -> bool {
+        let meaning = self.counter.meaning_in(seen, places);
+        let hits = |it: Option<u64>| i64::from(it.is_some_and(|it| self.sampled.contains(&it)));
+        self.gain += hits(meaning) - hits(self.counter.position_in(seen));
+        meaning.is_some()
+    }
+
+    fn is_counter(&self) -> bool {
+        self.counter.input.is_none() || self.gain > 0
+    }
 }
 
 impl Case<'_> {
@@ -110,7 +133,8 @@ impl Case<'_> {
         let mut pass = self.pass(sampled.clone(), written, &lens)?;
         let answer = pass.answer;
         if !pass.missing.is_empty() && !pass.counters.is_empty() {
-            for counter in pass.counters {
+            let counters = pass.counters.iter().filter(|it| it.is_counter());
+            for counter in counters.map(|it| it.counter) {
                 let mut taken = lens.counters.iter();
                 if !taken.any(|taken| taken.shares_digits_with(counter)) {
                     lens.counters.push(counter);
@@ -156,6 +180,15 @@ impl Case<'_> {
             .iter()
             .flat_map(|seen| pairing.identities(seen))
             .collect();
+        let suspected = |counter| Suspected {
+            counter,
+            sampled: (sampled
+                .iter()
+                .filter_map(|it| Counter::position_in(counter, it)))
+            .collect(),
+            gain: 0,
+        };
+        let counters = self.counters.iter().map(suspected).collect();
         let mut awaited: HashMap<u64, Vec<Seen>> = HashMap::new();
         for seen in sampled {
             awaited.entry(seen.print(context)).or_default().push(seen);
@@ -165,7 +198,7 @@ impl Case<'_> {
             extras: Vec::new(),
             extra_count: 0,
             answer: Answer::default(),
-            counters: self.counters.iter().collect(),
+            counters,
         };
         let mut held = 0;
         let visit = |seen: Seen| {
@@ -173,7 +206,7 @@ impl Case<'_> {
             answer.in_order = xxh3_64_with_seed(&whole, answer.in_order);
             answer.in_any_order = (answer.in_any_order).wrapping_add(xxh3_64_with_seed(&whole, 0));
             pass.counters
-                .retain(|it| it.meaning_in(&seen, lens.places_of(it)).is_some());
+                .retain_mut(|it| it.weigh(&seen, lens.places_of(it.counter)));
             let seen = lens.rerun(seen);
             let waiting = awaited.get_mut(&seen.print(context));
             if waiting.and_then(Vec::pop).is_some() {

@@ -14,7 +14,7 @@ const SLOTS: usize = 6;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Counter {
-    field: String,
+    pub field: String,
     /// Which of the value's runs of digits.
     slot: usize,
     /// The number less the position, which counts from 1.
@@ -59,7 +59,7 @@ impl Counter {
     }
 
     /// The position that the record's number stands for.
-    fn position_in(&self, seen: &Seen) -> Option<u64> {
+    pub fn position_in(&self, seen: &Seen) -> Option<u64> {
         let value = seen.value(&self.field);
         let number: i64 = value[digit_runs(value).nth(self.slot)?].parse().ok()?;
         u64::try_from(number.checked_sub(self.offset)?).ok()

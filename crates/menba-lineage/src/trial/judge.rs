@@ -239,18 +239,22 @@ impl Judge<'_> {
         Ok(Shown::Confirmed(rows.count()))
     }
 
-    /// Many programs fail on an empty file. Two samples that have nothing in common there show as
-    /// much as one that has nothing at all.
-    fn padded(&self, sample: &Sample) -> Result<Option<Vec<Sample>>> {
-        let (mut firsts, mut lasts) = (Vec::new(), Vec::new());
-        for (input, _) in sample.given.iter().filter(|(_, rows)| rows.is_empty()) {
-            let rows = self.case.trials.rows_of(input)?;
-            if rows.count() > 1 {
-                firsts.extend(rows.first().map(|row| (input, row)));
-                lasts.extend(rows.last().map(|row| (input, row)));
+    /// Many programs fail on an empty file, or on very few records. Two reruns that add other
+    /// records, with none of them in common, show as much as one that adds none.
+    fn padded(&mut self, sample: &Sample) -> Result<Option<Vec<Sample>>> {
+        let has_empty = sample.given.values().any(RecordSet::is_empty);
+        let mut halves = [Vec::new(), Vec::new()];
+        for (input, given) in &sample.given {
+            if given.is_empty() || !has_empty {
+                let others = &self.case.trials.rows_of(input)? - given;
+                let others = sample::some_of(&others, &mut self.random);
+                for (place, row) in others.into_iter().enumerate() {
+                    halves[place % 2].push((input, row));
+                }
             }
         }
-        Ok((!firsts.is_empty()).then(|| vec![sample.with(&firsts), sample.with(&lasts)]))
+        let padded = halves.iter().map(|half| sample.with(half));
+        Ok((!halves[1].is_empty()).then(|| padded.collect()))
     }
 
     /// Narrows one input, and leaves the others whole. `why` is what narrowing all of them gave.

@@ -46,7 +46,8 @@ impl Sample {
         let wanted = wanted.min(MOST_SAMPLED);
         let mut inputs = Vec::new();
         for (_, table) in claim.tables() {
-            let most = share(table.inputs()?.count()).min(MOST_GIVEN);
+            let cited = table.inputs()?.count();
+            let most = share(cited).min(cited.max(2) - 1).min(MOST_GIVEN);
             inputs.push((table, most, RecordSet::new()));
         }
         let (mut rows, mut least) = (Vec::new(), None);

@@ -392,11 +392,14 @@ components:
             properties:
               file: *text
               role: *text
-              basis: { enum: [match, position, reported, curation, whole, undeclared] }
+              basis: { enum: [match, position, reported, experiment, curation, whole, undeclared] }
+              assurance: { enum: [declared, checked, confirmed] }
+              trial: { type: [object, "null"], required: [verdict] }
               copies: { type: array, items: *texts }
               whole: *flag
               count: *count
               records: { type: array, items: &lineage { $ref: "#/components/schemas/Lineage" } }
+        context: { type: array, items: { type: object, required: [fields, file] } }
         asserted: &assertions { $ref: "#/components/schemas/Assertions" }
         continues: { type: object, required: [release, manifest, record] }
     Terminal:

@@ -5,6 +5,7 @@ use menba_core::Checked;
 use menba_model::Result;
 
 use crate::context;
+use crate::progress::Progress;
 use crate::ui::{Ui, Verdict, printable};
 
 /// Freeze a candidate of a release, and report what blocks it
@@ -20,7 +21,8 @@ pub struct Args {
 }
 
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
-    let checked = context::project()?.check(&args.name, args.limit)?;
+    let checked =
+        context::project()?.check_observed(&args.name, args.limit, &Progress::bars_only(ui))?;
     ui.answer(&checked, render)?;
     if checked.publishable {
         ui.note(format_args!(
@@ -46,6 +48,7 @@ pub fn render(checked: &Checked, out: &mut dyn Write) -> io::Result<()> {
         out,
         "  closure      {empty} of {all} blocking sets are empty"
     )?;
+    super::assurance::write_steps(&checked.lineage, out)?;
     if !checked.limitations.is_empty() {
         let codes: Vec<&str> = checked.limitations.iter().map(|it| it.as_str()).collect();
         writeln!(out, "  limitations  {}", codes.join(", "))?;

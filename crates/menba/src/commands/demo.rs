@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::ui::{Ui, Verdict, printable};
 
 const PIPELINE: &str = include_str!("../../demo/menba.yaml");
+const SLIP: &str = include_str!("../../demo/join-with-a-slip.sh");
 const FILES: [(&str, &str); 3] = [
     ("join.sh", include_str!("../../demo/join.sh")),
     (
@@ -89,6 +90,18 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
 
     demo.say("The ledger also knows why a row is not there.")?;
     demo.menba("why raw/springs.csv --key S5", 0)?;
+
+    demo.say(
+        "Someone adds a column, and takes it from the wrong row. Every rule still fits the bytes.",
+    )?;
+    let (script, sound) = FILES[0];
+    demo.write(script, SLIP)?;
+    demo.menba("run", 0)?;
+    demo.say("But `check` reruns the script on only the rows that each record cites, and catches the false claim.")?;
+    demo.menba("check springs", 1)?;
+    demo.say("With the old script back, menba reuses its run.")?;
+    demo.write(script, sound)?;
+    demo.menba("run", 0)?;
 
     let folder = demo.folder.display().to_string();
     ui.answer(

@@ -4,6 +4,7 @@ use menba_core::query::{Impact, ReachedFile, Scope, Selection, Subject};
 use menba_model::Result;
 
 use super::args::{Choice, ChoiceArgs, PageArgs, ScopeArgs};
+use super::assurance::influence;
 use crate::context;
 use crate::tree::{Tree, bold, counted, cut, cyan, dim, number, write_scope, yellow};
 use crate::ui::{Ui, Verdict};
@@ -56,7 +57,8 @@ fn write(args: &Args, subject: &Subject, impact: &Impact, out: &mut dyn Write) -
     };
     let mut tree = Tree::new(format!("{}{which} reaches", bold(&args.name)));
     tree.children = impact.outputs.iter().map(with_rows).collect();
-    if impact.outputs.is_empty() {
+    tree.children.extend(impact.context.iter().map(influence));
+    if tree.children.is_empty() {
         let line = format!("no output record in {}", impact.scope);
         tree.children.push(Tree::new(dim(line)));
     }
@@ -69,6 +71,9 @@ fn write(args: &Args, subject: &Subject, impact: &Impact, out: &mut dyn Write) -
             )));
         }
         release.children = affected.outputs.iter().map(counts).collect();
+        release
+            .children
+            .extend(affected.context.iter().map(influence));
         tree.children.push(release);
     }
     for release in &impact.unsearched {

@@ -5,6 +5,7 @@ mod approve;
 mod arch;
 mod args;
 mod assert;
+mod assurance;
 mod authority;
 mod backup;
 mod check;

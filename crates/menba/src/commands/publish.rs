@@ -5,6 +5,7 @@ use menba_core::{Attempt, Compatibility, Publication, PublicationStatus, Release
 use menba_model::Result;
 
 use crate::context;
+use crate::progress::Progress;
 use crate::ui::{Ui, Verdict, printable};
 
 /// Publish an approved release as a signed bundle
@@ -28,7 +29,7 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     let release: ReleaseName = args.release.parse()?;
     let project = context::project()?;
     let attempt = if args.approve {
-        project.approve_and_publish(&release, &args.out)?
+        project.approve_and_publish_observed(&release, &args.out, &Progress::bars_only(ui))?
     } else {
         Attempt::Published(project.publish(&release, &args.out)?)
     };

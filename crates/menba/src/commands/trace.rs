@@ -85,11 +85,24 @@ fn node(lineage: &Lineage, cited: Option<&Branch>) -> Tree {
         about.push("traced above".into());
     }
     let mut tree = Tree::record(&lineage.record, dim(about.join(" · ")));
+    if let Some(branch) = cited {
+        tree.note(dim(branch.assurance.describe(branch.trial)));
+    }
     if lineage.record.values.is_none() {
         tree.note(dim("(this scope does not hold its values)"));
     }
     for branch in &lineage.from {
         hang(branch, &mut tree);
+    }
+    for context in &lineage.context {
+        let verb = if context.fields.len() == 1 {
+            "depends"
+        } else {
+            "depend"
+        };
+        let fields = plain(context.fields.join(", "));
+        let line = format!("{fields} also {verb} on all of {}", bold(&context.file));
+        tree.children.push(Tree::new(line));
     }
     for restricted in &lineage.restricted {
         let about = dim(format!("{} · {}", restricted.role, restricted.id));

@@ -60,6 +60,7 @@ fn render(verdict: &menba_closure::Verdict, out: &mut dyn Write) -> io::Result<(
         out,
         "  every file matches the manifest, and the provenance closes"
     )?;
+    super::assurance::write_steps(&verdict.lineage, out)?;
     if verdict.authenticated {
         writeln!(out, "  the signer is a trusted key")
     } else {

@@ -4,6 +4,7 @@ use menba_core::query::{Dropped, ExplainedRecord, Use, Why};
 use menba_model::Result;
 
 use super::args::{PageArgs, RecordArgs, ScopeArgs, Target};
+use super::assurance::influence;
 use super::trace::assertion;
 use crate::tree::{Tree, bold, dim, green, place, plain, red, write_scope, yellow};
 use crate::ui::{Ui, Verdict};
@@ -73,6 +74,7 @@ fn explained(record: &ExplainedRecord) -> Tree {
     let drops = record.excluded.iter().map(|it| dropped(it, record));
     tree.children.extend(drops);
     tree.more(record.excluded_count, record.excluded.len(), "exclusions");
+    tree.children.extend(record.context.iter().map(influence));
     for gap in &record.unaccounted {
         let mut line = Tree::new(red(format!("unaccounted for in {}", gap.step)));
         line.note(dim("no output cites it and no `excluded` rule takes it"));
@@ -97,10 +99,10 @@ fn used(use_: &Use) -> Tree {
         place(&record.file, record.row, &record.key)
     ));
     for (from, to) in use_.path.iter().zip(use_.path.iter().skip(1)) {
-        if let (Some(step), Some(basis)) = (&to.step, to.basis) {
+        if let (Some(step), Some(basis), Some(assurance)) = (&to.step, to.basis, to.assurance) {
             let (from, to) = ((&from.file, from.row), (&to.file, to.row));
             tree.note(dim(format!(
-                "{step} ({basis}): {} row {} → {} row {}",
+                "{step} ({basis}, {assurance}): {} row {} → {} row {}",
                 from.0, from.1, to.0, to.1
             )));
         }
@@ -122,6 +124,9 @@ fn dropped(dropped: &Dropped, asked: &ExplainedRecord) -> Tree {
     });
     if let Some(note) = &dropped.note {
         tree.note(plain(note));
+    }
+    if dropped.unchecked {
+        tree.note(dim("no rule tests this reason"));
     }
     if let Some(kept) = &dropped.representative {
         tree.children.push(Tree::record(kept, dim("stands for it")));

@@ -70,6 +70,7 @@ fn a_dropped_record_is_a_gap_and_the_limit_cuts_only_the_list() {
     regions is blocked
       candidate    [id]
       closure      12 of 13 blocking sets are empty
+      lineage      filter: confirmed by a trial on 3 records
 
     intake_partition_gaps: 120
       raw/regions.csv: `filter` neither cites it nor says why it is left out

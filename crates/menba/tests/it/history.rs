@@ -207,6 +207,8 @@ fn replay_needs_only_the_ledger_and_names_the_first_difference() {
         " > out",
         " | sed \"s/,AF$/,$(od -An -N8 -tx8 /dev/urandom)/\" > out",
     );
+    let code = "    code: [filter.sh]\n";
+    workspace.edit("menba.yaml", code, &format!("{code}    trial: off\n"));
     run(&workspace, &[], 0);
     publish(&workspace, "2");
     for path in ["raw/regions.csv", "filter.sh"] {

@@ -112,6 +112,7 @@ fn a_private_value_in_an_output_blocks_until_its_field_is_cleared() {
     regions is blocked
       candidate    [id]
       closure      12 of 13 blocking sets are empty
+      lineage      filter: confirmed by a trial on 2 records
       limitations  restricted_evidence, unsearched_private_values
       private values too short to search for: 1
 

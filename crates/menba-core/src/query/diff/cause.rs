@@ -45,6 +45,9 @@ struct Touched {
     curation: Reached,
     /// By a record that the other side's rules exclude.
     rule: Reached,
+    /// Through fields in `context`. These count only where nothing nearer explains a change.
+    source_in_context: Reached,
+    withdrawal_in_context: Reached,
 }
 
 pub(super) struct Causes<'a> {
@@ -77,9 +80,12 @@ impl<'a> Causes<'a> {
         for (side, source) in changed.into_iter().enumerate() {
             let (view, other) = (causes.views[side], causes.views[1 - side]);
             let ruled = |step: &str| causes.steps.iter().any(|it| it.step == step && it.rules);
+            let withheld = withheld_elsewhere(view, other)?;
             causes.touched[side] = Touched {
+                source_in_context: view.forward_in_context(source.clone())?,
+                withdrawal_in_context: view.forward_in_context(withheld.clone())?,
                 source: view.forward(source)?,
-                withdrawal: view.forward(withheld_elsewhere(view, other)?)?,
+                withdrawal: view.forward(withheld)?,
                 curation: view.forward(super::curated::rows(view, other, &causes.steps)?)?,
                 rule: view.forward(excluded_elsewhere(view, other, ruled)?)?,
             };
@@ -190,6 +196,10 @@ impl FileCauses<'_> {
         ];
         let found = found.into_iter().filter(|(_, holds)| *holds);
         let mut causes: Vec<Cause> = found.map(|(cause, _)| cause).collect();
+        if causes.is_empty() {
+            causes.extend(reaches(|it| &it.withdrawal_in_context).then_some(Cause::Withdrawal));
+            causes.extend(reaches(|it| &it.source_in_context).then_some(Cause::Source));
+        }
         if causes.is_empty() {
             causes.push(self.fallback);
         }
