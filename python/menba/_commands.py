@@ -13,7 +13,7 @@ from types import UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin
 
 from menba._report import Key, Record, StrPath, key_text
-from menba.answers import Check, Run, Trace, Verification, Why
+from menba.answers import Check, Learned, Run, Trace, Verification, Why
 
 Answer = TypeVar("Answer")
 
@@ -39,6 +39,14 @@ def run(*steps: str, force: bool = False, project: StrPath = ".") -> Run:
     """
     options = ["--force"] if force else []
     return _ask(Run, project, ["run", *options, "--", *steps], show_progress=True)
+
+
+def learn(
+    *steps: str, replace: bool = False, dry_run: bool = False, project: StrPath = "."
+) -> Learned:
+    """Finds the rules that steps lack and writes them into `menba.yaml`, as `menba learn` does."""
+    options = ["--replace"] * replace + ["--dry-run"] * dry_run
+    return _ask(Learned, project, ["learn", *options, "--", *steps], show_progress=True)
 
 
 def check(name: str, *, limit: int = 100, project: StrPath = ".") -> Check:

@@ -42,6 +42,39 @@ class Run:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LearnedRule:
+    output: str
+    input: str
+    rule: str | None = None
+    """As YAML on one line. `None` if no rule is written."""
+    confirmed: int | None = None
+    """How many records of the output a trial gave again."""
+    reason: str | None = None
+    """Why the rule is `whole`, or why there is none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnedStep:
+    name: str
+    rules: tuple[LearnedRule, ...]
+    reruns: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learned:
+    """True if the steps ran, and each output has a rule for each input, if only `whole`."""
+
+    steps: tuple[LearnedStep, ...]
+    diff: str
+    written: bool
+    json: Mapping[str, Any] = field(repr=False)
+
+    def __bool__(self) -> bool:
+        ran = all(step["status"] not in ("failed", "skipped") for step in self.json["run"]["steps"])
+        return ran and all(rule.rule for step in self.steps for rule in step.rules)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Blocker:
     file: str | None = None
     row: int | None = None

@@ -89,8 +89,9 @@ pub use menba_release::{
     Approval, Attempt, Checked, Compatibility, OutputChange, Publication, PublicationStatus,
 };
 pub use menba_run::{
-    Divergence, OutputReport, Replay, ReplayStatus, ReplayedStep, RunOptions, RunReport, Status,
-    StepReport, StepState, StepStatus,
+    Divergence, LearnOptions, LearnReport, LearnedKey, LearnedRule, LearnedStep, OutputReport,
+    Replay, ReplayStatus, ReplayedStep, RunOptions, RunReport, Status, StepReport, StepState,
+    StepStatus,
 };
 pub use menba_workspace::history::assertions::Statement;
 pub use menba_workspace::history::authority::{Authority, Member};

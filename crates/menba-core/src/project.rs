@@ -8,7 +8,7 @@ use menba_curation::Curation;
 use menba_model::vocabulary::AuthorityRole;
 use menba_model::{AssertionId, CandidateId, Id, Page, ReleaseName, Result, TokenId};
 use menba_release::{Approval, Attempt, Checked, Publication};
-use menba_run::{Replay, RunOptions, RunReport, Status};
+use menba_run::{LearnOptions, LearnReport, Replay, RunOptions, RunReport, Status};
 use menba_workspace::history::assertions::{self, Statement};
 use menba_workspace::history::authority::{self, Authority, Member};
 use menba_workspace::history::tokens::{self, IssuedToken, TokenChecker, TokenInfo};
@@ -49,6 +49,12 @@ impl Project {
     /// steps that it does not touch are still run and kept.
     pub fn run(&self, options: &RunOptions, observer: &dyn Observer) -> Result<RunReport> {
         menba_run::run(&self.workspace, options, observer)
+    }
+
+    /// Runs what is stale, finds the rules and keys that the steps lack, and writes those that a
+    /// trial confirms into `menba.yaml`. The file changes at once or not at all.
+    pub fn learn(&self, options: &LearnOptions, observer: &dyn Observer) -> Result<LearnReport> {
+        menba_run::learn(&self.workspace, options, observer)
     }
 
     /// Compares the project's files with what the last `run` selected. Changes nothing.

@@ -47,7 +47,7 @@ pub fn evaluate(job: &Job<'_>) -> Result<Evaluation> {
     Ok(outcome.finish())
 }
 
-fn step_files<'a>(job: &Job<'a>) -> Result<Vec<StepFile<'a>>> {
+pub(crate) fn step_files<'a>(job: &Job<'a>) -> Result<Vec<StepFile<'a>>> {
     let absent = |name: &str| {
         let step = &job.step.name;
         Error::integrity(format!("the run of `{step}` has no file `{name}`"))

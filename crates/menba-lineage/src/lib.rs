@@ -9,7 +9,9 @@ mod duplicates;
 mod evaluate;
 mod facts;
 mod file;
+mod held;
 mod index;
+pub mod infer;
 mod intake;
 mod job;
 mod join;
@@ -18,7 +20,6 @@ mod members;
 mod near;
 mod outcome;
 mod report;
-mod suggest;
 #[cfg(test)]
 mod tests;
 pub mod trial;

@@ -9,10 +9,10 @@ use menba_pipeline::{FromRule, Output, RecordRule, Selector};
 use menba_records::{RecordSet, Row};
 
 use crate::facts::Facts;
+use crate::join;
 use crate::join::Wanted;
 use crate::outcome::{Outcome, quoted, records};
 use crate::values::{View, via_of};
-use crate::{join, suggest};
 
 /// What the outputs of a run take from one input.
 #[derive(Clone, Default)]
@@ -86,7 +86,7 @@ fn account_for_output(
             cited.whole = true;
             unsupported = RecordSet::new();
         }
-        warn_of_link(facts, (output, input), link.basis, outcome)?;
+        warn_of_link(facts, (output, input), link.basis, outcome);
         outcome.account.links.push(link);
     }
 
@@ -304,14 +304,14 @@ fn warn_of_link(
     (output, input): (usize, usize),
     basis: Basis,
     outcome: &mut Outcome<'_>,
-) -> Result<()> {
+) {
     let reported = facts.reported.edges.get(&(output, input));
     let (output, input) = (&facts.files[output], &facts.files[input]);
     let (name, source) = (output.name(), input.name());
     if basis == Basis::Undeclared {
         outcome.warn(
             format!("`{name}` has no `from` rule for `{source}`, which blocks a release"),
-            suggest::hint(output, input, reported.is_some())?,
+            "run `menba learn`, which finds the rule and tests it",
         );
     } else if let Some(edges) = reported.filter(|_| basis != Basis::Reported) {
         let count = edges.len();
@@ -320,7 +320,6 @@ fn warn_of_link(
             "write `{ by: reported }` to use it",
         );
     }
-    Ok(())
 }
 
 /// A field must equal that of some record that is cited under a rule that copies it. With no such

@@ -90,6 +90,11 @@ impl<'a> Needs<'a> {
         needs
     }
 
+    pub fn only_wheres(self) -> Self {
+        let views = IndexSet::new();
+        Self { views, ..self }
+    }
+
     pub fn add_exact(&mut self, fields: &[String]) {
         self.views
             .extend(fields.iter().map(|field| View::exact(field)));

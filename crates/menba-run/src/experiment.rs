@@ -28,7 +28,7 @@ fn outputs_by_experiment<'a>(step: &'a Step, input: &str) -> impl Iterator<Item 
 }
 
 /// What each `by: experiment` rule of a step gives if the step cannot be rerun.
-fn all_failed(step: &Step, why: Untested) -> Vec<Found> {
+pub(crate) fn all_failed(step: &Step, why: Untested) -> Vec<Found> {
     let mut found = Vec::new();
     for input in step.inputs.iter().map(|input| &input.name) {
         let outputs = outputs_by_experiment(step, input);

@@ -8,6 +8,7 @@ mod execute;
 mod experiment;
 mod foreign;
 mod interrupted;
+mod learn;
 mod place;
 mod recipe;
 mod recorded;
@@ -28,6 +29,7 @@ mod step;
 mod trial;
 
 pub use bound::pipeline_with_imports;
+pub use learn::{LearnOptions, LearnReport, LearnedKey, LearnedRule, LearnedStep, learn};
 pub use recipe::Recipe;
 pub use replay::{Divergence, Replay, ReplayStatus, ReplayedStep, replay};
 pub use report::{OutputReport, RunReport, StepReport, StepStatus};

@@ -2,6 +2,7 @@
 
 use menba_closure::graph::Graph;
 use menba_model::Result;
+use menba_pipeline::Pipeline;
 use menba_workspace::capture::{Capture, Digests};
 use menba_workspace::history::assertions::Assertions;
 use menba_workspace::history::standing::Withdrawals;
@@ -26,17 +27,31 @@ pub fn run(
 ) -> Result<RunReport> {
     let _lock = workspace.lock(observer)?;
     let _pin = workspace.pin()?;
-    let pipeline = pipeline_with_imports(workspace)?;
+    run_locked(
+        workspace,
+        &pipeline_with_imports(workspace)?,
+        options,
+        observer,
+    )
+}
+
+/// For a caller that holds the lock and a pin.
+pub(crate) fn run_locked(
+    workspace: &Workspace,
+    pipeline: &Pipeline,
+    options: &RunOptions,
+    observer: &dyn Observer,
+) -> Result<RunReport> {
     pipeline.check_real_places(workspace.root())?;
     let steps = pipeline.with_upstream(&options.steps)?;
     let synchronized = synchronize(workspace, &pipeline.project)?;
-    let withdrawals = Withdrawals::load(workspace, &pipeline.project, Some(&pipeline))?;
+    let withdrawals = Withdrawals::load(workspace, &pipeline.project, Some(pipeline))?;
     for warning in pipeline
         .warnings
         .iter()
         .cloned()
         .chain(synchronized.warning)
-        .chain(withdrawals.warnings(&pipeline))
+        .chain(withdrawals.warnings(pipeline))
     {
         observer.warn(&warning);
     }
@@ -62,7 +77,7 @@ pub fn run(
     let environments = Environments::load(workspace);
     let runner = Runner {
         workspace,
-        pipeline: &pipeline,
+        pipeline,
         options,
         observer,
         known,
@@ -70,7 +85,7 @@ pub fn run(
         digests: &digests,
         environments: &environments,
         capture: Capture::new(workspace, known, &digests, observer),
-        assertions: Assertions::load(workspace, &pipeline)?,
+        assertions: Assertions::load(workspace, pipeline)?,
         withdrawals,
     };
     let mut current = runner.capture_sources(&steps)?;

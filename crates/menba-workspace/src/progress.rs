@@ -26,6 +26,10 @@ pub enum Event<'a> {
         step: &'a str,
         line: &'a str,
     },
+    /// Something worth a line of its own, such as how long the next piece of work may take.
+    Note {
+        message: &'a str,
+    },
     Warning {
         message: &'a str,
         hint: Option<&'a str>,

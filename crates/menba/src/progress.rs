@@ -119,6 +119,7 @@ impl Observer for Progress<'_> {
                     self.note(format_args!("{step} | (further output is not shown)"));
                 }
             }
+            Event::Note { message } => self.note(message),
             Event::Warning { message, hint } => self.bars.suspend(|| {
                 self.ui.warn(message);
                 hint.inspect(|hint| self.ui.note(format_args!("hint: {hint}")));

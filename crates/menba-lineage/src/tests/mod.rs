@@ -3,7 +3,6 @@ mod from;
 mod naive;
 mod parquet_reports;
 mod reports;
-mod suggestions;
 mod via;
 mod worked;
 
@@ -31,8 +30,8 @@ fn id(name: &str) -> AssertionId {
 
 /// One run of a step, with its files in memory.
 #[derive(Clone, Default)]
-struct Case {
-    pipeline: String,
+pub(crate) struct Case {
+    pub pipeline: String,
     files: BTreeMap<String, Vec<u8>>,
     reports: Vec<(String, Vec<u8>)>,
     withdrawn: Vec<(&'static str, &'static str, Vec<Row>)>,
@@ -40,7 +39,7 @@ struct Case {
 
 impl Case {
     /// `inputs` and `outputs` are the entries of YAML maps from a name to its keys.
-    fn new(inputs: &[(&str, &str)], outputs: &str, excluded: &str) -> Self {
+    pub fn new(inputs: &[(&str, &str)], outputs: &str, excluded: &str) -> Self {
         let files = inputs
             .iter()
             .map(|(name, keys)| format!("'{name}': {{ {keys} }}"));
@@ -87,7 +86,7 @@ impl Case {
         .file("out.jsonl", &output.join("\n"))
     }
 
-    fn file(mut self, path: &str, text: &str) -> Self {
+    pub fn file(mut self, path: &str, text: &str) -> Self {
         self.files.insert(path.into(), text.into());
         self
     }
@@ -103,7 +102,7 @@ impl Case {
         self
     }
 
-    fn capture(&self, pipeline: &Pipeline, name: &str) -> (File, Arc<Dataset>) {
+    pub fn capture(&self, pipeline: &Pipeline, name: &str) -> (File, Arc<Dataset>) {
         let spec = pipeline.file(name).unwrap();
         let belongs = |path: &String| {
             spec.glob()

@@ -64,17 +64,6 @@ fn without(case: &Case, step: &str, edit: impl Fn(&str) -> Option<String>) -> Fo
     .unwrap()
 }
 
-/// With no `from`, menba proposes the rules that the pipeline's author wrote.
-fn assert_proposes(case: &Case, step: &str, rules: [&str; 2]) {
-    let found = without(case, step, |line| {
-        (!line.contains("match:")).then(|| line.to_owned())
-    });
-    for (warning, rule) in found.warnings.iter().zip(rules) {
-        assert!(warning.hint.ends_with(rule), "{}", warning.hint);
-    }
-    assert!(found.warnings.len() >= 2);
-}
-
 #[shared_test]
 fn regions() {
     let case = laid_out("regions", &["join.py"]);
@@ -93,14 +82,6 @@ fn regions() {
     let cut = |piece: &str| without(&case, "join", |line| Some(line.replace(piece, "")));
     assert_eq!(cut(", optional: true").unsupported().len(), 7);
     cut("- { reason: unused, rest: 25% }").warning("38 records of `raw/iso.json`");
-    assert_proposes(
-        &case,
-        "join",
-        [
-            "{ match: { code: code }, copies: { name: name, country: iso_country } }",
-            "{ match: { country: alpha-2 }, copies: { country_name: name }, optional: true }",
-        ],
-    );
 }
 
 #[shared_test]
@@ -134,12 +115,4 @@ fn lexicon() {
         .unwrap()
         .0;
     assert_eq!(reached.inputs_of(deniz).unwrap(), [891, 3189, 3280, 4388]);
-    assert_proposes(
-        &case,
-        "pronounce",
-        [
-            "{ match: { lemma: lemma }, copies: { count: count } }",
-            "{ match: { lemma: word }, many: first, copies: { ipa: ipa } }",
-        ],
-    );
 }

@@ -50,6 +50,10 @@ impl Editor {
         }
     }
 
+    pub fn has_remark(&self, path: &[&str], mark: &str) -> bool {
+        Text::of(&self.text).is_some_and(|text| text.remark(path, mark, None).is_some())
+    }
+
     fn change(&mut self, path: &[&str], value: Option<&Value>) -> Result<()> {
         let before = meaning(&self.text)?;
         let mut wanted = before.clone();

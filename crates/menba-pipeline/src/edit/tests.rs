@@ -133,6 +133,7 @@ fn a_remark_replaces_only_its_like() {
         editor.text(),
         "a: 1  # why: one two\nb: 2 # mine\nc: { d: 3 }\n"
     );
+    assert!(editor.has_remark(&["a"], "why:") && !editor.has_remark(&["b"], "why:"));
     editor.remark(&["a"], "why:", None);
     assert!(editor.text().starts_with("a: 1\n"));
 }

@@ -11,7 +11,7 @@ use crate::init::guess;
 const HEADER: &str = "\
 # A draft by `menba init`. Keys are guessed from each file's first records: check them.
 # A CSV or TSV file that has no header needs `columns: [NAME, ...]`.
-# Then `menba run` runs the steps, and proposes a `from` rule for each input that lacks one.
+# Then `menba learn` runs the steps, and finds their `from` and `excluded` rules.
 menba: 1
 ";
 

@@ -63,12 +63,15 @@ impl Comparison {
     pub fn write(&self, side: Side, value: Option<&str>, out: &mut String) -> bool {
         match (self, value) {
             (Self::Chain(links), _) => {
-                let mut value = value.map(str::to_owned);
+                let (start, mut is_set) = (out.len(), value.is_some());
+                let mut given = String::new();
+                out.extend(value);
                 for link in links {
-                    value = link.form(side, value.as_deref());
+                    out[start..].clone_into(&mut given);
+                    out.truncate(start);
+                    is_set = link.write(side, is_set.then_some(&given), out);
                 }
-                out.extend(value.as_deref());
-                value.is_some()
+                is_set
             }
             (_, Some(value)) => {
                 self.write_text(side, value, out);
@@ -95,6 +98,7 @@ impl Comparison {
         let rounded = |way, step: &Step| step.round(way, value);
         let computed = match self {
             Self::Trim => return out.push_str(value.trim()),
+            Self::Nfc if value.is_ascii() => return out.push_str(value),
             Self::Nfc => return out.extend(value.nfc()),
             Self::Casefold if value.is_ascii() => {
                 return out.extend(value.chars().map(|letter| letter.to_ascii_lowercase()));

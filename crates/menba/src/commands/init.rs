@@ -26,7 +26,7 @@ pub fn execute(_: Args, ui: &Ui) -> Result<Verdict> {
         } else {
             "Check it and fill in the licences"
         };
-        writeln!(out, "{next}, then run `menba run`.")
+        writeln!(out, "{next}, then run `menba learn`.")
     })?;
     Ok(Verdict::Yes)
 }

@@ -22,6 +22,7 @@ mod graph;
 mod impact;
 mod init;
 mod key;
+mod learn;
 mod log;
 mod migrate;
 mod publish;
@@ -68,6 +69,7 @@ macro_rules! commands {
 commands! {
     demo: Demo,
     init: Init,
+    learn: Learn,
     run: Run,
     status: Status,
     trace: Trace,

@@ -32,11 +32,7 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         (args.steps, args.force, args.fetch, args.jobs);
     let progress = Progress::new(ui)?;
     let report = context::project_or_new()?.run(&options, &progress)?;
-    let unseen: Vec<bool> = report
-        .steps
-        .iter()
-        .map(|step| !progress.showed_all_of(&step.name))
-        .collect();
+    let unseen = unseen_logs(&report, &progress);
     drop(progress);
     for step in report
         .steps
@@ -49,7 +45,15 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     Ok(report.succeeded().into())
 }
 
-fn write_report(report: &RunReport, unseen: &[bool], out: &mut dyn Write) -> io::Result<()> {
+/// For each step, whether some of its log has not been shown.
+pub fn unseen_logs(report: &RunReport, progress: &Progress<'_>) -> Vec<bool> {
+    let steps = report.steps.iter();
+    steps
+        .map(|step| !progress.showed_all_of(&step.name))
+        .collect()
+}
+
+pub fn write_report(report: &RunReport, unseen: &[bool], out: &mut dyn Write) -> io::Result<()> {
     let width = report
         .steps
         .iter()

@@ -36,10 +36,13 @@ fn the_readme_runs() {
     let commands: Vec<Vec<&str>> = commands
         .map(|line| line.split('#').next().unwrap().split_whitespace().collect())
         .collect();
-    assert_eq!(commands.len(), 7);
+    assert_eq!(commands.len(), 8);
     for command in commands {
         workspace.menba(&command).expect(0);
     }
+    let learned = readme.split("```yaml\n").nth(2).unwrap();
+    let (learned, _) = learned.split_once("```").unwrap();
+    assert!(workspace.read("menba.yaml").contains(learned));
 }
 
 #[test]
