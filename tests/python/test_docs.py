@@ -5,6 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import erasures
 import yaml
 from projects import REPOSITORY
 
@@ -41,6 +42,14 @@ def test_from_a_pandas_script_to_a_verified_release(project):
         "T1,plane,21.5",
         "T3,linden,12.0",
     ]
+
+
+def test_a_takedown_from_request_to_proof(project):
+    project.write("menba.yaml", erasures.PIPELINE)
+    project.write("raw/people.csv", erasures.PEOPLE)
+    project.release("people")
+    for block in blocks("history.md", after="## A takedown")[:3]:
+        follow(*block)
 
 
 def test_the_commands_for_an_example(project):

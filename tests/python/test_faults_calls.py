@@ -15,6 +15,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from erasures import kept
 from faults import DROPPED, EXHAUSTIVE, NEW_OUTPUT, OLD_OUTPUT, PUBLISH, Site, try_each
 from projects import REPOSITORY
 
@@ -213,7 +214,30 @@ class Upgrade(Scenario):
         assert "upgraded_from" not in site.menba("migrate")
 
 
-SCENARIOS = [FirstRun, LaterRun, Publish, CurateApply, Withdraw, Gc, Migrate, Upgrade]
+class Erase(Scenario):
+    """It rewrites rows and data, and removes a hand edit that a run set aside."""
+
+    arguments = ("erase", "--yes")
+
+    def prepare(self, site):
+        site.write("raw/wells.csv", OLD_OUTPUT.replace("Upper", "Upper Karabulut") + DROPPED)
+        site.menba("run")
+        site.menba(*PUBLISH)
+        site.write("out/wells.csv", site.read("out/wells.csv") + "an edit\n")
+        site.menba("withdraw", "raw/wells.csv", "--key", "W1", "--reason", "Upper Karabulut asked")
+        site.menba("run")
+        assert kept(site, ["Upper Karabulut"])
+
+    def assert_sound(self, site):
+        assert traced_rows(site, "--release", "wells@1") == traced_rows(site) == [2]
+
+    def assert_finished(self, site):
+        self.assert_sound(site)
+        assert kept(site, ["Upper Karabulut", "W1,Upper", '"W1"']) == {}
+        assert len(site.menba("log")["erasures"]) == 1
+
+
+SCENARIOS = [FirstRun, LaterRun, Publish, CurateApply, Withdraw, Gc, Migrate, Upgrade, Erase]
 
 
 def outside_ledger(paths):
@@ -318,7 +342,7 @@ def test_a_fault_loses_nothing(trials_of, scenario, fault):
     assert struck > 0
 
 
-@pytest.mark.parametrize("scenario", [Publish, CurateApply, Withdraw, Gc, Migrate, Upgrade])
+@pytest.mark.parametrize("scenario", [Publish, CurateApply, Withdraw, Gc, Migrate, Upgrade, Erase])
 def test_ctrl_c_loses_nothing(trials_of, scenario):
     struck = trials_of(scenario).strike_in_turn("interrupt")
     print(f"{scenario.__name__}: {struck} interrupts")

@@ -2,10 +2,21 @@
 
 use std::sync::Arc;
 
-use menba_model::Result;
+use menba_model::{AssertionId, Result};
 use menba_records::{Dataset, LineageTable, Record, RecordSet, Row};
 
 use crate::graph::{File, Members};
+
+/// Records of a file that an erasure took.
+#[derive(Debug, Clone)]
+pub struct Erased {
+    /// Their rows.
+    pub rows: RecordSet,
+    /// The act that took them.
+    pub erasure: AssertionId,
+    /// Absent for records that were only made from withdrawn ones.
+    pub withdrawal: Option<AssertionId>,
+}
 
 /// Reads sets, tables and records from a ledger or from a bundle.
 ///
@@ -24,4 +35,9 @@ pub trait Evidence: Send + Sync {
 
     /// The whole file.
     fn dataset(&self, file: &File) -> Result<Arc<Dataset>>;
+
+    /// The records that the file has lost. Only a ledger loses any.
+    fn erased(&self, _file: &File) -> Result<Vec<Erased>> {
+        Ok(Vec::new())
+    }
 }

@@ -21,6 +21,7 @@ use rayon::prelude::*;
 
 use crate::privacy;
 use crate::rights::{code_tables, inherit_terms, license_columns};
+use crate::takedown::{notice_findings, retraction_findings};
 
 /// Hashes every workspace file and every blob that the candidate vouches for.
 /// The same state gives an equal graph.
@@ -61,6 +62,15 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
     let release = resolve(workspace, spec, &survey, &mut whole)?;
     let mut graph = whole.cut(release);
     privacy::declare(&mut graph, &pipeline, &selection, &survey.present);
+    let tombstones = workspace.tombstones()?;
+    if let Some(run) = graph
+        .runs
+        .iter()
+        .find(|run| tombstones.has_any(graph.blobs_made_by(run)))
+    {
+        let message = format!("an erasure took some of what the step `{}` made", run.step);
+        return Err(Error::refused(Code::NotRun, message).with_hint("run `menba run` first"));
+    }
     workspace.ledger().write(|tx| {
         graph
             .assertions
@@ -88,6 +98,8 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
     findings.extend(wrong_ledger(workspace, pipeline.ledger));
     findings.extend(license_columns(&pipeline, &graph, &workspace.evidence())?);
     findings.extend(code_tables(workspace, &pipeline, &graph)?);
+    findings.extend(notice_findings(workspace, &pipeline, &graph)?);
+    findings.extend(retraction_findings(workspace, &graph)?);
     Ok((graph, findings))
 }
 
@@ -196,7 +208,13 @@ fn fixture(workspace: &Workspace, graph: &Graph, spec: &FixtureSpec) -> Result<F
 }
 
 fn verify_blobs(workspace: &Workspace, blobs: &HashSet<BlobRef<'_>>) -> Result<()> {
-    let owners: HashMap<_, _> = blobs.iter().map(|it| (it.digest, it.of)).collect();
+    let (tombstones, mut owners) = (workspace.tombstones()?, HashMap::new());
+    for blob in blobs {
+        match tombstones.remains(blob.digest) {
+            Some(remains) => owners.extend(remains.blobs().iter().map(|it| (it.digest, blob.of))),
+            None => drop(owners.insert(blob.digest, blob.of)),
+        }
+    }
     owners.par_iter().try_for_each(|(blob, owner)| {
         let verified = workspace.blobs().verify(*blob);
         verified.map(drop).map_err(|error| error.at(owner))

@@ -13,6 +13,7 @@ use menba_run::{pipeline_with_imports, try_candidate};
 use menba_workspace::{Observer, Workspace};
 
 use crate::candidate::cut_candidate;
+use crate::takedown::require_not_retracted;
 
 /// A candidate with the verdicts of its trials. One that is out of date is not worth a rerun.
 pub(crate) fn tried_candidate(
@@ -47,6 +48,7 @@ pub(crate) fn publish(
 ) -> Result<Publication> {
     let _pin = workspace.pin()?;
     require_pinned_ledger(workspace)?;
+    require_not_retracted(workspace, release)?;
     let (graph, findings) = tried_candidate(workspace, release.name(), observer)?;
     publish_cut(workspace, release, out, &graph, &findings)
 }
@@ -59,6 +61,7 @@ pub(crate) fn approve_and_publish(
 ) -> Result<Attempt> {
     let _pin = workspace.pin()?;
     require_pinned_ledger(workspace)?;
+    require_not_retracted(workspace, release)?;
     let (graph, findings) = tried_candidate(workspace, release.name(), observer)?;
     approve_and_publish_cut(workspace, release, out, &graph, &findings)
 }

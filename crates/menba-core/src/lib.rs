@@ -72,6 +72,7 @@ mod privacy;
 mod project;
 pub mod query;
 mod rights;
+mod running;
 mod takedown;
 mod upkeep;
 
@@ -79,6 +80,7 @@ pub use log::{Log, ReleaseEntry, RunEntry};
 // What the methods of `Project` take and give, so that an embedder needs no other crate.
 pub use menba_closure::signature::{PublicKey, SigningKey, Trust};
 pub use menba_closure::{Blocking, Bundle, Item, Verdict, verify, verify_audit};
+pub use menba_closure::{Notice, NoticedFile, Notices};
 pub use menba_model::{
     ArtifactId, AssertionId, CandidateId, Code, DecisionId, Digest, Error, ErrorKind, FileId, Id,
     LedgerId, ProposalId, ReleaseName, Result, RunId, SourceId, TokenId, vocabulary,
@@ -95,10 +97,13 @@ pub use menba_run::{
 };
 pub use menba_workspace::history::assertions::Statement;
 pub use menba_workspace::history::authority::{Authority, Member};
+pub use menba_workspace::history::erasure::{ErasureAct, ErasureEntry};
+pub use menba_workspace::history::retraction::Retraction;
 pub use menba_workspace::history::standing::WithdrawalEntry;
 pub use menba_workspace::history::tokens::{IssuedToken, TokenChecker, TokenInfo};
 pub use menba_workspace::history::withdrawal::Lifted;
 pub use menba_workspace::{Event, Observer, Settings, signing_key};
 pub use project::Project;
+pub use takedown::{EraseOptions, ErasedFile, Erasure, OutOfReach, Quoted};
 pub use takedown::{Lift, Withdraw, WithdrawOptions, Withdrawn};
 pub use upkeep::{Collected, Damage, GcOptions, Inspection, Transfer};

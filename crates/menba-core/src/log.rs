@@ -5,7 +5,9 @@ use menba_model::vocabulary::{ExecutorClass, RunKind, SandboxLevel, TerminalStat
 use menba_model::{CandidateId, Result, RunId};
 use menba_store::Select;
 use menba_workspace::Workspace;
+use menba_workspace::history::erasure::{ErasureEntry, erasures};
 use menba_workspace::history::recording::parse_column;
+use menba_workspace::history::retraction::{Retraction, retractions};
 use menba_workspace::history::standing::{WithdrawalEntry, Withdrawals};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +19,10 @@ pub struct Log {
     pub runs: Vec<RunEntry>,
     pub releases: Vec<ReleaseEntry>,
     pub withdrawals: Vec<WithdrawalEntry>,
+    /// Oldest first.
+    pub erasures: Vec<ErasureEntry>,
+    /// In no order.
+    pub retractions: Vec<Retraction>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -79,6 +85,8 @@ pub fn log(workspace: &Workspace, limit: usize) -> Result<Log> {
             .into_iter()
             .map(release)
             .collect(),
+        erasures: erasures(workspace, project)?,
+        retractions: retractions(workspace, project)?,
         withdrawals: Withdrawals::load(workspace, project, Some(&pipeline))?
             .entries()
             .rev()

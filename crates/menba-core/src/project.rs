@@ -48,7 +48,7 @@ impl Project {
     /// A command that fails is in the report. A malformed output or lineage report is an error; the
     /// steps that it does not touch are still run and kept.
     pub fn run(&self, options: &RunOptions, observer: &dyn Observer) -> Result<RunReport> {
-        menba_run::run(&self.workspace, options, observer)
+        crate::running::run(&self.workspace, options, observer)
     }
 
     /// Runs what is stale, finds the rules and keys that the steps lack, and writes those that a
@@ -133,7 +133,18 @@ impl Project {
         query::view(&self.workspace, scope)
     }
 
-    /// Opens what the bundle of a published release shows, and no more.
+    /// Opens the audit view of a scope, without the withdrawn records and those made from them.
+    pub fn served_view(&self, scope: &Scope) -> Result<View> {
+        query::served_view(&self.workspace, scope)
+    }
+
+    /// A number that grows with each act that changes what a view shows: each withdrawal, lifting,
+    /// erasure and retraction.
+    pub fn takedown_count(&self) -> Result<u64> {
+        Ok(self.withdrawal_count()? + query::later_act_count(&self.workspace)?)
+    }
+
+    /// Opens what the bundle of a published release shows, without what is withdrawn since.
     pub fn public_view(&self, release: &ReleaseName) -> Result<View> {
         query::public_view(&self.workspace, release)
     }
@@ -192,6 +203,27 @@ impl Project {
     /// Ends a withdrawal that has not been erased. The next `run` hands the steps its records again.
     pub fn lift(&self, withdrawal: AssertionId, reason: &str) -> Result<Lift> {
         takedown::lift(&self.workspace, withdrawal, reason)
+    }
+
+    /// Removes the withdrawn records from all that menba keeps, for good. Only an admin may.
+    ///
+    /// Like `gc`, it refuses while another command writes. After a failure, repeating it finishes it.
+    pub fn erase(
+        &self,
+        options: &crate::EraseOptions,
+        observer: &dyn Observer,
+    ) -> Result<crate::Erasure> {
+        takedown::erase(&self.workspace, options, observer)
+    }
+
+    /// Takes a published release back, for good. Only an approver may.
+    pub fn retract(&self, release: &ReleaseName, reason: &str) -> Result<crate::Retraction> {
+        takedown::retract(&self.workspace, release, reason)
+    }
+
+    /// Writes the signed notices of every release to `out`, and their signature beside it.
+    pub fn notices(&self, out: &Path) -> Result<crate::Notices> {
+        takedown::write_notices(&self.workspace, out)
     }
 
     /// Records a statement, and gives its id.

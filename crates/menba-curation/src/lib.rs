@@ -21,6 +21,7 @@ pub use handle::Curation;
 pub use history::damage::problems;
 pub use history::dossier::{Decision, Proposal, ProposalStatus, Review};
 pub use history::effective::{CuratedField, CuratedRecord, EffectiveState, RecordStatus};
+pub use history::erasure::Redactions;
 pub use history::events::{Event, Events};
 pub use proposal::copy::EditedCopy;
 pub use proposal::draft::Draft;

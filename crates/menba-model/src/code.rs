@@ -135,6 +135,7 @@ codes! {
     ProjectionTooLarge = "projection_too_large": "Lineage through files that are not released has too many edges to publish.",
     ProposalWithdrawn = "proposal_withdrawn": "The proposal has been withdrawn.",
     Rejected = "rejected": "The proposal has been rejected.",
+    Retracted = "retracted": "The release has been retracted.",
     RevokedKey = "revoked_key": "The key that approved the release is no approver's any more.",
     SameLedger = "same_ledger": "The ledger to copy is the one in use.",
     SandboxUnavailable = "sandbox_unavailable": "A step requires a sandbox that this system cannot give.",

@@ -30,6 +30,8 @@ keys! {
         "The folder of another menba release.";
     "trust": text(),
         "The file with the public key of the bundle's signer.";
+    "notices": text(),
+        "The file of that signer's notices. The records that they name are withdrawn here too.";
 }
 
 keys! {
@@ -68,6 +70,8 @@ pub struct BundleSource {
     pub dir: String,
     /// The signer's public key file: absolute, or from the project's root.
     pub trust: String,
+    /// The file of the signer's notices: absolute, or from the project's root.
+    pub notices: Option<String>,
     pub line: usize,
 }
 
@@ -93,11 +97,15 @@ impl Source {
             Ok(BundleSource {
                 dir: paths::project_path(dir)?,
                 trust: fields.require("trust")?.string()?,
+                notices: fields.read("notices", Node::string)?,
                 line: dir.line(),
             })
         })?;
         if bundle.is_none() {
-            fields.refuse(&["trust"], "belongs to a source that has `bundle`")?;
+            fields.refuse(
+                &["trust", "notices"],
+                "belongs to a source that has `bundle`",
+            )?;
         }
         let files = fields.by_file("files", paths::file_name, |name, key, node| {
             SourceFile::read(name, key, node, bundle.as_ref(), warnings)

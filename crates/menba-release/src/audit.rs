@@ -16,6 +16,16 @@ use crate::stage::{Stage, is_free, taken};
 /// It holds restricted records, so only its owner may read it.
 pub fn export_audit(workspace: &Workspace, release: &ReleaseName, out: &Path) -> Result<()> {
     let frozen = published(workspace, release)?;
+    let tombstones = workspace.tombstones()?;
+    // An auditor computes the roots again, over every byte of the graph and of the bundle.
+    for blob in frozen
+        .sealed()?
+        .blobs()
+        .into_iter()
+        .chain([frozen.graph_blob()])
+    {
+        tombstones.require_kept(blob, format_args!("some of `{release}`"))?;
+    }
     if !is_free(out)? {
         return Err(taken(out));
     }

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use menba_closure::graph::Graph;
-use menba_closure::{Blocking, Bundle, BundleFormat, Finding, PrivacyNotes, Report, Request, Sink, StepAssurance, assurances};
+use menba_closure::{
+    Blocking, Bundle, BundleFormat, Finding, PrivacyNotes, Report, Request, Sink, StepAssurance,
+    assurances,
+};
 use menba_model::rows::{ProvenanceClosureReport, ReleaseCandidate, ValidationAttestation};
 use menba_model::vocabulary::{BlockingSet, EndpointKind, Limitation, ValidationResult};
 use menba_model::{CandidateId, Digest, Error, Id, Result, canonical, contract};
@@ -38,7 +41,13 @@ pub struct Checked {
 }
 
 impl Checked {
-    fn new(candidate: CandidateId, release: &str, graph: &Graph, report: &Report, privacy: &PrivacyNotes) -> Self {
+    fn new(
+        candidate: CandidateId,
+        release: &str,
+        graph: &Graph,
+        report: &Report,
+        privacy: &PrivacyNotes,
+    ) -> Self {
         Self {
             candidate,
             release: release.into(),
@@ -68,7 +77,13 @@ pub fn check_cut(
         && frozen.report().publishable
     {
         rehash(workspace, &frozen)?;
-        return Ok(Checked::new(id, name, graph, frozen.report(), &frozen.contents.privacy));
+        return Ok(Checked::new(
+            id,
+            name,
+            graph,
+            frozen.report(),
+            &frozen.contents.privacy,
+        ));
     }
     let graph = workspace.load_graph(stored)?;
     let earlier = dependencies(workspace, &graph)?;
@@ -150,7 +165,11 @@ pub(crate) fn candidate_id(
     findings: &[Finding],
     withdrawals: &Withdrawals,
 ) -> CandidateId {
-    let judge = (env!("CARGO_PKG_VERSION"), contract::root(), BundleFormat::CURRENT);
+    let judge = (
+        env!("CARGO_PKG_VERSION"),
+        contract::root(),
+        BundleFormat::CURRENT,
+    );
     let id = CandidateId::derived(CANDIDATE_FORMAT, &(graph, judge, findings.is_empty()));
     withdrawals.root().map_or(id, |root| {
         CandidateId::derived(CANDIDATE_FORMAT, &(id, root))

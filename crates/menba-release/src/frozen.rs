@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use menba_closure::graph::Graph;
 use menba_closure::{Bundle, MANIFEST, PrivacyNotes, Report, SIGNATURE, Sealed, Sink};
@@ -12,6 +13,7 @@ use menba_model::{
 use menba_records::{ByteSource, Bytes};
 use menba_store::{Batch, Blobs, Select};
 use menba_workspace::Workspace;
+use menba_workspace::tombstones::Tombstones;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +57,11 @@ impl Frozen {
         &self.graph
     }
 
+    /// The blob that its private graph was stored as.
+    pub fn graph_blob(&self) -> Digest {
+        self.contents.graph
+    }
+
     /// The private closure report.
     pub fn report(&self) -> &Report {
         &self.report
@@ -68,8 +75,8 @@ impl Frozen {
     /// The public projection. A blocked candidate has none.
     pub fn bundle(&self, workspace: &Workspace) -> Result<Bundle> {
         match self.signed {
-            Some(signed) => Bundle::from_parts(self.files(workspace.blobs(), signed)?),
-            None => self.sealed()?.bundle(&Shelf::new(workspace.blobs())?),
+            Some(signed) => Bundle::from_parts(self.files(workspace, signed)?),
+            None => self.sealed()?.bundle(&Shelf::with_remains(workspace)?),
         }
     }
 
@@ -99,8 +106,15 @@ impl Frozen {
         Ok(listed.chain(own).collect())
     }
 
-    fn files(&self, blobs: &Blobs, signed: SignedManifest) -> Result<BTreeMap<String, Bytes>> {
-        let open = |(path, digest): (&str, Digest)| Ok((path.into(), blobs.open(digest)?));
+    fn files(
+        &self,
+        workspace: &Workspace,
+        signed: SignedManifest,
+    ) -> Result<BTreeMap<String, Bytes>> {
+        let (blobs, tombstones) = (workspace.blobs(), workspace.tombstones()?);
+        let open = |(path, digest): (&str, Digest)| {
+            Ok((path.into(), tombstones.open(blobs, digest, path)?))
+        };
         self.listing(signed)?.into_iter().map(open).collect()
     }
 }
@@ -123,7 +137,7 @@ pub(crate) fn find_frozen(workspace: &Workspace, id: CandidateId) -> Result<Opti
         return Err(Error::not_found(message)
             .with_hint(format!("`menba check {}` freezes a new one", row.name)));
     }
-    let contents: Contents = parse("a candidate", &workspace.blobs().read(row.blob)?)?;
+    let contents: Contents = parse("a candidate", &workspace.read_document(row.blob)?)?;
     require_format(&contents.format, CANDIDATE_FORMAT)?;
     Ok(Some(Frozen {
         id,
@@ -215,12 +229,25 @@ pub(crate) fn parse<T: DeserializeOwned>(what: &str, bytes: &[u8]) -> Result<T> 
 pub(crate) struct Shelf<'a> {
     blobs: &'a Blobs,
     batch: Batch<'a>,
+    tombstones: Arc<Tombstones>,
 }
 
 impl<'a> Shelf<'a> {
     pub fn new(blobs: &'a Blobs) -> Result<Self> {
         let batch = blobs.batch()?;
-        Ok(Self { blobs, batch })
+        Ok(Self {
+            blobs,
+            batch,
+            tombstones: Arc::default(),
+        })
+    }
+
+    /// For reading what was stored before, some of which may be erased.
+    pub fn with_remains(workspace: &'a Workspace) -> Result<Self> {
+        Ok(Self {
+            tombstones: workspace.tombstones()?,
+            ..Self::new(workspace.blobs())?
+        })
     }
 
     /// Makes all that was put durable.
@@ -236,6 +263,7 @@ impl Sink for Shelf<'_> {
     }
 
     fn get(&self, digest: Digest) -> Result<Bytes> {
-        self.blobs.open(digest)
+        self.tombstones
+            .open(self.blobs, digest, "a part of the bundle")
     }
 }

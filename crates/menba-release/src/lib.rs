@@ -34,4 +34,4 @@ pub use publish::{
     Attempt, Publication, PublicationStatus, approve_and_publish_cut, approved, publish_cut,
 };
 pub use registry::Entry;
-pub use stored::signed_blobs;
+pub use stored::{approved_manifests, signed_blobs};

@@ -27,6 +27,14 @@ impl Frozen {
     }
 }
 
+/// The `manifest.json` of every approval.
+pub fn approved_manifests(workspace: &Workspace) -> Result<Vec<Digest>> {
+    let rows = workspace.ledger().select(Select::<RegistryEntry>::all())?;
+    rows.iter()
+        .map(|row| Ok(Entry::read(row)?.signed.manifest))
+        .collect()
+}
+
 /// For each approval and each release: its name, and its manifests and signature if it is sound.
 pub fn signed_blobs(workspace: &Workspace) -> Result<Vec<(String, Result<Vec<Digest>>)>> {
     // Releases first, since the approval of each was recorded before it.

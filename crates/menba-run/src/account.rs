@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use menba_closure::graph::{Account, File, Members, Origin, OutputOrigin, Run, RunInput, RunSeal};
-use menba_model::rows::{IntakeDisposition, IntakePartition};
+use menba_model::rows::{IntakeDisposition, IntakePartition, Tombstone};
 use menba_model::vocabulary::{
     Basis, Disposition, EndpointKind, MemberKind, Role, RunKind, TerminalStatus,
 };
 use menba_model::{AssertionId, Digest, FileId, Id, Result, RunId, canonical};
 use menba_pipeline::Action;
-use menba_store::{Batch, Tx};
+use menba_store::{Batch, Select, Tx};
 use menba_workspace::history::recorded_run::RecordedRun;
 use menba_workspace::history::recording::{
     Consumed, Contract, Edge, Occurrence, record_file, record_members,
@@ -42,6 +42,7 @@ impl Runner<'_> {
         };
         batch.commit()?;
         account.evaluation = Some(evaluation.id);
+        let tombstones = self.workspace.tombstones()?;
         self.workspace.ledger().write(|tx| {
             evaluation.record(
                 tx,
@@ -50,6 +51,16 @@ impl Runner<'_> {
                 &json!({ "evaluates": recorded.row.id, "faults": account.faults }),
             )?;
             outputs.iter().try_for_each(|file| record_file(tx, file))?;
+            // A run that was given nothing withdrawn may make the very bytes that one did that was.
+            let made = outputs
+                .iter()
+                .flat_map(File::blobs)
+                .chain(recorded.details.blobs());
+            let made = made.chain(plan.recipe.blobs()).map(|blob| blob.digest);
+            let revived: Vec<_> = made.filter(|blob| tombstones.has(*blob)).collect();
+            if !revived.is_empty() {
+                tx.delete(Select::all().any_of(Tombstone::BLOB, revived))?;
+            }
             cited_assertions(&account).try_for_each(|id| self.assertions.record(tx, id))?;
             record_account(tx, evaluation.id, &account, &plan.inputs)
         })?;

@@ -100,7 +100,7 @@ pub(crate) fn place<'a>(
     for (path, digest) in differences().flat_map(|difference| &difference.surplus) {
         // Another file may have the same bytes, but only a step's own path can be made again.
         let is_own = replaced.contains(path) || earlier.has(path);
-        if !(is_own && workspace.blobs().contains(*digest)?) {
+        if !(is_own && workspace.knows(*digest)?) {
             foreign.push(path.as_str());
         }
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use menba_closure::Evidence;
-use menba_closure::graph::{File, Graph, Run};
+use menba_closure::graph::{BlobKind, File, Graph, Run};
 use menba_model::{Digest, ReleaseName, Result, vocabulary};
 use menba_records::{Dataset, FileBytes, Row, Shard, hash_file, path_from_text};
 use menba_workspace::capture::JustHashed;
@@ -112,6 +112,13 @@ fn replay_run(
     run: &Run,
     observer: &dyn Observer,
 ) -> Result<Option<Divergence>> {
+    let tombstones = workspace.tombstones()?;
+    for blob in graph
+        .blobs_made_by(run)
+        .filter(|it| it.kind != BlobKind::Report)
+    {
+        tombstones.require_kept(blob.digest, format_args!("some of `{}`", blob.of))?;
+    }
     let recorded = RecordedRun::load(workspace, run.id)?;
     let recipe = recipe_of(workspace, &recorded)?;
     let evidence = workspace.evidence();

@@ -101,14 +101,23 @@ impl<'a> Scratch<'a> {
 
     /// Gives the paths that the command must not change.
     fn hand_over(&self, input: &File, withheld: &[(&File, &RecordSet)]) -> Result<Vec<PathBuf>> {
-        let mut withheld = withheld
+        let own = withheld
             .iter()
-            .filter(|(file, _)| file.artifact == input.artifact)
-            .peekable();
+            .filter(|(file, _)| file.artifact == input.artifact);
+        if let [(file, rows)] = own.clone().collect::<Vec<_>>()[..]
+            && let Some((copy, rows)) = self.workspace.evidence().stand_in(file, rows)?
+        {
+            return self.hand_over(&copy, &[(&copy, &rows)]);
+        }
+        let mut withheld = own.peekable();
+        let tombstones = self.workspace.tombstones()?;
+        let is_stored = |part: &Part| is_retained(input) && !tombstones.has(part.sha256);
         let is_as_stored = is_retained(input) && withheld.peek().is_none();
         let targets = input.parts.par_iter().map(|part| match &self.mounts {
-            Some(mounts) if is_as_stored && part.size >= MOUNT_FROM => self.mount(part, mounts),
-            _ => self.copy(part, is_retained(input)),
+            Some(mounts) if is_as_stored && is_stored(part) && part.size >= MOUNT_FROM => {
+                self.mount(part, mounts)
+            }
+            _ => self.copy(part, is_stored(part)),
         });
         let mut targets = targets.collect::<Result<Vec<PathBuf>>>()?;
         for (file, rows) in withheld {

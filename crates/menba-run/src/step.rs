@@ -50,6 +50,8 @@ impl Runner<'_> {
                 .as_ref()
                 .is_some_and(|seal| (seal.execution, seal.input_root) == same_work)
         });
+        let tombstones = self.workspace.tombstones()?;
+        let fresh = fresh.filter(|run| !tombstones.has_any(self.known.blobs_made_by(run)));
         let fresh = match fresh {
             Some(run) if self.has_environment_of(&plan, run.reuses.unwrap_or(run.id))? => Some(run),
             _ => None,

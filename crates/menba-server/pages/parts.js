@@ -24,6 +24,8 @@ export function heading(scope, ...title) {
   return [
     el("p", { class: "eyebrow" }, text(scope.project), " · ", text(scopeName(scope)), ` · ${view}`),
     el("h1", {}, title),
+    scope.retracted &&
+      notice("warn", el("b", {}, `This release was retracted on ${scope.retracted.slice(0, 10)}.`)),
     (scope.withdrawals ?? []).map(({ file, count, cause }) =>
       notice(
         "warn",
@@ -153,6 +155,7 @@ export function form(submit, ...children) {
  * @param {Pick<RecordInfo, "values">} record @param {Set<string>} copied @param {number} unfolded
  */
 export function values(record, copied, unfolded) {
+  if (record.withdrawn) return badge("withdrawn", "warn");
   if (!record.values) return muted("This view does not hold its values.");
   const filled = Object.entries(record.values).filter(([, value]) => value);
   const isShort = filled.length <= unfolded + 1;

@@ -15,6 +15,7 @@ function grid({ records, key_fields }, scope) {
     const link = (/** @type {Child} */ label) =>
       el("a", { href: recordHref(scope, record) }, label);
     const cells = columns.map((column, at) => {
+      if (record.withdrawn) return at === 0 && badge("withdrawn", "warn");
       const key = record.key[at];
       return el(
         "span",

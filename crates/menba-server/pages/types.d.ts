@@ -24,6 +24,7 @@ interface Scope {
   project: string;
   release?: string;
   candidate?: string;
+  retracted?: string;
   withdrawals?: { file: string | null; count: number | null; cause: string }[];
 }
 interface Catalog {
@@ -43,6 +44,7 @@ interface RecordInfo extends Place {
   id: string | null;
   sha256: string | null;
   values: Record<string, string | null> | null;
+  withdrawn?: true;
 }
 interface Listing {
   scope: Scope;

@@ -36,8 +36,9 @@ pub(crate) struct Backend {
 #[derive(PartialEq, Eq)]
 struct ViewKey {
     scope: Scope,
-    /// For the audit view: how many withdrawals it knows of.
-    audit: Option<u64>,
+    is_audit: bool,
+    /// How many takedowns it knows of.
+    takedowns: u64,
 }
 
 /// Locked while its view is being opened, so that one request does the work for all.
@@ -107,6 +108,8 @@ impl Backend {
             let known = views.iter().position(|(known, _)| *known == key);
             let entry = known.map_or_else(|| (key, Slot::default()), |at| views.remove(at));
             let slot = entry.1.clone();
+            // A view from before a takedown may hold erased files open.
+            views.retain(|(other, _)| other.takedowns >= entry.0.takedowns);
             views.push(entry);
             slot
         };
@@ -172,15 +175,21 @@ impl Caller<'_> {
             (Served::Project(project), Scope::Release(release)) if self.signed_in.is_none() => {
                 let release = release.clone();
                 let open = || from_ledger(project.public_view(&release));
-                self.backend.open(ViewKey { scope, audit: None }, open)
+                let key = ViewKey {
+                    scope,
+                    is_audit: false,
+                    takedowns: from_ledger(project.takedown_count())?,
+                };
+                self.backend.open(key, open)
             }
             _ => {
                 let (project, ..) = self.signed_in()?;
                 let key = ViewKey {
                     scope: scope.clone(),
-                    audit: Some(project.withdrawal_count()?),
+                    is_audit: true,
+                    takedowns: project.takedown_count()?,
                 };
-                self.backend.open(key, || project.view(&scope))
+                self.backend.open(key, || project.served_view(&scope))
             }
         }
     }

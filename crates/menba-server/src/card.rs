@@ -35,6 +35,7 @@ pub fn data_card(view: &View) -> Result<String> {
     let mut html = String::new();
     let mut write = || {
         head(&summary, &mut html)?;
+        takedowns(&summary, &mut html)?;
         for (file, listing) in &samples {
             output(file, &listing.records, &mut html)?;
         }
@@ -76,6 +77,25 @@ fn head(summary: &Summary, html: &mut String) -> fmt::Result {
     )
 }
 
+fn takedowns(summary: &Summary, html: &mut String) -> fmt::Result {
+    if let Some(made) = &summary.scope.retracted {
+        let day = Text(made.get(..10).unwrap_or(made));
+        write!(
+            html,
+            r#"<p class="card"><b>This release was retracted on {day}.</b> Its records are not shown.</p>"#
+        )?;
+    }
+    for notice in &summary.scope.withdrawals {
+        write!(
+            html,
+            r#"<p class="card"><b>Withdrawn since publication:</b> {} of the records of <bdi>{}</bdi>. They are not shown.</p>"#,
+            number(notice.count.unwrap_or_default()),
+            Text(notice.file.as_deref().unwrap_or_default())
+        )?;
+    }
+    Ok(())
+}
+
 fn table(
     html: &mut String,
     header: &[&str],
@@ -112,7 +132,10 @@ fn output(
     let values: Vec<_> = records.iter().filter_map(|it| it.values.as_ref()).collect();
     let first = values.iter().take(1).flat_map(|values| values.iter());
     let fields: Vec<&str> = first.map(|(field, _)| field).take(SAMPLE_FIELDS).collect();
-    let rows = values.iter().map(|values| {
+    let rows = records.iter().map(|record| {
+        let Some(values) = record.values.as_ref() else {
+            return Vec::from_iter(record.withdrawn.then(|| "(withdrawn)".to_owned()));
+        };
         let value = |wanted: &&str| values.iter().find(|(field, _)| field == wanted)?.1;
         let cells = fields
             .iter()

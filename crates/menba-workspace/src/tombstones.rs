@@ -1,15 +1,19 @@
 //! The blobs that an erasure removed, and what stands in for each.
 
 use std::collections::HashMap;
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use menba_closure::graph::{BlobKind, BlobRef};
 use menba_model::rows::Tombstone;
-use menba_model::{AssertionId, Digest, Error, Result};
-use menba_records::{Profile, RecordSet, Row};
-use menba_store::{Ledger, Select};
+use menba_model::{AssertionId, Digest, Error, Result, canonical};
+use menba_records::{ByteSource, Bytes, Profile, RecordSet, Row};
+use menba_store::{Blobs, Ledger, Select};
 use serde::{Deserialize, Serialize};
 
-use crate::history::recording::parse_column;
+/// The kind of the assertion that a tombstone names.
+pub const ERASURE_KIND: &str = "erasure";
 
 /// What is left of an erased blob: the `remains` of its tombstone.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -108,7 +112,10 @@ impl Tombstones {
     /// Reads them.
     pub fn load(ledger: &Ledger) -> Result<Self> {
         let read = |row: Tombstone| {
-            let remains = parse_column(row.erasure_id.into(), &row.remains)?;
+            let remains = canonical::parse(row.remains.as_bytes()).map_err(|cause| {
+                Error::integrity(format!("the tombstone of {} is unreadable", row.blob))
+                    .caused_by(cause)
+            })?;
             Ok((row.blob, (row.erasure_id, remains)))
         };
         let rows = ledger.select(Select::all())?.into_iter();
@@ -118,6 +125,11 @@ impl Tombstones {
     /// Whether an erasure removed this blob.
     pub fn has(&self, blob: Digest) -> bool {
         self.0.contains_key(&blob)
+    }
+
+    /// Whether an erasure removed any of these.
+    pub fn has_any<'a>(&self, blobs: impl IntoIterator<Item = BlobRef<'a>>) -> bool {
+        !self.0.is_empty() && blobs.into_iter().any(|blob| self.has(blob.digest))
     }
 
     /// Every erased blob.
@@ -136,12 +148,47 @@ impl Tombstones {
         readings.find(|reading| reading.profile == *profile)
     }
 
+    /// A blob, or its redacted copy. If it is erased and has none, any reading of it fails.
+    pub fn open(&self, blobs: &Blobs, blob: Digest, name: &str) -> Result<Bytes> {
+        match self.0.get(&blob) {
+            None => blobs.open(blob),
+            Some((
+                _,
+                Remains {
+                    redacted: Some(copy),
+                    ..
+                },
+            )) => blobs.open(*copy),
+            Some((erasure, _)) => Ok(Arc::new(Gone(erased(format_args!("`{name}`"), *erasure)))),
+        }
+    }
+
     /// Fails with `evidence_unavailable` if the blob is erased. `what` names it.
     pub fn require_kept(&self, blob: Digest, what: impl std::fmt::Display) -> Result<()> {
         match self.0.get(&blob) {
             Some((erasure, _)) => Err(erased(what, *erasure)),
             None => Ok(()),
         }
+    }
+}
+
+struct Gone(Error);
+
+impl ByteSource for Gone {
+    fn size(&self) -> u64 {
+        0
+    }
+
+    fn read_at(&self, _offset: u64, _buffer: &mut [u8]) -> Result<()> {
+        Err(self.0.clone())
+    }
+
+    fn reader(&self) -> Result<Box<dyn Read + Send + '_>> {
+        Err(self.0.clone())
+    }
+
+    fn local_path(&self) -> Result<PathBuf> {
+        Err(self.0.clone())
     }
 }
 

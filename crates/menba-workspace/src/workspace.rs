@@ -3,9 +3,10 @@
 use std::fs;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use menba_closure::graph::Graph;
-use menba_model::rows::WorkspaceSelection;
+use menba_model::rows::{ProvenanceAssertion, Tombstone, WorkspaceSelection};
 use menba_model::{Code, Digest, Error, Id, IoContext, Result, canonical};
 use menba_pipeline::{FILE_NAME, Pipeline};
 use menba_store::{Blobs, Ledger, Pin, Select};
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::evidence::LedgerEvidence;
 use crate::settings::Settings;
 use crate::state_folder::{BLOBS_FOLDER, LEDGER_FILE, STATE_FOLDER, state_folder};
+use crate::tombstones::{ERASURE_KIND, Tombstones};
 use crate::{Event, Observer};
 
 /// The name of the one checkout of a ledger that is not shared.
@@ -25,6 +27,8 @@ pub struct Workspace {
     settings: Settings,
     ledger: Ledger,
     blobs: Blobs,
+    /// With the numbers of tombstones and of erasures that there were when they were read.
+    tombstones: Mutex<([u64; 2], Arc<Tombstones>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,6 +80,7 @@ impl Workspace {
             settings,
             ledger,
             blobs,
+            tombstones: Mutex::default(),
         }
     }
 
@@ -100,7 +105,39 @@ impl Workspace {
     }
 
     pub fn evidence(&self) -> LedgerEvidence {
-        LedgerEvidence::new(self.blobs.clone(), self.root.clone())
+        LedgerEvidence::new(self.blobs.clone(), self.root.clone(), self.tombstones())
+    }
+
+    /// The blobs that are erased.
+    pub fn tombstones(&self) -> Result<Arc<Tombstones>> {
+        let erasures = Select::all().eq(ProvenanceAssertion::KIND, ERASURE_KIND);
+        let counts = match self.ledger.count(Select::<Tombstone>::all())? {
+            0 => [0, 0],
+            tombstones => [tombstones, self.ledger.count(erasures)?],
+        };
+        let mut known = self
+            .tombstones
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if known.0 != counts {
+            *known = (counts, Arc::new(Tombstones::load(&self.ledger)?));
+        }
+        Ok(known.1.clone())
+    }
+
+    /// Whether the ledger has these bytes, or had them until an erasure.
+    pub fn knows(&self, blob: Digest) -> Result<bool> {
+        Ok(self.blobs.contains(blob)? || self.tombstones()?.has(blob))
+    }
+
+    /// Reads a blob that menba wrote, or the redacted copy that an erasure left of it.
+    pub fn read_document(&self, blob: Digest) -> Result<Vec<u8>> {
+        self.blobs.read(blob).or_else(|error| {
+            match self.tombstones()?.remains(blob).and_then(|it| it.redacted) {
+                Some(copy) => self.blobs.read(copy),
+                None => Err(error),
+            }
+        })
     }
 
     /// Keeps `gc` away. Hold it from the first blob that is written or reused to the last row.
@@ -191,14 +228,19 @@ impl Workspace {
     }
 
     pub fn store_graph(&self, graph: &Graph) -> Result<Digest> {
-        self.blobs.put(&canonical::to_vec(&StoredGraph {
+        self.blobs.put(&Self::graph_bytes(graph))
+    }
+
+    /// A graph as it is stored.
+    pub fn graph_bytes(graph: &Graph) -> Vec<u8> {
+        canonical::to_vec(&StoredGraph {
             version: GRAPH_VERSION,
             graph,
-        }))
+        })
     }
 
     pub fn load_graph(&self, blob: Digest) -> Result<Graph> {
-        let bytes = self.blobs.read(blob)?;
+        let bytes = self.read_document(blob)?;
         let unreadable =
             |cause| Error::integrity(format!("the stored graph {blob} is unreadable: {cause}"));
         let stored: StoredGraph<&serde_json::value::RawValue> =

@@ -71,6 +71,9 @@ impl Tree {
         let place = place(&record.file, record.row, &record.key);
         let mut tree = Self::new(format!("{place}  {about}").trim_end());
         tree.notes = record.values.as_ref().map_or_else(Vec::new, value_lines);
+        if let Some(erasure) = record.erased {
+            tree.note(yellow(format!("erased by the erasure {erasure}")));
+        }
         tree
     }
 
@@ -177,6 +180,13 @@ pub fn write_scope(scope: &ScopeInfo, out: &mut dyn Write) -> io::Result<()> {
             out,
             "{}",
             dim(format_args!("  run {}  {}", run.id, run.step))
+        )?;
+    }
+    if let Some(made) = &scope.retracted {
+        writeln!(
+            out,
+            "{}",
+            yellow(format!("The release was retracted on {made:.10}"))
         )?;
     }
     for notice in &scope.withdrawals {

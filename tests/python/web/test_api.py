@@ -133,6 +133,32 @@ def test_an_open_audit_view_learns_of_a_withdrawal(own_project):
         assert scope()["withdrawals"][0]["count"] == 1
 
 
+def test_a_withdrawn_record_leaves_every_open_view_at_once(own_project):
+    def listed(token, release, file):
+        reply = server.get("records", token, release=release, file=file, limit=3)
+        traced = server.get("trace", token, release=release, file=file, key="HLB")
+        table = server.get("records.csv", token, release=release, file=file)
+        return reply.json["records"], reply.text + table.text + traced.text
+
+    with own_project.serve() as server:
+        views = [
+            (token, release, file)
+            for token in (None, server.token)
+            for release in ("places@1", "places@2")
+            for file in ("raw/places.csv", "out/places.csv")
+        ]
+        before = [listed(*view) for view in views]
+        assert all("حلب" in text for _, text in before)
+        own_project.menba("withdraw", "raw/places.csv", "--key", "HLB", "--reason", "takedown")
+        for is_erased in (False, True):
+            for view, (earlier, _) in zip(views, before, strict=True):
+                (first, gone, third), text = listed(*view)
+                assert "حلب" not in text and "HLB" not in text and "takedown" not in str(gone)
+                assert (gone["row"], gone["withdrawn"], "erased" in gone) == (2, True, is_erased)
+                assert [first, third] == [earlier[0], earlier[2]]
+            own_project.menba("erase", "--yes")
+
+
 def everything_said(server, token):
     """The text of each route's answer about each file, record and node that it names."""
     scope = {"release": "places@2"}

@@ -3,6 +3,7 @@
 //! Opening one reads the manifest and the graph. Any other file is hashed when it is first used.
 //! Only [`verify`](crate::verify) checks the signature and the closure.
 
+pub(crate) mod contents;
 pub(crate) mod excerpt;
 pub(crate) mod format;
 pub(crate) mod layout;

@@ -122,6 +122,8 @@ impl Parts {
         };
         if hashed.get().is_none() {
             if bytes.size() != entry.size {
+                // Bytes that cannot be had say why.
+                bytes.reader()?;
                 return Err(Error::integrity(format!(
                     "`{path}` has changed: it has {} bytes, not {}",
                     bytes.size(),

@@ -72,6 +72,12 @@ impl Graph {
             .chain(release.iter().flat_map(Release::blobs))
             .collect()
     }
+
+    /// A run's own blobs, and those of its outputs.
+    pub fn blobs_made_by<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = BlobRef<'a>> {
+        let outputs = run.outputs.iter().filter_map(|output| self.file(*output));
+        outputs.flat_map(File::blobs).chain(run.blobs())
+    }
 }
 
 impl Source {

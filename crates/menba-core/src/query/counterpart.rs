@@ -35,7 +35,12 @@ impl View {
         }
         let keyed_alike = file.profile.key == other.profile.key;
         let (mut found, mut contents) = (RecordSet::new(), HashSet::new());
-        let rows: Vec<Row> = rows.iter().collect();
+        // Erased records have no keys to be paired by.
+        let erased = elsewhere.erased(other)?;
+        if !rows.is_disjoint(&erased) {
+            found = self.erased(file)?;
+        }
+        let rows: Vec<Row> = (rows - &erased).iter().collect();
         for batch in rows.chunks(1024) {
             let Some(records) = if_available(elsewhere.evidence().records(other, batch))? else {
                 return Ok(None);

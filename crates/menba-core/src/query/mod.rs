@@ -15,6 +15,7 @@
 
 mod browse;
 mod catalog;
+mod concealed;
 mod context;
 mod counterpart;
 mod diff;
@@ -48,7 +49,9 @@ pub use keys::Keys;
 pub use menba_model::Page;
 pub use menba_workspace::history::withdrawal::Rule;
 pub use node::Node;
-pub(crate) use open::{projection, public_view, view};
+pub(crate) use open::{
+    later_act_count, projection, public_view, served_view, view, withdrawn_view,
+};
 pub use record::{RecordInfo, Selection, Values};
 pub use scope::{RunRef, Scope, ScopeInfo, ScopeKind, WithdrawalNotice};
 pub use show::Shown;

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use menba_closure::Bundle;
 use menba_closure::graph::Graph;
+use menba_closure::{Bundle, Evidence};
 use menba_model::vocabulary::RunKind;
 use menba_model::{Code, Digest, FileId, ReleaseName, Result};
 use menba_release::{Frozen, frozen, published};
@@ -13,6 +13,13 @@ use menba_workspace::capture::imported_bundle;
 use menba_workspace::history::blockers::withdrawal_findings;
 use menba_workspace::history::standing::Withdrawals;
 
+use menba_model::rows::ProvenanceAssertion;
+use menba_records::RecordSet;
+use menba_store::Select;
+use menba_workspace::history::retraction::{self, retraction_of};
+use menba_workspace::tombstones::ERASURE_KIND;
+
+use crate::query::concealed::StoredBundle;
 use crate::query::envelope::{bundle_envelope, ledger_envelope};
 use crate::query::scope::{Scope, ScopeInfo, WithdrawalNotice};
 use crate::query::{ScopeKind, View};
@@ -33,12 +40,19 @@ impl View {
     }
 
     pub fn of_bundle(bundle: Bundle) -> Result<Self> {
+        Self::of_bundle_in(bundle, |bundle| Ok(Box::new(bundle)))
+    }
+
+    fn of_bundle_in(
+        bundle: Bundle,
+        evidence: impl FnOnce(Bundle) -> Result<Box<dyn Evidence>>,
+    ) -> Result<Self> {
         let scope = ScopeInfo {
             release: bundle.release().map(str::to_owned),
             ..ScopeInfo::new(ScopeKind::Bundle)
         };
         let (report, envelope) = (bundle.report()?, bundle_envelope(&bundle)?);
-        let mut view = Self::new(bundle.graph().clone(), Box::new(bundle), scope);
+        let mut view = Self::new(bundle.graph().clone(), evidence(bundle)?, scope);
         view.report = Some(report);
         view.envelope = envelope;
         Ok(view)
@@ -59,9 +73,60 @@ pub fn view(workspace: &Workspace, scope: &Scope) -> Result<View> {
     }
 }
 
-/// Opens what the bundle of a published release shows, and no more.
+/// Opens the audit view of a scope, without the withdrawn records and those made from them.
+pub fn served_view(workspace: &Workspace, scope: &Scope) -> Result<View> {
+    let mut view = view(workspace, scope)?;
+    view.concealed = view.withdrawn_reach(&standing(workspace, view.graph())?)?;
+    Ok(view)
+}
+
+/// Opens what the bundle of a published release shows, without what is withdrawn or retracted since.
 pub fn public_view(workspace: &Workspace, release: &ReleaseName) -> Result<View> {
-    View::of_bundle(published(workspace, release)?.bundle(workspace)?)
+    let mut view = withdrawn_view(workspace, release, &published(workspace, release)?)?;
+    if view.scope.retracted.is_some() {
+        let files = view.graph().files.iter();
+        view.concealed = files
+            .map(|it| (it.id, RecordSet::all(it.records)))
+            .collect();
+    }
+    Ok(view)
+}
+
+/// The public view of a release, which conceals the withdrawn records and those made from them.
+pub fn withdrawn_view(workspace: &Workspace, name: &ReleaseName, frozen: &Frozen) -> Result<View> {
+    let (graph, scope) = (frozen.graph(), ScopeInfo::new(ScopeKind::Release));
+    let private = View::new(graph.clone(), Box::new(workspace.evidence()), scope);
+    let reached = private.withdrawn_reach(&standing(workspace, graph)?)?;
+    let mut view = View::of_bundle_in(frozen.bundle(workspace)?, |bundle| {
+        Ok(Box::new(StoredBundle::new(
+            bundle,
+            workspace.evidence(),
+            graph,
+        )?))
+    })?;
+    view.conceal_as_in(graph, &reached)?;
+    view.scope.retracted = retraction_of(workspace, &graph.project, name)?.map(|it| it.made);
+    Ok(view)
+}
+
+/// The withdrawals of a graph's project.
+fn standing(workspace: &Workspace, graph: &Graph) -> Result<Withdrawals> {
+    // While the pipeline file is being edited, the last run says which files there are.
+    match workspace.pipeline_if_any() {
+        Err(error) if error.code() == Code::InvalidPipeline => {
+            let last = workspace.last_selection()?.unwrap_or_default();
+            Withdrawals::among(workspace, &graph.project, |name| {
+                last.file_named(name).is_some()
+            })
+        }
+        pipeline => Withdrawals::load(workspace, &graph.project, pipeline?.as_ref()),
+    }
+}
+
+/// How many erasures and retractions there are.
+pub fn later_act_count(workspace: &Workspace) -> Result<u64> {
+    let kinds = [ERASURE_KIND, retraction::KIND];
+    (workspace.ledger()).count(Select::all().any_of(ProvenanceAssertion::KIND, kinds))
 }
 
 /// What the bundle of a release holds, or that of a candidate would. A blocked candidate has
@@ -85,6 +150,7 @@ pub(super) fn release_view(
 ) -> Result<View> {
     let scope = ScopeInfo {
         release: Some(name.to_string()),
+        retracted: retraction_of(workspace, &frozen.graph().project, name)?.map(|it| it.made),
         ..ScopeInfo::new(ScopeKind::Release)
     };
     frozen_view(workspace, frozen, scope)

@@ -1,8 +1,11 @@
 //! Naming records in a question, and describing them in an answer.
 
+use std::collections::BTreeSet;
+
 use menba_closure::graph::File;
-use menba_model::{Code, Digest, Error, ErrorKind, Id, Result};
+use menba_model::{AssertionId, Code, Digest, Error, ErrorKind, Id, Result};
 use menba_records::{Record, RecordSet, Row};
+use menba_workspace::tombstones::erased;
 use serde::Serialize;
 
 use crate::query::View;
@@ -50,6 +53,12 @@ pub struct RecordInfo {
     pub key: Vec<String>,
     pub sha256: Option<Digest>,
     pub values: Option<Values>,
+    /// Whether it has only its file and row, since it is withdrawn, or was made from a record that is.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub withdrawn: bool,
+    /// The erasure that took it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub erased: Option<AssertionId>,
 }
 
 /// A record's fields in the file's order. In JSON, an object.
@@ -84,7 +93,13 @@ impl View {
         let file = self.file(&selection.file)?;
         let name = &file.name;
         let rows = match &selection.pick {
-            Pick::Row(row) if (1..=file.records).contains(row) => vec![*row],
+            Pick::Row(row) if (1..=file.records).contains(row) => {
+                let mut all = self.evidence().erased(file)?.into_iter();
+                if let Some(gone) = all.find(|it| it.rows.contains(*row)) {
+                    return Err(erased(format_args!("`{name}` row {row}"), gone.erasure));
+                }
+                vec![*row]
+            }
             Pick::Row(row) => {
                 return Err(Error::not_found(format!("`{name}` has no row {row}"))
                     .with_hint(format!("it has {} records, numbered from 1", file.records)));
@@ -116,7 +131,15 @@ impl View {
 
     fn no_such_key(&self, file: &File, key: &[String]) -> Result<Error> {
         let (name, key) = (&file.name, key.join(", "));
-        Ok(if self.held(file)?.count() < u64::from(file.records) {
+        let erasures = self.evidence().erased(file)?;
+        let erasures: BTreeSet<_> = erasures.iter().map(|it| it.erasure.to_string()).collect();
+        Ok(if !erasures.is_empty() {
+            let erasures = Vec::from_iter(erasures).join(", ");
+            Error::unavailable(format!(
+                "no record that is left of `{name}` has that key; others were erased, with their keys, by the erasure {erasures}"
+            ))
+            .with_hint("keys compare as exact text; `--row` says whether one record is erased")
+        } else if self.held(file)?.count() < u64::from(file.records) {
             Error::unavailable(format!(
                 "the bundle holds only the cited records of `{name}`, and none has the key `{key}`"
             ))
@@ -141,8 +164,42 @@ impl View {
         }
     }
 
-    /// Describes records. One that was never promised has only its file and row.
+    /// Describes records. One that is withdrawn, or was never promised, has only its file and row.
     pub(super) fn describe(&self, file: &File, rows: &[Row]) -> Result<Vec<RecordInfo>> {
+        let (all, concealed) = (self.evidence().erased(file)?, self.concealed.get(&file.id));
+        let hidden = |row: Row| {
+            let erased = all
+                .iter()
+                .find(|it| it.rows.contains(row))
+                .map(|it| it.erasure);
+            let withdrawn = erased.is_some() || concealed.is_some_and(|it| it.contains(row));
+            withdrawn.then(|| RecordInfo {
+                withdrawn,
+                erased,
+                ..unread(file, row)
+            })
+        };
+        let hidden: Vec<_> = rows.iter().map(|row| hidden(*row)).collect();
+        let shown = rows
+            .iter()
+            .zip(&hidden)
+            .filter(|(_, hidden)| hidden.is_none());
+        let mut shown = self
+            .read(file, &Vec::from_iter(shown.map(|(row, _)| *row)))?
+            .into_iter();
+        Ok(hidden
+            .into_iter()
+            .filter_map(|it| it.or_else(|| shown.next()))
+            .collect())
+    }
+
+    /// The rows that the file has lost.
+    pub(super) fn erased(&self, file: &File) -> Result<RecordSet> {
+        let all = self.evidence().erased(file)?;
+        Ok(all.iter().fold(RecordSet::new(), |all, it| &all | &it.rows))
+    }
+
+    fn read(&self, file: &File, rows: &[Row]) -> Result<Vec<RecordInfo>> {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
@@ -168,7 +225,7 @@ impl View {
     /// Reads every record of `file` that the scope holds. False if it cannot read the file.
     pub(super) fn visit(&self, file: &File, mut visit: impl FnMut(Record)) -> Result<bool> {
         const BATCH: usize = 1024;
-        let held = self.held(file)?;
+        let held = &self.held(file)? - &self.erased(file)?;
         let mut rows = held.iter();
         loop {
             let batch: Vec<Row> = rows.by_ref().take(BATCH).collect();
@@ -190,6 +247,8 @@ impl View {
             sha256: record.witness(),
             key: record.key,
             values: record.content.map(|content| Values(content.fields)),
+            withdrawn: false,
+            erased: None,
         }
     }
 }
@@ -202,5 +261,7 @@ fn unread(file: &File, row: Row) -> RecordInfo {
         key: Vec::new(),
         sha256: None,
         values: None,
+        withdrawn: false,
+        erased: None,
     }
 }

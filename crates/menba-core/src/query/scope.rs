@@ -48,6 +48,9 @@ pub struct ScopeInfo {
     /// Withdrawn records that these runs read. Only a ledger knows of them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub withdrawals: Vec<WithdrawalNotice>,
+    /// When the release was retracted, if it was. Only a ledger knows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retracted: Option<String>,
 }
 
 impl ScopeInfo {
@@ -60,6 +63,7 @@ impl ScopeInfo {
             selection: None,
             runs: Vec::new(),
             withdrawals: Vec::new(),
+            retracted: None,
         }
     }
 }

@@ -62,6 +62,9 @@ pub struct DisclosedTerminal {
     /// Whether every link on the way names records. If not, one depends on a whole file.
     pub exact: bool,
     pub values: Option<Values>,
+    /// Whether it has only its file and row, since it is withdrawn.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub withdrawn: bool,
     /// The imported release that it belongs to, if it lies beyond this project.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,
@@ -228,6 +231,7 @@ fn disclose(
         basis: way.basis,
         exact: !way.coarse,
         values: None,
+        withdrawn: false,
         release: release.map(str::to_owned),
     };
     let Some(record) = record else {
@@ -237,5 +241,6 @@ fn disclose(
     disclosed.key = record.key;
     disclosed.sha256 = record.sha256;
     disclosed.values = record.values;
+    disclosed.withdrawn = record.withdrawn;
     (record.id, disclosed)
 }

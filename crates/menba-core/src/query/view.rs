@@ -7,6 +7,8 @@ use menba_closure::graph::{File, Graph, Run, Source};
 use menba_closure::{Evidence, Report};
 use menba_model::{Error, FileId, Id, Result, RunId, SourceId, nearest};
 
+use menba_records::RecordSet;
+
 use crate::query::node::RecordIds;
 use crate::query::{Node, RunRef, ScopeInfo};
 
@@ -23,6 +25,8 @@ pub struct View {
     pub(super) upstream: HashMap<SourceId, Result<View>>,
     /// The attestations and the manifest, which a graph cannot hold since they vouch for it.
     pub(super) envelope: Vec<Node>,
+    /// The withdrawn records that it does not show.
+    pub(super) concealed: HashMap<FileId, RecordSet>,
     pub(super) record_ids: OnceLock<RecordIds>,
     pub(super) indexing: Mutex<()>,
 }
@@ -40,6 +44,7 @@ impl View {
             report: None,
             upstream: HashMap::new(),
             envelope: Vec::new(),
+            concealed: HashMap::new(),
             record_ids: OnceLock::new(),
             indexing: Mutex::new(()),
         }
@@ -108,7 +113,11 @@ impl View {
         let Some(opened) = imported.and_then(|source| self.upstream.get(&source)) else {
             return Ok(None);
         };
-        let view = opened.as_ref().map_err(Error::clone)?;
+        let view = match opened {
+            // The path ends here once the bundle's own graph is erased.
+            Err(error) if error.kind() == menba_model::ErrorKind::Unavailable => return Ok(None),
+            opened => opened.as_ref().map_err(Error::clone)?,
+        };
         let original = view.graph.files.iter().find(|other| {
             let [ours, theirs] = [file, other].map(|it| it.parts.iter().map(|part| part.sha256));
             view.is_released(other) && other.profile == file.profile && ours.eq(theirs)

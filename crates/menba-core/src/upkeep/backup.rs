@@ -5,11 +5,12 @@ use std::fs;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use menba_model::rows::WorkspaceSelection;
+use menba_model::rows::{ProvenanceAssertion, WorkspaceSelection};
 use menba_model::{Code, Digest, Error, ErrorKind, IoContext, LedgerId, Result};
 use menba_store::{Blobs, Ledger, Select};
 use menba_system::{StagedFolder, is_free};
 use menba_workspace::state_folder::{BLOBS_FOLDER, LEDGER_FILE, STATE_FOLDER, state_folder};
+use menba_workspace::tombstones::ERASURE_KIND;
 use menba_workspace::{LOCAL_WORKSPACE, Settings, Workspace, open_blobs};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -58,7 +59,11 @@ pub fn backup(workspace: &Workspace, to: &Path) -> Result<Transfer> {
         Ledger::open(&file)?,
         workspace.blobs().clone(),
     );
-    let copied = copy_blobs(&snapshot, &Blobs::directory(stage.join(BLOBS_FOLDER)))?;
+    let copied = copy_blobs(
+        &snapshot,
+        &Blobs::directory(stage.join(BLOBS_FOLDER)),
+        |_| true,
+    )?;
     drop(snapshot);
     let placed = staged.finish().cannot("create", to)?;
     placed
@@ -154,7 +159,10 @@ fn receive(root: &Path, settings: Settings, ledger: Ledger, file: &Path) -> Resu
     };
     let source = Workspace::over(root.clone(), settings.clone(), ledger, blobs);
     let _source_pin = source.ledger().pin()?;
-    let mut transfer = copy_blobs(&source, &target)?;
+    if let Some(mended) = mend_erased(&root, &settings, existing.as_ref(), &source)? {
+        return Ok(mended);
+    }
+    let mut transfer = copy_blobs(&source, &target, |_| true)?;
     if let Some(url) = &settings.ledger_url {
         let migrated = Ledger::migrate(url, &settings.environment, Some(source.ledger()))?;
         (transfer.rows, transfer.roles) = (migrated.rows, Some(migrated.roles));
@@ -168,11 +176,54 @@ fn receive(root: &Path, settings: Settings, ledger: Ledger, file: &Path) -> Resu
     Ok(transfer)
 }
 
+/// A backup from before an erasure would bring back what that took, so it only mends the blobs
+/// that the ledger keeps. `None` for any other backup.
+fn mend_erased(
+    root: &Path,
+    settings: &Settings,
+    target: Option<&Ledger>,
+    source: &Workspace,
+) -> Result<Option<Transfer>> {
+    let erasures =
+        |ledger: &Ledger| ledger.count(Select::all().eq(ProvenanceAssertion::KIND, ERASURE_KIND));
+    let same = target.filter(|target| target.id() == source.ledger().id());
+    if same.map(erasures).transpose()?.unwrap_or(0) <= erasures(source.ledger())? {
+        return Ok(None);
+    }
+    let (target, mut mended) = (Workspace::open(root, settings.clone())?, None::<Transfer>);
+    // A blob that is mended may name more.
+    loop {
+        let named = References::of(&target, &Roots::all(&target)?)?.blobs;
+        let is_kept = |blob: &Digest| {
+            named
+                .get(blob)
+                .is_some_and(|it| it.need > Need::Reproducible)
+        };
+        let round = copy_blobs(source, target.blobs(), is_kept)?;
+        let (blobs, bytes) = mended.map_or((0, 0), |it| (it.blobs, it.bytes));
+        let is_last = round.blobs == 0;
+        mended = Some(Transfer {
+            blobs: blobs + round.blobs,
+            bytes: bytes + round.bytes,
+            ..round
+        });
+        if is_last {
+            return Ok(mended);
+        }
+    }
+}
+
 /// Copies each blob that a row leads to, and fails if one that is needed is not whole.
-fn copy_blobs(workspace: &Workspace, target: &Blobs) -> Result<Transfer> {
+fn copy_blobs(
+    workspace: &Workspace,
+    target: &Blobs,
+    wanted: impl Fn(&Digest) -> bool,
+) -> Result<Transfer> {
     let mut named = References::of(workspace, &Roots::all(workspace)?)?.known()?;
     let stored = workspace.blobs().list()?.blobs;
-    named.retain(|blob, it| it.need == Need::Required || stored.contains_key(blob));
+    named.retain(|blob, it| {
+        wanted(blob) && (it.need == Need::Required || stored.contains_key(blob))
+    });
     let present: HashSet<Digest> = target.list()?.blobs.into_keys().collect();
     let batch = target.batch()?;
     let copy = |blob: &Digest| {

@@ -16,6 +16,8 @@ pub struct Inspection {
     pub blobs: usize,
     pub bytes: u64,
     pub damage: Vec<Damage>,
+    /// How many erased blobs are stored all the same. It is no damage: `erase` removes them.
+    pub unerased: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -63,6 +65,11 @@ pub fn fsck(workspace: &Workspace) -> Result<Inspection> {
             blame(*blob, "missing");
         }
     }
+    let tombstones = workspace.tombstones()?;
+    let unerased = tombstones
+        .blobs()
+        .filter(|it| stored.contains_key(it))
+        .count();
     let damaged = stored
         .par_iter()
         .filter_map(|(blob, _)| match workspace.blobs().verify(*blob) {
@@ -78,5 +85,6 @@ pub fn fsck(workspace: &Workspace) -> Result<Inspection> {
         blobs: stored.len(),
         bytes: stored.values().sum(),
         damage,
+        unerased,
     })
 }

@@ -11,5 +11,7 @@ pub use backup::Transfer;
 pub(crate) use backup::{backup, migrate, restore};
 pub(crate) use fsck::fsck;
 pub use fsck::{Damage, Inspection};
-pub(crate) use gc::gc;
 pub use gc::{Collected, GcOptions};
+pub(crate) use gc::{forget_work, gc, own_blobs, remove_drafts};
+pub(crate) use references::{Need, Reference, References};
+pub(crate) use roots::Roots;

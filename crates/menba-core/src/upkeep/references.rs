@@ -119,12 +119,12 @@ impl<'a> References<'a> {
         for row in &roots.candidates {
             let owner = format!("the candidate {} of `{}`", row.id, row.name);
             if let Some(frozen) = self.readable(&owner, frozen(self.workspace, row.id))? {
-                self.add(Need::Required, &owner, frozen.blobs());
                 self.add(
                     Need::Required,
                     &owner,
                     BlobKind::Document.of("contents", [row.blob]),
                 );
+                self.add(Need::Required, &owner, frozen.blobs());
             }
         }
         for row in &roots.selections {

@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use menba_closure::graph::Graph;
 use menba_model::Result;
-use menba_model::rows::{FreedCandidate, RegistryEntry, ReleaseCandidate, WorkspaceSelection};
+use menba_model::rows::{
+    FreedCandidate, ProvenanceClosureReport, RegistryEntry, ReleaseCandidate, WorkspaceSelection,
+};
 use menba_release::frozen;
 use menba_store::Select;
 use menba_workspace::Workspace;
@@ -53,11 +55,20 @@ impl Roots {
         Ok(self.drop_candidates(|row| !stay.contains(&row.id)))
     }
 
+    /// Takes out, and gives, every blocked candidate.
+    pub fn drop_blocked(&mut self, workspace: &Workspace) -> Result<Vec<FreedCandidate>> {
+        let reports = workspace
+            .ledger()
+            .select(Select::<ProvenanceClosureReport>::all())?;
+        let blocked = reports
+            .iter()
+            .filter(|it| it.public_projection_root.is_none());
+        let blocked: HashSet<_> = blocked.map(|it| it.candidate_id).collect();
+        Ok(self.drop_candidates(|row| blocked.contains(&row.id)))
+    }
+
     /// Takes out the candidates that `goes` picks, and gives the rows that say so.
-    pub fn drop_candidates(
-        &mut self,
-        goes: impl Fn(&ReleaseCandidate) -> bool,
-    ) -> Vec<FreedCandidate> {
+    fn drop_candidates(&mut self, goes: impl Fn(&ReleaseCandidate) -> bool) -> Vec<FreedCandidate> {
         let dropped = self.candidates.extract_if(.., |row| goes(row));
         dropped
             .map(|row| FreedCandidate {

@@ -21,7 +21,12 @@ pub(super) fn disagreements(workspace: &Workspace) -> Result<Vec<String>> {
         found.extend((!holds).then(|| format!("the {what} {id} differs from its root")));
     };
     for row in ledger.select(Select::<ProcessContract>::all())? {
-        let definition = canonical::parse(row.definition.as_bytes()).unwrap_or_default();
+        let definition: serde_json::Value =
+            canonical::parse(row.definition.as_bytes()).unwrap_or_default();
+        // An erasure took text out of its command, and its root is that of the text that ran.
+        if definition["erased"] == true {
+            continue;
+        }
         let contract = Contract {
             kind: row.kind,
             deterministic: row.deterministic,

@@ -5,6 +5,7 @@ use menba_model::rows::CurationEvent;
 use menba_model::vocabulary::EventKind;
 use menba_model::{DecisionId, Digest, Error, Id, Page, ProposalId, Result, canonical};
 use menba_store::{Select, Tx};
+use menba_workspace::history::erasure::{MARK, Redactor};
 use menba_workspace::history::recording::{now, parse_column};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -64,6 +65,36 @@ struct Payload {
     binds: Digest,
     summary: String,
     time: String,
+}
+
+/// A payload as it is stored.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    #[serde(flatten)]
+    payload: Payload,
+    /// The event's root since an erasure took its summary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    restated: Option<Digest>,
+}
+
+/// The event without its summary, if that holds what is erased.
+pub(crate) fn redact_event(
+    mut row: CurationEvent,
+    redactor: &dyn Redactor,
+) -> Result<Option<CurationEvent>> {
+    let Stored {
+        mut payload,
+        restated,
+    } = parse_column(row.id, &row.payload)?;
+    // A damaged event must stay so, for `fsck` to find.
+    if !redactor.holds(&payload.summary) || root_of(&row, &payload) != restated.unwrap_or(row.root)
+    {
+        return Ok(None);
+    }
+    payload.summary = MARK.into();
+    let restated = Some(root_of(&row, &payload));
+    row.payload = canonical::to_string(&Stored { payload, restated });
+    Ok(Some(row))
 }
 
 fn root_of(row: &CurationEvent, payload: &Payload) -> Digest {
@@ -185,7 +216,7 @@ impl Curation<'_> {
         let rows = self.stream().ascending(CurationEvent::SEQUENCE);
         let mut events: Vec<Event> = Vec::new();
         for (sequence, row) in (1..).zip(self.ledger().select(rows)?) {
-            let payload: Payload = parse_column(row.id, &row.payload)?;
+            let Stored { payload, restated } = parse_column(row.id, &row.payload)?;
             let due = (
                 sequence,
                 events.last().map(|it| it.root),
@@ -194,7 +225,13 @@ impl Curation<'_> {
             let subject = (row.proposal_id.map(Id::from).or(row.review_id))
                 .or(row.decision_id.map(Id::from))
                 .or(row.transaction_id.or(row.release_id))
-                .filter(|_| (row.sequence, row.previous_root, row.root) == due);
+                .filter(|_| {
+                    (
+                        row.sequence,
+                        row.previous_root,
+                        restated.unwrap_or(row.root),
+                    ) == due
+                });
             let subject = subject.ok_or_else(|| {
                 Error::integrity(format!(
                     "the chain of curation events breaks at event {sequence}"

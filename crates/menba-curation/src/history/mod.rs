@@ -3,6 +3,7 @@
 pub mod damage;
 pub mod dossier;
 pub mod effective;
+pub mod erasure;
 pub mod events;
 pub mod generation;
 pub mod releases;

@@ -23,6 +23,9 @@ pub(crate) struct ReleaseDetails {
     /// By domain: the files that hold the evidence for its entries.
     pub evidence: std::collections::BTreeMap<String, BTreeSet<String>>,
     pub time: String,
+    /// The root of its state since an erasure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restated: Option<Digest>,
 }
 
 impl ReleaseDetails {
@@ -31,6 +34,11 @@ impl ReleaseDetails {
         require_format(&details.format, FORMAT)?;
         Ok(details)
     }
+}
+
+/// The root that the release's state has now.
+pub(crate) fn root_now(row: &CurationRelease) -> Result<Digest> {
+    Ok(ReleaseDetails::of(row)?.restated.unwrap_or(row.state_root))
 }
 
 pub(crate) fn name_of(row: &CurationRelease) -> Result<ReleaseName> {

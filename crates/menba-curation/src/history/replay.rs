@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 use crate::Curation;
 use crate::history::generation::{Generation, state_root};
+use crate::history::releases::root_now;
 use crate::proposal::revision::Revision;
 use crate::rows::Rows;
 use crate::state::entries::{Entry, State, results_root};
@@ -44,7 +45,7 @@ impl Curation<'_> {
             || state_root(rows.iter().map(|row| &row.state)),
             || parse_entries(release.id, rows.par_iter().map(|row| &row.state)),
         );
-        if root != release.state_root {
+        if root != root_now(release)? {
             return Ok(self.rebuild(release)?.0);
         }
         Ok(State(
@@ -57,7 +58,7 @@ impl Curation<'_> {
         let chain = transactions(&mut self.ledger(), &self.chain(release)?)?;
         let state = self.replay(&chain)?;
         let generation = Generation::of(&state);
-        if generation.root != release.state_root {
+        if generation.root != root_now(release)? {
             let (name, version) = (&release.name, &release.version);
             return Err(damaged(format_args!(
                 "the transactions of `{name}@{version}` do not add up to its state root"
@@ -145,6 +146,12 @@ fn transactions(from: &mut impl Rows, ids: &[Id]) -> Result<Vec<CurationTransact
     ids.iter().map(row).collect()
 }
 
+/// Of a transaction's `details`: the root of its results since an erasure.
+#[derive(serde::Deserialize)]
+struct Restated {
+    restated: Option<menba_model::Digest>,
+}
+
 /// The state that the results of these transactions add up to.
 pub(crate) fn recorded(
     from: &mut impl Rows,
@@ -164,7 +171,8 @@ pub(crate) fn recorded(
             || results_root(rows.iter().map(|row| &row.result)),
             || parse_entries(id, rows.par_iter().map(|row| &row.result)),
         );
-        if root != transaction.result_root {
+        let Restated { restated } = parse_column(id, &transaction.details)?;
+        if root != restated.unwrap_or(transaction.result_root) {
             return Err(damaged(format_args!(
                 "the results of the transaction {id} do not have its root"
             )));

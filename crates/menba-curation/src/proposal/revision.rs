@@ -11,6 +11,7 @@ use menba_model::{
 };
 use menba_store::{Blobs, Select, Tx};
 use menba_workspace::Workspace;
+use menba_workspace::history::erasure::{MARK, Redactor};
 use menba_workspace::history::recording::{now, parse_column};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,9 @@ pub(crate) struct RevisionDetails {
     #[serde(skip)]
     pub evidence_files: Vec<File>,
     evidence_blob: Option<Digest>,
+    /// For each root of something that an erasure has changed: the root that this has now.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    restated: BTreeMap<Digest, Digest>,
 }
 
 #[derive(Debug, Clone)]
@@ -144,6 +148,7 @@ impl Submission {
             (!citations.cited.is_empty()).then(|| blobs.put(&canonical::to_vec(&evidence)));
         let details = RevisionDetails {
             evidence_blob: evidence_blob.transpose()?,
+            restated: BTreeMap::new(),
             format: FORMAT.into(),
             time: now(),
             counts,
@@ -202,10 +207,53 @@ impl Revision {
             canonical::inventory_root(EVIDENCE, &details.evidence),
         );
         let revision = Self { row, details };
-        match roots == (revision.row.payload_root, revision.row.evidence_root) {
+        match roots
+            == (
+                revision.now(revision.row.payload_root),
+                revision.now(revision.row.evidence_root),
+            ) {
             true => Ok(revision),
             false => Err(revision.damaged()),
         }
+    }
+
+    fn now(&self, root: Digest) -> Digest {
+        self.details.restated.get(&root).copied().unwrap_or(root)
+    }
+
+    /// Notes that an erasure has changed the payload of one of its actions.
+    pub fn restate_action(&mut self, row: &CurationAction) {
+        (self.details.restated).insert(row.action_root, action_root(&row.payload));
+    }
+
+    /// Takes what is erased out of its reason and its evidence. Gives a new list of evidence to store.
+    pub fn redact(&mut self, redactor: &dyn Redactor) -> Result<Option<Vec<u8>>> {
+        let (row, details) = (&mut self.row, &mut self.details);
+        if redactor.holds(&row.reason) {
+            row.reason = MARK.into();
+            (details.restated).insert(row.payload_root, payload_root(row, details.shared));
+        }
+        let before = (details.evidence.clone(), details.evidence_files.clone());
+        for cited in &mut details.evidence {
+            if redactor.takes(&cited.file, &cited.key)? {
+                cited.key.clear();
+            }
+        }
+        details
+            .evidence_files
+            .iter_mut()
+            .for_each(|file| redactor.redact_paths(file));
+        let evidence = (&details.evidence, &details.evidence_files);
+        let list = (evidence != (&before.0, &before.1)).then(|| canonical::to_vec(&evidence));
+        if let Some(list) = &list {
+            details.evidence_blob = Some(Digest::of(list));
+            let root = canonical::inventory_root(EVIDENCE, &details.evidence);
+            details.restated.insert(row.evidence_root, root);
+        }
+        if !details.restated.is_empty() {
+            row.details = canonical::to_string(details);
+        }
+        Ok(list)
     }
 
     fn damaged(&self) -> Error {
@@ -220,7 +268,7 @@ impl Revision {
     }
 
     pub fn action(&self, row: &CurationAction) -> Result<Action> {
-        if action_root(&row.payload) != row.action_root {
+        if action_root(&row.payload) != self.now(row.action_root) {
             return Err(self.damaged());
         }
         parse_column(self.row.revision_id, &row.payload)

@@ -9,6 +9,7 @@ use menba_model::vocabulary::{ActionKind, ExclusionReason};
 use menba_model::{Code, Error, Id, Result, canonical};
 use menba_records::{Format, Profile, Scanned};
 use menba_store::Select;
+use menba_workspace::history::erasure::Redactor;
 use menba_workspace::history::recording::parse_column;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -20,6 +21,7 @@ use crate::state::entries::Cell;
 use crate::{Curation, Draft};
 
 const PROFILE: &str = "menba-curation-candidate-v1";
+const ERASED: &str = r#"{"erased":true}"#;
 const FIELDS: [&str; 10] = [
     "action",
     "file",
@@ -157,6 +159,7 @@ impl Curation<'_> {
                     .with_hint("`menba curate suggest --json` lists the ids as `candidates`"),
             );
         }
+        rows.retain(|row| row.payload != ERASED);
         rows.retain(|row| {
             promotion
                 .generator
@@ -204,6 +207,30 @@ impl Curation<'_> {
         );
         Ok(draft)
     }
+}
+
+/// The candidate without its payload, if that names an erased record or holds a withdrawn value.
+pub(crate) fn redact_candidate(
+    row: CurationCandidate,
+    redactor: &dyn Redactor,
+) -> Result<Option<CurationCandidate>> {
+    if row.payload == ERASED {
+        return Ok(None);
+    }
+    let Payload { drafted, .. } = parse_column(row.id, &row.payload)?;
+    let holds = |cell: &Cell| cell.text.as_deref().is_some_and(|it| redactor.holds(it));
+    let mut goes = match &drafted.intent {
+        Intent::Set { value, .. } => holds(value),
+        Intent::Add(values) => values.iter().any(|(_, cell)| holds(cell)),
+        Intent::Merge(into) => redactor.takes(&drafted.file, into)?,
+        Intent::Retire(_) | Intent::Restore => false,
+    };
+    let cited = drafted.evidence.iter().map(|it| (&it.file, &it.pick));
+    for (file, pick) in cited.chain([(&drafted.file, &drafted.pick)]) {
+        goes |= matches!(pick, Pick::Key(key) if redactor.takes(file, key)?);
+    }
+    let payload = ERASED.into();
+    Ok(goes.then_some(CurationCandidate { payload, ..row }))
 }
 
 fn bad(message: impl Into<String>) -> Error {

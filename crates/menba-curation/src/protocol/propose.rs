@@ -143,6 +143,9 @@ impl Curation<'_> {
         let applied = dossier.applied.as_ref().map(|it| it.decision_id);
         let mut actions = Vec::new();
         for (_, action) in revision.actions(&mut self.ledger())? {
+            if action.key.is_empty() {
+                continue;
+            }
             let entry = live.get(action.target);
             let Some(intent) = restated(&action, entry.zip(applied)) else {
                 continue;

@@ -127,6 +127,7 @@ impl Curation<'_> {
             parent: parent.as_ref().map(name_of).transpose()?,
             evidence: Default::default(),
             time: now(),
+            restated: None,
         };
         let mut cited = HashSet::new();
         for entry in state.entries() {

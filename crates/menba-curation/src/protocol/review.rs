@@ -8,6 +8,7 @@ use menba_model::{Code, DecisionId, Digest, Error, Id, ProposalId, Result, canon
 use menba_workspace::history::assertions::declared_row;
 use menba_workspace::history::authority::Authority;
 use menba_workspace::history::decisions::{ASSERTION_KIND, assertion_id};
+use menba_workspace::history::erasure::MARK;
 use menba_workspace::history::recording::{now, parse_column};
 use serde_json::json;
 
@@ -199,6 +200,16 @@ pub(crate) fn tally(dossier: &Dossier, authority: &Authority) -> Result<Curation
             .ok()
             .filter(|key| binds && key.fingerprint() == review.reviewer);
         let signer = signer.ok_or_else(|| {
+            if details.comment == MARK {
+                let message = format!(
+                    "an erasure took the signed comment of the review {}",
+                    review.id
+                );
+                return Error::refused(Code::StaleRevision, message).with_hint(format!(
+                    "`menba curate revise {}` starts a new round",
+                    review.proposal_id
+                ));
+            }
             Error::integrity(format!(
                 "the review {} is not what its reviewer signed",
                 review.id

@@ -271,8 +271,9 @@ impl State {
         self.0.get(&target)
     }
 
+    /// The entry of an erased record has no key, and says nothing any more.
     pub fn entries(&self) -> impl Iterator<Item = &Entry> + Clone {
-        self.0.values()
+        self.0.values().filter(|entry| !entry.key.is_empty())
     }
 
     /// Gives the target's entry as the action leaves it.

@@ -56,7 +56,7 @@ pub(crate) fn domains(
 
 /// The one of `known` that the state uses, if any.
 pub(crate) fn domain_in<'a>(state: &State, known: &'a [String]) -> Result<Option<&'a String>> {
-    let is_used = |domain: &&String| state.entries().any(|entry| entry.domain == **domain);
+    let is_used = |domain: &&String| state.0.values().any(|entry| entry.domain == **domain);
     match known.iter().filter(is_used).collect::<Vec<_>>()[..] {
         [] => Ok(None),
         [domain] => Ok(Some(domain)),

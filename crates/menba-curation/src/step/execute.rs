@@ -56,7 +56,11 @@ pub fn execute(
             upstream.ask(&survivor.key, std::iter::empty(), false);
         }
     }
-    let dataset = evidence.dataset(file)?;
+    let mut dataset = evidence.dataset(file)?;
+    // What an erasure left in another layout is not to be copied.
+    if *dataset.profile() != file.profile {
+        dataset = evidence.open(file)?.into();
+    }
     upstream.scan(&dataset)?;
 
     let (mut conflicts, mut effects) = (Vec::new(), Vec::new());

@@ -49,6 +49,7 @@ impl Dataset {
             let error = Error::not_found(format!("`{}` has no row {row}", self.name));
             return Err(error.with_hint(format!("rows count from 1, and it has {count}")));
         }
+        let rows = &*self.gaps.places(&self.name, rows)?;
         let mut sorted = rows.to_vec();
         sorted.sort_unstable();
         sorted.dedup();
@@ -58,7 +59,7 @@ impl Dataset {
             let shard = shard_of(rows[0]);
             let positions: Vec<u32> = rows.iter().map(|row| row - starts[shard]).collect();
             self.read(shard, &positions, &mut |position, found| {
-                records.push(found.into_record(starts[shard] + position)?);
+                records.push(found.into_record(self.gaps.original(starts[shard] + position))?);
                 Ok(())
             })?;
         }
@@ -85,7 +86,7 @@ impl Dataset {
             let row = paths
                 .get(&key[0])
                 .filter(|_| key.iter().all(|value| *value == key[0]));
-            return Ok(row.copied().into_iter().collect());
+            return Ok(Vec::from_iter(row.map(|row| self.gaps.original(*row))));
         }
         let mut rows = Vec::new();
         for (shard, start) in self.starts()?[..self.shards.len()].iter().enumerate() {
@@ -94,7 +95,11 @@ impl Dataset {
                 .candidates(hash)
                 .map_err(in_file(&self.shards[shard].path))?;
             self.read(shard, &candidates, &mut |position, found| {
-                rows.extend(found.has_key(key).then_some(start + position));
+                rows.extend(
+                    found
+                        .has_key(key)
+                        .then(|| self.gaps.original(start + position)),
+                );
                 Ok(())
             })?;
         }

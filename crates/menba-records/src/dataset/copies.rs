@@ -44,6 +44,7 @@ impl Dataset {
             .at(&self.name));
         }
         let first = self.shard_rows(shard)?.start;
+        let edits = &*self.gaps.edits(edits);
         let changes = rewrite::Changes {
             drop: &edits.drop,
             set: &edits.set,

@@ -2,6 +2,7 @@
 
 mod access;
 mod copies;
+mod gaps;
 mod index;
 mod lookup;
 mod scanned;
@@ -14,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 use menba_model::{Error, Result};
 use xxhash_rust::xxh3::xxh3_128;
 
+use self::gaps::Gaps;
 use self::index::{Index, IndexBuilder, key_hash};
 use self::lookup::{AssembledShard, TextShard, columns_checksum, file_checksum, once};
 pub use self::scanned::Scanned;
@@ -60,6 +62,7 @@ pub struct Dataset {
     starts: OnceLock<Vec<Row>>,
     /// The rows of `files`.
     paths: OnceLock<HashMap<String, Row>>,
+    gaps: Gaps,
 }
 
 #[derive(Default)]
@@ -83,7 +86,16 @@ impl Dataset {
             shards,
             starts: OnceLock::new(),
             paths: OnceLock::new(),
+            gaps: Gaps::default(),
         }
+    }
+
+    /// Takes the shards for a file with these `columns` that has lost these rows. A scan passes over
+    /// them, and the other records keep their numbers. Only shards' own rows count without them.
+    #[must_use]
+    pub fn with_gaps(mut self, rows: RecordSet, columns: Option<Vec<String>>) -> Self {
+        self.gaps = Gaps { rows, columns };
+        self
     }
 
     pub fn name(&self) -> &str {
@@ -195,6 +207,9 @@ impl Dataset {
 
     /// The columns of the first shard that declares any.
     pub fn columns(&self) -> Result<Option<Vec<String>>> {
+        if self.gaps.columns.is_some() {
+            return Ok(self.gaps.columns.clone());
+        }
         let columns = |shard| self.columns_of(shard).transpose();
         self.shards.iter().find_map(columns).transpose()
     }
@@ -262,6 +277,7 @@ impl Dataset {
     ) -> Result<ControlFlow<B, Row>> {
         let (mut values, mut row) = (Values::default(), 0);
         let (mut seen, mut names) = (vec![false; fields.len()], Vec::new());
+        let (mut gaps, mut passed) = (self.gaps.rows.iter().peekable(), 0);
         for (number, shard) in self.shards.iter().enumerate() {
             let place = in_file(&shard.path);
             let flow = self.with_cursor(shard, |cursor| {
@@ -273,8 +289,11 @@ impl Dataset {
                         _ => {}
                     }
                     row += 1;
+                    while gaps.next_if_eq(&(row + passed)).is_some() {
+                        passed += 1;
+                    }
                     let flow = visit(&Scanned {
-                        row,
+                        row: row + passed,
                         shard: number,
                         path: &shard.path,
                         values: &values,
@@ -300,7 +319,7 @@ impl Dataset {
                 return Err(unknown_field(field, &names).at(&self.name));
             }
         }
-        Ok(ControlFlow::Continue(row))
+        Ok(ControlFlow::Continue(row + self.gaps.rows.count() as Row))
     }
 
     fn index(&self, shard: usize) -> Result<&Index> {
@@ -339,7 +358,7 @@ impl Dataset {
 
     /// The number of records, from the indexes.
     pub fn count(&self) -> Result<Row> {
-        Ok(self.starts()?[self.shards.len()] - 1)
+        Ok(self.starts()?[self.shards.len()] - 1 + self.gaps.rows.count() as Row)
     }
 
     pub fn shard_rows(&self, shard: usize) -> Result<Range<Row>> {

@@ -362,6 +362,7 @@ components:
         candidate: *uuid
         selection: *digest
         runs: &runs { $ref: "#/components/schemas/Runs" }
+        retracted: { type: string, description: When the release was retracted. }
         withdrawals:
           type: array
           items:
@@ -378,6 +379,8 @@ components:
         key: *texts
         sha256: *maybe-text
         values: &values { type: [object, "null"], additionalProperties: *maybe-text }
+        withdrawn: { const: true, description: "It has only its file and row: it is withdrawn, or was made from a record that is." }
+        erased: { type: string, format: uuid, description: The erasure that took it. }
     Assertions:
       type: array
       items: { type: object, required: [id, kind, reason], properties: { id: *uuid, kind: *text, reason: *text, statement: *text } }

@@ -175,6 +175,12 @@ impl Blobs {
             .map_or(Ok(()), |remote| remote.remove(digests))
     }
 
+    /// What may keep a removed blob where menba cannot reach it, as a sentence each.
+    pub fn beyond_removal(&self) -> Vec<String> {
+        let versions = "earlier versions of objects, if the bucket keeps versions or replicas";
+        Vec::from_iter(self.remote.as_ref().map(|_| versions.to_owned()))
+    }
+
     /// Does `read` again after a fetch, if the cache's copy is missing or damaged.
     fn through_cache<T>(&self, digest: Digest, read: impl Fn() -> Result<T>) -> Result<T> {
         match (read(), &self.remote) {

@@ -47,6 +47,12 @@ pub(super) trait Connection: Send {
     /// Empties an append-only table, which only the database's owner can do.
     fn erase(&mut self, table: &Table) -> Result<()>;
 
+    /// Lifts or restores the trigger that keeps a table's rows as they are, which only the owner can.
+    fn allow_updates(&mut self, table: &Table, allow: bool) -> Result<()>;
+
+    /// Leaves nothing in the database's files that its rows no longer hold. Gives what it may not do.
+    fn scrub(&mut self) -> Result<Vec<String>>;
+
     /// What the database finds wrong with its own structure, as one of this format.
     fn self_check(&mut self, version: &Version) -> Result<Vec<String>>;
 }

@@ -12,6 +12,7 @@ mod postgres;
 #[cfg(feature = "postgres")]
 mod safety;
 mod schema_change;
+mod scrub;
 mod select;
 mod server;
 mod sql;

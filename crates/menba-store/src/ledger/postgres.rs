@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use menba_model::rows::{Table, Value};
+use menba_model::rows::{TABLES, Table, Value};
 use menba_model::{Code, Error, Result};
 use postgres::Client;
 use postgres::error::SqlState;
@@ -190,6 +190,50 @@ impl Connection for Postgres {
             "ALTER TABLE {name} DISABLE TRIGGER append_only; DELETE FROM {name};
              ALTER TABLE {name} ENABLE TRIGGER append_only"
         ))
+    }
+
+    fn allow_updates(&mut self, table: &Table, allow: bool) -> Result<()> {
+        let (name, switch) = (table.name, if allow { "DISABLE" } else { "ENABLE" });
+        self.execute(&format!("ALTER TABLE {name} {switch} TRIGGER append_only"))
+    }
+
+    fn scrub(&mut self) -> Result<Vec<String>> {
+        // For anyone else, VACUUM only warns.
+        let owner = "(SELECT relowner FROM pg_class WHERE oid = 'ledger_identity'::regclass)";
+        if !self.ask(&format!("pg_has_role({owner}, 'USAGE')"))? {
+            let message = format!(
+                "only the owner of the ledger {} can erase from it",
+                self.name
+            );
+            return Err(
+                Error::refused(Code::Forbidden, message).with_hint("ask them to run `menba erase`")
+            );
+        }
+        // The planner's statistics hold samples of each column.
+        for table in TABLES {
+            self.execute(&format!("VACUUM (FULL, ANALYZE) {}", table.name))?;
+        }
+        let mut left = vec!["PostgreSQL's archived logs, replicas and backups".to_owned()];
+        if !self.ask("current_setting('is_superuser')::boolean")? {
+            left.push(
+                "PostgreSQL's write-ahead log and old statistics, until a superuser runs `menba erase`".into(),
+            );
+            return Ok(left);
+        }
+        for statement in [
+            "VACUUM FULL pg_catalog.pg_statistic",
+            "SELECT pg_switch_wal()",
+            "CHECKPOINT",
+        ] {
+            self.execute(statement)?;
+        }
+        // A checkpoint renames old segments for reuse, and a switch fills one with zeros.
+        let segments = Statement::plain("SELECT count(*) FROM pg_ls_waldir()");
+        for _ in 0..(self as &mut dyn Connection).number(&segments)? {
+            self.execute("SELECT pg_logical_emit_message(true, 'menba', '')")?;
+            self.execute("SELECT pg_switch_wal()")?;
+        }
+        self.execute("CHECKPOINT").map(|()| left)
     }
 
     fn self_check(&mut self, version: &Version) -> Result<Vec<String>> {

@@ -196,6 +196,29 @@ impl Connection for Sqlite {
         ))
     }
 
+    fn allow_updates(&mut self, table: &Table, allow: bool) -> Result<()> {
+        let trigger = format!("TRIGGER {}_no_update ", table.name);
+        if allow {
+            return self.execute(&format!("DROP {trigger}"));
+        }
+        let create = CURRENT.sqlite.lines().find(|line| line.contains(&trigger));
+        self.execute(create.expect("an append-only table has this trigger"))
+    }
+
+    fn scrub(&mut self) -> Result<Vec<String>> {
+        // The copy that VACUUM makes is as large as the ledger.
+        self.execute("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")?;
+        let checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)";
+        let is_busy = self.database.query_row(checkpoint, [], |row| row.get(0));
+        match is_busy.map_err(|cause| translate(cause, &self.path))? {
+            false => Ok(Vec::new()),
+            true => Err(
+                Error::refused(Code::Busy, "another program is reading the ledger's log")
+                    .with_hint("repeat the command when it has finished"),
+            ),
+        }
+    }
+
     fn self_check(&mut self, version: &Version) -> Result<Vec<String>> {
         let mut texts = |query: &str| {
             let mut texts = Vec::new();

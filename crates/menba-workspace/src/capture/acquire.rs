@@ -117,7 +117,7 @@ fn download(
     let sha256 = hash_file(&staged)?;
     if target.exists() {
         let earlier = hash_file(&target)?;
-        if earlier != sha256 && !workspace.blobs().contains(earlier)? {
+        if earlier != sha256 && !workspace.knows(earlier)? {
             set_aside(workspace, &[path], observer)?;
         }
     }

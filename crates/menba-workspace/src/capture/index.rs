@@ -21,8 +21,11 @@ pub fn index(
         .files
         .iter()
         .filter(|other| other.profile == file.profile);
+    // An output that is made again after an erasure needs its index again. A source's stays erased.
+    let (tombstones, is_source) = (evidence.tombstones()?, file.as_source().is_some());
     let indexed: HashMap<Digest, &Part> = alike
         .flat_map(|other| &other.parts)
+        .filter(|part| is_source || !tombstones.has_any(part.blobs()))
         .map(|part| (part.sha256, part))
         .collect();
     let mut unknown = Vec::new();

@@ -7,7 +7,7 @@ use menba_model::rows::ProvenanceAssertion;
 use menba_model::vocabulary::Channel;
 use menba_model::{AssertionId, Code, Digest, Error, Result, canonical};
 use menba_pipeline::Pipeline;
-use menba_store::{Select, Tx};
+use menba_store::{Ledger, Select, Tx};
 use serde::{Deserialize, Serialize};
 
 use crate::Workspace;
@@ -88,6 +88,13 @@ pub fn assert(workspace: &Workspace, statement: Statement) -> Result<AssertionId
         tx.insert(&row)
     })?;
     Ok(row.id)
+}
+
+/// The rows of one kind of act. A named assertion of that kind is a user's statement, and no act.
+pub fn acts(ledger: &Ledger, project: &str, kind: &str) -> Result<Vec<ProvenanceAssertion>> {
+    let mut rows = ledger.select(interactive(project).eq(ProvenanceAssertion::KIND, kind))?;
+    rows.retain(|row| row.name.is_none());
+    Ok(rows)
 }
 
 fn interactive(project: &str) -> Select<ProvenanceAssertion> {

@@ -79,6 +79,11 @@ impl Withdrawals {
         }
     }
 
+    /// Keeps only these withdrawals.
+    pub fn retain(&mut self, ids: &[AssertionId]) {
+        self.all.retain(|withdrawal| ids.contains(&withdrawal.id));
+    }
+
     /// Trusts nothing that an earlier command remembered.
     #[must_use]
     pub fn afresh(self) -> Self {
@@ -185,16 +190,28 @@ impl Withdrawals {
         let sought: Vec<Sought<'_>> = self.sought_in(source, file).collect();
         let mut taken = RecordSet::new();
         let mut found: Vec<(AssertionId, RecordSet)> = Vec::new();
+        // No search finds an erased record, and the project's own file may still have it.
+        for erased in evidence.erased(file)? {
+            if let Some(id) = erased
+                .withdrawal
+                .filter(|id| self.standing().any(|it| it.id == *id))
+            {
+                taken |= &erased.rows;
+                found.push((id, erased.rows));
+            }
+        }
         for (sought, mut rows) in sought.iter().zip(self.rows_of(&sought, file, evidence)?) {
             rows -= &taken;
             taken |= &rows;
-            match found.last_mut() {
-                _ if rows.is_empty() => {}
-                Some((id, earlier)) if *id == sought.withdrawal.id => *earlier |= &rows,
-                _ => found.push((sought.withdrawal.id, rows)),
+            if !rows.is_empty() {
+                found.push((sought.withdrawal.id, rows));
             }
         }
-        Ok(found)
+        let mut merged = indexmap::IndexMap::<AssertionId, RecordSet>::new();
+        for (id, rows) in found {
+            *merged.entry(id).or_default() |= &rows;
+        }
+        Ok(merged.into_iter().collect())
     }
 
     /// The rows that any withdrawal takes from a file.

@@ -21,6 +21,12 @@ pub fn execute(_: Args, ui: &Ui) -> Result<Verdict> {
             HumanBytes(found.bytes)
         )
     })?;
+    if inspection.unerased > 0 {
+        let count = inspection.unerased;
+        ui.warn(format_args!(
+            "{count} erased blobs are still stored: repeat `menba erase`"
+        ));
+    }
     if inspection.intact {
         return Ok(Verdict::Yes);
     }

@@ -34,6 +34,21 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         let mut acts = acts(&log.withdrawals);
         let earlier_acts = acts.split_off(most.min(acts.len())).len();
         let mut lines: Vec<_> = runs.chain(releases).chain(acts).collect();
+        lines.extend(log.erasures.iter().map(|entry| {
+            let count = entry.act.withdrawals.len();
+            let what = format!(
+                "erasure of {count} withdrawal{}",
+                if count == 1 { "" } else { "s" }
+            );
+            (&entry.act.made, entry.id.into(), what)
+        }));
+        lines.extend(log.retractions.iter().map(|it| {
+            (
+                &it.made,
+                it.id.into(),
+                format!("retracted {}: {}", it.release, it.reason),
+            )
+        }));
         lines.sort_by(|a, b| b.0.cmp(a.0));
         for (time, id, what) in lines {
             writeln!(out, "{time:.19}Z  {id}  {}", printable(&what, false))?;

@@ -14,6 +14,7 @@ mod contract;
 mod curate;
 mod demo;
 mod diff;
+mod erase;
 mod export;
 mod fsck;
 mod gc;
@@ -25,11 +26,13 @@ mod key;
 mod learn;
 mod log;
 mod migrate;
+mod notices;
 mod publish;
 mod replay;
 #[cfg(feature = "server")]
 mod report;
 mod restore;
+mod retract;
 mod run;
 mod schema;
 #[cfg(feature = "server")]
@@ -86,6 +89,9 @@ commands! {
     export: Export,
     replay: Replay,
     withdraw: Withdraw,
+    erase: Erase,
+    retract: Retract,
+    notices: Notices,
     assert: Assert,
     #[cfg(feature = "server")]
     serve: Serve,

@@ -88,7 +88,7 @@ fn node(lineage: &Lineage, cited: Option<&Branch>) -> Tree {
     if let Some(branch) = cited {
         tree.note(dim(branch.assurance.describe(branch.trial)));
     }
-    if lineage.record.values.is_none() {
+    if lineage.record.values.is_none() && !lineage.record.withdrawn {
         tree.note(dim("(this scope does not hold its values)"));
     }
     for branch in &lineage.from {

@@ -20,18 +20,27 @@ pub struct Args {
     /// Also check the restricted evidence that `menba export audit` wrote here
     #[arg(long, value_name = "DIR")]
     audit: Option<PathBuf>,
+    /// Also fail if these signed notices retract the release or withdraw any of its records
+    #[arg(long, value_name = "FILE")]
+    notices: Option<PathBuf>,
 }
 
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     let trust = args.trust.as_deref().map(Trust::read).transpose()?;
-    let verdict = match &args.audit {
+    let mut verdict = match &args.audit {
         Some(audit) => menba_closure::verify_audit(&args.bundle, audit, trust.as_ref())?,
         None => menba_closure::verify(&args.bundle, trust.as_ref())?,
     };
+    if let Some(notices) = &args.notices {
+        verdict.check_notices(&args.bundle, notices, trust.as_ref())?;
+    }
     ui.answer(&verdict, |verdict, out| {
         render(verdict, out)?;
         if verdict.valid && args.audit.is_some() {
             writeln!(out, "  the restricted evidence closes too")?;
+        }
+        if verdict.valid && args.notices.is_some() {
+            writeln!(out, "  the notices withdraw nothing of it")?;
         }
         render_limitations(&verdict.limitations, out)
     })?;

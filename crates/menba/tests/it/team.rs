@@ -136,6 +136,62 @@ fn steps_run_on_different_machines_with_blobs_in_a_shared_folder() {
 }
 
 #[test]
+fn an_erasure_leaves_nothing_in_the_database_s_files_or_the_bucket() {
+    // A server of its own, since all its files are searched.
+    let (server, team) = (PostgresServer::start(), Team::new());
+    let mut workspace = team.join(Workspace::small());
+    set(
+        &mut workspace,
+        "MENBA_LEDGER",
+        server.url(&server.new_database()),
+    );
+    workspace.menba(&["migrate"]).expect(0);
+    workspace.edit("raw/regions.csv", "Khomas", "Khomas Hochland");
+    publish(&workspace, "regions@1");
+    let before = traced(&workspace, &["--release", "regions@1"])["records"].clone();
+    let reason = "Khomas Hochland asked";
+    let withdraw = [
+        "withdraw",
+        "raw/regions.csv",
+        "--key",
+        "NA-KH",
+        "--reason",
+        reason,
+    ];
+    workspace.menba(&withdraw).expect(0);
+    workspace.menba(&["run"]).expect(0);
+    let holds = |folder: std::path::PathBuf| {
+        let mut grep = std::process::Command::new("grep");
+        grep.args(["-rqF", "-e", "Khomas Hochland", "-e", "NA-KH"]);
+        grep.arg(folder).status().unwrap().success()
+    };
+    // A backup has every blob that the list names, and `gc` counts any other.
+    let is_held = |backup: &str| {
+        workspace.menba(&["backup", backup]).expect(0);
+        [
+            server.folder.join("data"),
+            workspace.path(".menba"),
+            workspace.path(backup),
+        ]
+        .map(holds)
+    };
+    assert_eq!(is_held("before"), [true; 3]);
+
+    workspace
+        .menba(&["erase", "--yes"])
+        .expect(0)
+        .says("if the bucket keeps versions");
+    assert_eq!(is_held("after"), [false; 3]);
+    let collected = workspace.menba(&["--json", "gc", "--dry-run"]).expect(0);
+    assert_eq!(collected.json()["removed"], 0);
+    workspace.menba(&["fsck"]).expect(0);
+    assert_eq!(
+        traced(&workspace, &["--release", "regions@1"])["records"],
+        before
+    );
+}
+
+#[test]
 fn one_of_sixteen_racing_publishers_wins() {
     let team = Team::new();
     let founder = team.found(Workspace::small());

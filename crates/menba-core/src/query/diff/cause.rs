@@ -278,6 +278,9 @@ fn step_diffs(before: &View, after: &View) -> Vec<StepDiff> {
 /// The records of `view` that a withdrawal kept from the runs of `other`.
 fn withheld_elsewhere(view: &View, other: &View) -> Result<Reached> {
     let mut seeds = Reached::new();
+    for file in &view.graph().files {
+        seeds.insert(file.id, view.erased(file)?);
+    }
     for input in other.graph().runs.iter().flat_map(|run| &run.inputs) {
         if let Some(withheld) = &input.withheld {
             let rows = other.evidence().set(withheld)?;

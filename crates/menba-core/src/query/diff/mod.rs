@@ -104,7 +104,23 @@ impl View {
                         ..Pairing::default()
                     }
                 }
-                _ => pair(prints(&printer, self, old)?, prints(&printer, later, new)?),
+                _ => {
+                    let mut pairing =
+                        pair(prints(&printer, self, old)?, prints(&printer, later, new)?);
+                    // Erased records cannot be paired. They are told only if one side has none.
+                    let erased = |view: &View, file: Option<&File>| {
+                        file.map(|it| view.erased(it)).transpose()
+                    };
+                    let (before, after) = (
+                        erased(self, old)?.unwrap_or_default(),
+                        erased(later, new)?.unwrap_or_default(),
+                    );
+                    if before.is_empty() || after.is_empty() {
+                        pairing.removed |= &before;
+                        pairing.added |= &after;
+                    }
+                    pairing
+                }
             };
             let comparison = Comparison {
                 sides: [(self, old), (later, new)],

@@ -87,7 +87,6 @@ pub fn withdraw(
 }
 
 /// Withdraws these rows of a source file of `graph`.
-#[expect(dead_code)]
 pub(crate) fn withdraw_rows(
     workspace: &Workspace,
     graph: &Graph,

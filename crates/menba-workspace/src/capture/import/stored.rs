@@ -8,6 +8,8 @@ use crate::Workspace;
 /// The ledger's copy of the bundle that a source was imported from.
 pub fn imported_bundle(workspace: &Workspace, source: &graph::Source) -> Result<Bundle> {
     let files = source.import.iter().flat_map(|import| &import.files);
-    let parts = files.map(|(path, digest)| Ok((path.clone(), workspace.blobs().open(*digest)?)));
+    let (blobs, tombstones) = (workspace.blobs(), workspace.tombstones()?);
+    let parts =
+        files.map(|(path, digest)| Ok((path.clone(), tombstones.open(blobs, *digest, path)?)));
     Bundle::from_parts(parts.collect::<Result<_>>()?)
 }

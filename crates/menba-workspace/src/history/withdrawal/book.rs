@@ -11,6 +11,7 @@ use super::act::{FORMAT, KIND, LIFT_KIND, Lift, Withdrawal};
 use super::first_format::{converted, format_of};
 use super::lock::{Line, Lock, decode};
 use crate::Workspace;
+use crate::history::erasure::erasures;
 use crate::history::recording::parse_column;
 
 /// The file holds no reason, since one may name a person.
@@ -118,6 +119,15 @@ impl Book {
                     book.add_lift(Lifted::new(id, REASON_IN_LOCK, act));
                 }
                 _ => {}
+            }
+        }
+        // A clone with another ledger may have lifted what this one has erased.
+        if !book.lifts.is_empty() {
+            for erased in erasures(workspace, project)?
+                .iter()
+                .flat_map(|it| &it.act.withdrawals)
+            {
+                book.lifts.remove(erased);
             }
         }
         book.lock = lock;

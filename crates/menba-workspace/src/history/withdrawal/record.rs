@@ -4,12 +4,13 @@ use std::fs::File;
 
 use menba_model::rows::ProvenanceAssertion;
 use menba_model::vocabulary::Channel;
-use menba_model::{AssertionId, Error, IoContext, Result};
+use menba_model::{AssertionId, Code, Error, IoContext, Result};
 
 use super::act::{KIND, LIFT_KIND, Lift, Withdrawal};
 use super::book::{Book, Lifted};
 use super::lock::{LOCK_FILE, Line};
 use crate::history::assertions::declared_row;
+use crate::history::erasure::erasure_of;
 use crate::history::recording::now;
 use crate::state_folder::state_folder;
 use crate::{Workspace, signing_key};
@@ -50,6 +51,11 @@ pub fn lift(
             Error::not_found(format!("there is no withdrawal {withdrawal}"))
                 .with_hint("`menba log` lists them"),
         );
+    }
+    if let Some(erasure) = erasure_of(workspace, project, withdrawal)? {
+        let message = format!("the records of {withdrawal} are erased, by the erasure {erasure}");
+        return Err(Error::refused(Code::Withdrawn, message)
+            .with_hint("an erased withdrawal stands for good"));
     }
     if let Some(earlier) = book.lifts.get(&withdrawal).cloned() {
         return Ok((earlier, save(workspace, project, book, None)?));
