@@ -182,6 +182,7 @@ impl Holdings {
             }
             file.sha256 = Part::root_of(&file.parts);
             let source = Source {
+                inherits: Default::default(),
                 id: artifact.release_id,
                 class,
                 system: Some(system.id),
