@@ -16,6 +16,7 @@ steps:
     inputs: [catalog/*.yaml]
     outputs:
       out/catalog.trig:
+        context: [content]
         from:
           catalog/*.yaml: { by: reported }
       out/catalog.concepts.jsonl:
@@ -28,6 +29,7 @@ steps:
     inputs: [lending.bpmn]
     outputs:
       out/lending.trig:
+        context: [content]
         from:
           lending.bpmn: { by: reported }
       out/lending.concepts.jsonl:

@@ -144,6 +144,10 @@ def test_a_step_whose_software_is_not_on_record_runs_once_more(ask):
 def test_the_ledger_writes_the_same_bundle_again(ask):
     assert ask("publish", "springs@1", "--out", "dist")["status"] == "completed"
     assert contents("dist") == contents(BUNDLE)
+    Path("raw/springs.csv").write_text(Path("raw/springs.csv").read_text().replace("Upper", "Top"))
+    ask("run")
+    again = ["menba", "publish", "springs@1", "--out", "other"]
+    assert "with other content" in subprocess.run(again, capture_output=True, text=True).stderr
 
 
 def test_both_verifiers_accept_the_bundle(project):
@@ -179,6 +183,7 @@ def test_an_old_approval_is_void_until_it_is_given_again(maintainer):
     publish = ["publish", "springs@2", "--out", "dist"]
     refused = subprocess.run(["menba", *publish], capture_output=True, text=True)
     assert refused.returncode == 1 and "under another contract" in refused.stderr
+    maintainer("run")
     maintainer("approve", "springs@2", "--candidate", maintainer("check", "springs")["candidate"])
     assert maintainer(*publish)["status"] == "published"
     assert maintainer("verify", "dist", "--trust", UNFINISHED / "maintainer.pub")["authenticated"]

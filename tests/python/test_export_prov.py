@@ -147,7 +147,8 @@ def test_text_stays_text_and_shards_and_assertions_are_entities(awkward):
 
 
 def test_a_committed_source_is_generated_by_its_commit(tmp_path):
-    folder = Folder(tmp_path, REGIONS)
+    own = REGIONS["menba.yaml"].replace("    url: https://example.org/almanac\n", "")
+    folder = Folder(tmp_path, REGIONS | {"menba.yaml": own})
     git = ["git", "-C", folder.root, "-c", "user.name=maintainer", "-c", "user.email=m@example.org"]
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Add the sources"]):
         subprocess.run([*git, *command], check=True, capture_output=True)

@@ -100,7 +100,7 @@ def source_of(folder, file, key, *scope):
 
 @every_layout
 def test_a_release_traces_and_a_withdrawn_record_leaves_it(tmp_path, name):
-    folder = copying(tmp_path, name).release("people@1")
+    folder = copying(tmp_path, name, public=["contact"]).release("people@1")
     source = source_of(folder, f"out/{name}", "p4", "--bundle", "dist")
     assert (source["file"], source["row"], source["values"]) == (f"raw/{name}", 4, PEOPLE[3])
 
@@ -139,7 +139,7 @@ NESTED = [
 
 
 def test_pointers_reach_into_parquet(tmp_path):
-    folder = copying(tmp_path, "all.parquet", NESTED, key="/who/id", copies="/who/names/0")
+    folder = copying(tmp_path, "all.parquet", NESTED, "/who/id", "/who/names/0", public="links")
     source = source_of(folder.release("people@1"), "out/all.parquet", "p2", "--bundle", "dist")
     assert (source["row"], json.loads(source["values"]["who"])) == (2, NESTED[1]["who"])
     folder.menba("withdraw", "raw/all.parquet", "--key", "p1", "--reason", "asked")

@@ -3,6 +3,8 @@
 //! An audit needs no signature. The signed bundle holds a reference to the private attestation,
 //! which binds the private root, which binds the graph, the id mapping and the restricted records.
 
+#![warn(missing_docs)]
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;

@@ -1,5 +1,7 @@
 //! Signed notices: which records of published bundles have been withdrawn since, by row alone.
 
+#![warn(missing_docs)]
+
 use std::path::{Path, PathBuf};
 
 use menba_model::{Code, Digest, Error, IoContext, Result, canonical};

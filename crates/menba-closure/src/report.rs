@@ -1,5 +1,7 @@
 //! Findings, and the closure report that counts them.
 
+#![warn(missing_docs)]
+
 use std::collections::{BTreeMap, HashMap};
 
 use menba_model::vocabulary::{BlockingSet, Limitation};
@@ -15,7 +17,9 @@ pub(crate) const REPORT_FORMAT: &str = "menba-closure-report-v1";
 /// One fault that blocks a release.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Finding {
+    /// The set that it lands in.
     pub set: BlockingSet,
+    /// The file at fault, if there is one.
     pub file: Option<String>,
     /// The records at fault, if records are. Otherwise the finding counts once.
     pub rows: Option<RecordSet>,
@@ -26,6 +30,7 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// A finding about no file in particular.
     pub fn new(set: BlockingSet, cause: impl Into<String>, cure: impl Into<String>) -> Self {
         Self {
             set,
@@ -36,12 +41,14 @@ impl Finding {
         }
     }
 
+    /// Names the file at fault.
     #[must_use]
     pub fn in_file(mut self, name: impl Into<String>) -> Self {
         self.file = Some(name.into());
         self
     }
 
+    /// Names the records at fault.
     #[must_use]
     pub fn with_rows(mut self, rows: RecordSet) -> Self {
         self.rows = Some(rows);
@@ -54,17 +61,23 @@ impl Finding {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Report {
+    /// The version of this document.
     pub format: String,
     /// The name and version of the code that validated.
     pub validator: String,
+    /// The rules that were applied.
     pub policies: Policies,
+    /// The root of the private graph. Absent in a bundle.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub private_root: Option<Digest>,
     /// Absent if the candidate is blocked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub public_root: Option<Digest>,
+    /// By kind of node.
     pub inventories: BTreeMap<String, Inventory>,
+    /// Whether every blocking set is empty.
     pub publishable: bool,
+    /// What the release does not prove.
     pub limitations: Vec<Limitation>,
     /// *Private.* How many private values are too short to search for.
     #[serde(default, skip_serializing_if = "is_zero")]
@@ -89,17 +102,24 @@ impl Report {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Policies {
+    /// Of lineage and intake.
     pub closure: Policy,
+    /// Of licences and credits.
     pub rights: Policy,
+    /// Of who may see which evidence.
     pub access: Policy,
+    /// Of what a bundle shows.
     pub disclosure: Policy,
 }
 
+/// A versioned set of rules.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Policy {
+    /// Its name and version.
     pub id: String,
+    /// The digest of its definition.
     pub sha256: Digest,
 }
 
@@ -108,28 +128,37 @@ pub struct Policy {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Inventory {
+    /// How many nodes there are.
     pub count: u64,
+    /// The root of those nodes.
     pub root: Digest,
 }
 
+/// One blocking set.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Blocking {
     /// Complete, however few items are listed. A record counts once.
     pub count: u64,
+    /// The first of its faults.
     pub items: Vec<Item>,
 }
 
+/// One fault that blocks a release.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Item {
+    /// The file at fault.
     pub file: Option<String>,
+    /// The record at fault.
     pub row: Option<Row>,
     /// Empty where the record has none, or where it may be a private value.
     pub key: Vec<String>,
+    /// What is wrong.
     pub cause: String,
+    /// What to do about it.
     pub cure: String,
 }
 

@@ -1,5 +1,7 @@
 //! Checking a bundle from its own bytes, with no ledger and no network.
 
+#![warn(missing_docs)]
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -22,6 +24,7 @@ use crate::{Bundle, Evidence, Finding, StepAssurance, assurances, tally};
 /// The most problems of one kind that are spelled out.
 const LISTED: usize = 20;
 
+/// What `verify` found.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Verdict {
@@ -33,6 +36,7 @@ pub struct Verdict {
     pub release: Option<String>,
     /// The key whose signature over the manifest holds.
     pub signer: Option<PublicKey>,
+    /// Empty if the bundle is valid.
     pub problems: Vec<String>,
     /// What the release says that it does not prove.
     pub limitations: Vec<ExplainedLimitation>,

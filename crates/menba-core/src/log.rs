@@ -11,13 +11,17 @@ use menba_workspace::history::retraction::{Retraction, retractions};
 use menba_workspace::history::standing::{WithdrawalEntry, Withdrawals};
 use serde::{Deserialize, Serialize};
 
+/// What a ledger has on record.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Log {
     /// How many runs there are in all.
     pub count: u64,
+    /// The runs of steps.
     pub runs: Vec<RunEntry>,
+    /// The publications.
     pub releases: Vec<ReleaseEntry>,
+    /// The withdrawals.
     pub withdrawals: Vec<WithdrawalEntry>,
     /// Oldest first.
     pub erasures: Vec<ErasureEntry>,
@@ -25,29 +29,43 @@ pub struct Log {
     pub retractions: Vec<Retraction>,
 }
 
+/// One run.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct RunEntry {
+    /// The run's id.
     pub id: RunId,
     /// The step, or the source that was fetched or imported.
     pub step: String,
+    /// What sort of work it was.
     pub kind: RunKind,
+    /// How it ended.
     pub status: TerminalStatus,
+    /// Who did the work.
     pub executor: ExecutorClass,
+    /// The execution that stands in for it.
     pub reuses: Option<RunId>,
     /// The run whose rules this one evaluated.
     pub evaluates: Option<RunId>,
+    /// What confined it.
     pub sandbox: Option<SandboxLevel>,
+    /// When it began, in RFC 3339.
     pub started: String,
+    /// When it ended, in RFC 3339.
     pub finished: String,
+    /// Why it failed.
     pub error: Option<String>,
 }
 
+/// One publication.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ReleaseEntry {
+    /// As `NAME@VERSION`.
     pub release: String,
+    /// The candidate that was published.
     pub candidate: CandidateId,
+    /// When, in RFC 3339.
     pub published: String,
 }
 

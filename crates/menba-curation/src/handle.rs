@@ -1,5 +1,7 @@
 //! The handle on which the protocol is called.
 
+#![warn(missing_docs)]
+
 use menba_store::Ledger;
 use menba_workspace::Workspace;
 

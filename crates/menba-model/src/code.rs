@@ -1,5 +1,7 @@
 //! Every error code, with its meaning. `docs/errors.md` is generated from this list.
 
+#![warn(missing_docs)]
+
 use std::fmt;
 
 macro_rules! codes {

@@ -1,5 +1,7 @@
 //! SHA-256 digests.
 
+#![warn(missing_docs)]
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -12,16 +14,19 @@ use crate::{Code, Error};
 pub struct Digest([u8; 32]);
 
 impl Digest {
+    /// The SHA-256 of these bytes.
     pub fn of(bytes: &[u8]) -> Self {
         let mut hasher = Hasher::new();
         hasher.update(bytes);
         hasher.finish()
     }
 
+    /// A digest that is already computed.
     pub const fn from_bytes(bytes: [u8; 32]) -> Self {
         Self(bytes)
     }
 
+    /// Its 32 bytes.
     pub fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }
@@ -76,14 +81,17 @@ impl<'de> Deserialize<'de> for Digest {
 pub struct Hasher(ring::digest::Context);
 
 impl Hasher {
+    /// Has seen no byte.
     pub fn new() -> Self {
         Self(ring::digest::Context::new(&ring::digest::SHA256))
     }
 
+    /// Takes the next bytes.
     pub fn update(&mut self, bytes: &[u8]) {
         self.0.update(bytes);
     }
 
+    /// The digest of all that it took.
     pub fn finish(self) -> Digest {
         let mut bytes = [0; 32];
         bytes.copy_from_slice(self.0.finish().as_ref());

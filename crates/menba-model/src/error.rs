@@ -1,11 +1,14 @@
 //! The one error type of every menba crate.
 
+#![warn(missing_docs)]
+
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::Code;
 
+/// A value, or menba's error.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, as far as a caller's next move is concerned.
@@ -47,26 +50,32 @@ impl Error {
         }
     }
 
+    /// The answer is no.
     pub fn refused(code: Code, message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Refused, code, message)
     }
 
+    /// Bad usage or input.
     pub fn input(code: Code, message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Input, code, message)
     }
 
+    /// Something that was named is not there.
     pub fn not_found(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::NotFound, Code::NotFound, message)
     }
 
+    /// A disk or a server failed.
     pub fn io(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Io, Code::IoError, message)
     }
 
+    /// Promised evidence is missing or damaged.
     pub fn integrity(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Integrity, Code::IntegrityError, message)
     }
 
+    /// Evidence that was never promised is not at hand.
     pub fn unavailable(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Unavailable, Code::EvidenceUnavailable, message)
     }
@@ -92,18 +101,22 @@ impl Error {
         self
     }
 
+    /// Decides the exit status.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
+    /// The stable name of the cause.
     pub fn code(&self) -> Code {
         self.code
     }
 
+    /// What is wrong, and where.
     pub fn message(&self) -> &str {
         &self.message
     }
 
+    /// What to do about it.
     pub fn hint(&self) -> Option<&str> {
         self.hint.as_deref()
     }

@@ -1,5 +1,7 @@
 //! The ids of graph nodes and entities.
 
+#![warn(missing_docs)]
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -44,10 +46,12 @@ impl Id {
         Self::derived("menba-keyless-entity-v1", &(project, entity, content))
     }
 
+    /// The UUID with these bytes.
     pub const fn from_bytes(bytes: [u8; 16]) -> Self {
         Self(Uuid::from_bytes(bytes))
     }
 
+    /// Its 16 bytes.
     pub fn as_bytes(&self) -> &[u8; 16] {
         self.0.as_bytes()
     }

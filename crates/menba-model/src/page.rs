@@ -1,5 +1,7 @@
 //! The stretch of a long list that an answer shows.
 
+#![warn(missing_docs)]
+
 /// Cuts lists. Counts are never cut.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Page {
@@ -8,6 +10,7 @@ pub struct Page {
 }
 
 impl Page {
+    /// The limit where none is given.
     pub const DEFAULT_LIMIT: usize = 100;
     /// Cuts nothing.
     pub const ALL: Self = Self {
@@ -21,10 +24,12 @@ impl Page {
         Self { limit, offset }
     }
 
+    /// The most items that it holds.
     pub fn limit(self) -> usize {
         self.limit
     }
 
+    /// The items on this page.
     pub fn cut<T>(self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
         items.into_iter().skip(self.offset).take(self.limit)
     }

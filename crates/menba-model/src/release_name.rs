@@ -1,5 +1,7 @@
 //! `NAME@VERSION`.
 
+#![warn(missing_docs)]
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -23,10 +25,12 @@ impl ReleaseName {
         format!("{name}@{version}").parse()
     }
 
+    /// What comes before `@`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// What comes after `@`.
     pub fn version(&self) -> &str {
         &self.version
     }

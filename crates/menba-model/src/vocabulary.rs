@@ -5,14 +5,17 @@
 macro_rules! vocabulary {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
         $(#[$doc])*
+        #[doc = concat!("\n\nOne of:", $(" `", $word, "`"),+)]
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub enum $name {
-            $($(#[$variant_doc])* #[serde(rename = $word)] $variant),+
+            $(#[doc = concat!("`", $word, "`.")] $(#[$variant_doc])* #[serde(rename = $word)] $variant),+
         }
 
         impl $name {
+            /// Every word, in order.
             pub const ALL: &[Self] = &[$(Self::$variant),+];
 
+            /// The word.
             pub const fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $word),+

@@ -1,5 +1,7 @@
 //! The JSON Schema of `menba.yaml`, for editors. The parser alone decides what is valid.
 
+#![warn(missing_docs)]
+
 use serde_json::{Map, Value, json};
 
 use crate::keys::{Key, Keys};

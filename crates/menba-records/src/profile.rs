@@ -3,6 +3,9 @@
 use menba_model::vocabulary;
 use serde::{Deserialize, Serialize};
 
+/// The field of `files` that names a file.
+pub(crate) const PATH: &str = "path";
+
 vocabulary! {
     #[non_exhaustive]
     Format {
@@ -102,6 +105,14 @@ impl Profile {
         Self {
             compression,
             ..Self::new(format)
+        }
+    }
+
+    /// The fields of the key: those declared, or `path` for `files`.
+    pub fn key_fields(&self) -> Vec<String> {
+        match self.format {
+            Format::Files if self.key.is_empty() => vec![PATH.to_owned()],
+            _ => self.key.clone(),
         }
     }
 

@@ -1,5 +1,7 @@
 //! One record, read out of its file.
 
+#![warn(missing_docs)]
+
 use menba_model::Digest;
 
 /// A record's number in its file, from 1 and on through shards.
@@ -8,8 +10,10 @@ pub type Row = u32;
 /// Each top-level field and its text, in the file's order. Null is `None`.
 pub type Fields = Vec<(String, Option<String>)>;
 
+/// One record of a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Record {
+    /// Its number there.
     pub row: Row,
     /// The values of the key's fields. Empty if the file has no key or the record lacks a value.
     pub key: Vec<String>,
@@ -39,9 +43,11 @@ impl Record {
     }
 }
 
+/// What a record holds.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Content {
     /// The logical bytes: in a text format, the record as written, without what separates records.
     pub bytes: Vec<u8>,
+    /// Its top-level fields.
     pub fields: Fields,
 }

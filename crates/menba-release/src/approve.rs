@@ -1,5 +1,9 @@
 //! Signing a candidate into the registry.
 
+#![warn(missing_docs)]
+
+use std::collections::BTreeMap;
+
 use menba_closure::graph::Graph;
 use menba_closure::search_withdrawn;
 use menba_model::vocabulary::AuthorityRole;
@@ -20,8 +24,11 @@ use crate::registry::Entry;
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Approval {
+    /// The entry's id.
     pub id: Id,
+    /// The version that is approved.
     pub release: ReleaseName,
+    /// The candidate that is approved.
     pub candidate: CandidateId,
     /// The member's name.
     pub approver: String,
@@ -120,7 +127,22 @@ pub(crate) fn require_same_runs(
     published: &Frozen,
     graph: &Graph,
 ) -> Result<()> {
-    if published.graph() == graph {
+    require_same(release, published.graph() == graph)
+}
+
+pub(crate) fn require_same_bytes(
+    release: &ReleaseName,
+    published: &Frozen,
+    graph: &Graph,
+) -> Result<()> {
+    fn digests(graph: &Graph) -> BTreeMap<&String, Digest> {
+        graph.files.iter().map(|it| (&it.name, it.sha256)).collect()
+    }
+    require_same(release, digests(published.graph()) == digests(graph))
+}
+
+fn require_same(release: &ReleaseName, is_same: bool) -> Result<()> {
+    if is_same {
         return Ok(());
     }
     let message = format!("`{release}` is already published, with other content");

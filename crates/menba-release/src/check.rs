@@ -1,5 +1,7 @@
 //! Freezing and validating a candidate.
 
+#![warn(missing_docs)]
+
 use std::collections::BTreeMap;
 
 use menba_closure::graph::Graph;
@@ -26,10 +28,13 @@ pub const STORED_ITEMS: usize = 100;
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Checked {
+    /// The id to approve.
     pub candidate: CandidateId,
     /// The release's name, with no version.
     pub release: String,
+    /// Whether every blocking set is empty.
     pub publishable: bool,
+    /// What the release does not prove.
     pub limitations: Vec<Limitation>,
     /// What each step's lineage rests on.
     pub lineage: Vec<StepAssurance>,
@@ -37,6 +42,7 @@ pub struct Checked {
     pub blocking: BTreeMap<BlockingSet, Blocking>,
     /// How many values of `private` fields are too short to search for.
     pub unsearched_private_values: u64,
+    /// What evidence shows, and what could not be searched.
     pub privacy: PrivacyNotes,
 }
 

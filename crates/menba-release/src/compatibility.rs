@@ -1,5 +1,7 @@
 //! What a version takes away from those who use the one before it.
 
+#![warn(missing_docs)]
+
 use std::collections::BTreeSet;
 
 use menba_closure::Evidence;
@@ -20,6 +22,7 @@ pub struct Compatibility {
     pub outputs: Vec<OutputChange>,
 }
 
+/// What one output has lost since the last version.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct OutputChange {
@@ -27,11 +30,14 @@ pub struct OutputChange {
     pub file: String,
     /// Whether no output has its `entity` any more.
     pub removed: bool,
+    /// The fields that are gone.
     pub fields_removed: Vec<String>,
+    /// How many records are gone.
     pub entities_removed: u64,
 }
 
 impl Compatibility {
+    /// Compares a candidate with the last version, if there is one.
     pub fn evaluate(
         previous: Option<(ReleaseName, &Graph)>,
         next: &Graph,

@@ -1,9 +1,11 @@
 //! Compare and publish.
 
+#![warn(missing_docs)]
+
 use std::path::Path;
 
 use menba_closure::graph::Graph;
-use menba_closure::{Finding, MANIFEST, PrivacyNotes, SIGNATURE};
+use menba_closure::{BundleFormat, Finding, MANIFEST, PrivacyNotes, SIGNATURE};
 use menba_model::rows::{PublicationAuthorization, PublishedRelease, RegistryEntry};
 use menba_model::{CandidateId, Code, Digest, Error, ExplainedLimitation, ReleaseName, Result};
 use menba_store::Select;
@@ -13,7 +15,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::approve::{
-    approve, refusal, require_no_withdrawn_content, require_not_withdrawn, require_same_runs,
+    approve, refusal, require_no_withdrawn_content, require_not_withdrawn, require_same_bytes,
+    require_same_runs,
 };
 use crate::check::{STORED_ITEMS, check_cut};
 use crate::claim::{Grounds, claim};
@@ -24,17 +27,23 @@ use crate::registry::Entry;
 use crate::stage::{Stage, is_free, sweep_beside, taken};
 use crate::{Checked, Compatibility};
 
+/// A published release.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Publication {
+    /// Its name and version.
     pub release: ReleaseName,
+    /// The candidate that it was.
     pub candidate: CandidateId,
+    /// What this call did.
     pub status: PublicationStatus,
     /// The digest of `manifest.json`.
     pub manifest: Digest,
     /// The fingerprint of the key that signed it.
     pub key: String,
+    /// What evidence shows, and what could not be searched.
     pub privacy: PrivacyNotes,
+    /// What it has lost since the last version.
     pub compatibility: Compatibility,
     /// What the release says that it does not prove.
     pub limitations: Vec<ExplainedLimitation>,
@@ -56,7 +65,9 @@ menba_model::vocabulary! {
 #[derive(Debug, Clone, Serialize)]
 #[serde(untagged)]
 pub enum Attempt {
+    /// It passed, and is published.
     Published(Publication),
+    /// It did not pass.
     Blocked(Checked),
 }
 
@@ -147,11 +158,14 @@ pub fn approved(
         let message = format!("`{release}` is not approved");
         return Err(Error::refused(Code::NotApproved, message).with_hint(cure));
     }
-    require_no_findings(workspace, graph, findings)?;
     let authority = Authority::load(workspace)?;
+    let entries = rows.iter().map(Entry::read).collect::<Result<Vec<_>>>()?;
+    if (entries.iter()).all(|entry| entry.require_current(&authority).is_err()) {
+        entries[0].require_current(&authority)?;
+    }
+    require_no_findings(workspace, graph, findings)?;
     let mut void = None;
-    for row in &rows {
-        let entry = Entry::read(row)?;
+    for entry in entries {
         let frozen = frozen(workspace, entry.candidate)?;
         if frozen.graph() != graph {
             continue;
@@ -189,8 +203,14 @@ fn repeat(
 ) -> Result<Publication> {
     let (release, frozen) = (name_of(claim)?, frozen_as(workspace, claim)?);
     let signed = parse("a published release", claim.details.as_bytes())?;
-    require_same_runs(&release, &frozen, graph)?;
-    require_no_findings(workspace, graph, findings)?;
+    if frozen.bundle(workspace)?.format() == BundleFormat::CURRENT {
+        require_same_runs(&release, &frozen, graph)?;
+        require_no_findings(workspace, graph, findings)?;
+    } else {
+        // This menba cuts another graph from the same runs, and may find them stale.
+        require_same_bytes(&release, &frozen, graph)?;
+        require_not_withdrawn(workspace, frozen.graph())?;
+    }
     let status = if is_free(out)? {
         require_no_withdrawn_content(workspace, &frozen)?;
         reveal(

@@ -68,7 +68,7 @@ pub(crate) fn recover(workspace: &Workspace) -> Result<()> {
 }
 
 /// Removes the folders of steps and reruns that were killed. Needs the project's lock.
-pub(crate) fn clear_scratch(workspace: &Workspace) -> Result<()> {
+pub fn clear_scratch(workspace: &Workspace) -> Result<()> {
     for folder in left_behind(workspace, scratch::PREFIX)? {
         // Litter must not stop the work.
         let _ = fs::remove_dir_all(&folder);

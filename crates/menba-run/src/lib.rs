@@ -29,6 +29,7 @@ mod step;
 mod trial;
 
 pub use bound::pipeline_with_imports;
+pub use interrupted::clear_scratch;
 pub use learn::{LearnOptions, LearnReport, LearnedKey, LearnedRule, LearnedStep, learn};
 pub use recipe::Recipe;
 pub use replay::{Divergence, Replay, ReplayStatus, ReplayedStep, replay};

@@ -113,7 +113,7 @@ impl Recipe {
     }
 
     /// As it was before scripts stopped at a failure.
-    pub fn plain(&self) -> Self {
+    fn plain(&self) -> Self {
         Self {
             profile: PLAIN.into(),
             ..self.clone()

@@ -1,5 +1,7 @@
 //! `replay`: runs a release's steps again on the retained bytes, and compares.
 
+#![warn(missing_docs)]
+
 use std::path::Path;
 
 use menba_closure::Evidence;
@@ -17,20 +19,27 @@ use crate::action::Task;
 use crate::environment::Environments;
 use crate::recorded::{recipe_of, withheld_in};
 
+/// What `replay` found.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Replay {
+    /// As `NAME@VERSION`.
     pub release: String,
+    /// Whether every output came out the same.
     pub reproduced: bool,
+    /// In the order in which they ran.
     pub steps: Vec<ReplayedStep>,
     /// The first.
     pub difference: Option<Divergence>,
 }
 
+/// One step of a replay.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ReplayedStep {
+    /// The step's name.
     pub name: String,
+    /// How it came out.
     pub status: ReplayStatus,
 }
 
@@ -43,14 +52,19 @@ vocabulary! {
     }
 }
 
+/// Where a replay differs.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Divergence {
+    /// The step's name.
     pub step: String,
+    /// The output that differs.
     pub file: Option<String>,
+    /// The first record that differs.
     pub row: Option<Row>,
     /// The key of the released record at that row.
     pub key: Vec<String>,
+    /// How it differs.
     pub cause: String,
 }
 

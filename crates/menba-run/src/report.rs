@@ -1,5 +1,7 @@
 //! What `run` answers.
 
+#![warn(missing_docs)]
+
 use menba_model::vocabulary::SandboxLevel;
 use menba_model::{Error, RunId, vocabulary};
 use menba_pipeline::Step;
@@ -7,6 +9,7 @@ use serde::Serialize;
 
 use crate::runner::Selected;
 
+/// What `run` did.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct RunReport {
@@ -15,6 +18,7 @@ pub struct RunReport {
 }
 
 impl RunReport {
+    /// Whether no step failed or was skipped.
     pub fn succeeded(&self) -> bool {
         self.steps
             .iter()
@@ -36,26 +40,37 @@ vocabulary! {
     }
 }
 
+/// What `run` did about one step.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct StepReport {
+    /// The step's name.
     pub name: String,
+    /// How it ended.
     pub status: StepStatus,
+    /// The run that stands for it now.
     pub run: Option<RunId>,
+    /// What confined that run.
     pub sandbox: Option<SandboxLevel>,
+    /// What it wrote.
     pub outputs: Vec<OutputReport>,
+    /// Whether its rules were evaluated anew.
     pub rules_evaluated: bool,
     /// A fresh step's outputs were missing or edited, and have been put back.
     pub restored: bool,
+    /// Why it failed.
     pub error: Option<Error>,
     /// The end of what a failed command printed.
     pub log: Option<String>,
 }
 
+/// One output of a step.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct OutputReport {
+    /// The output's name.
     pub file: String,
+    /// How many records it has.
     pub records: u64,
 }
 

@@ -1,5 +1,7 @@
 //! What the parts of one `run` share.
 
+#![warn(missing_docs)]
+
 use std::num::NonZeroUsize;
 
 use menba_closure::graph::{File, Graph, Run};
@@ -14,6 +16,7 @@ use crate::environment::Environments;
 use crate::foreign::EarlierOutputs;
 use crate::recipe::Plan;
 
+/// What to run, and how.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct RunOptions {

@@ -1,9 +1,11 @@
 //! `status`: which steps are stale, and why.
 
+#![warn(missing_docs)]
+
 use menba_closure::graph::{File, Graph, Run};
 use menba_model::rows::ProcessContract;
 use menba_model::{Error, Result};
-use menba_pipeline::{Action, Pipeline, Provider, Source, Step, reads_source};
+use menba_pipeline::{Pipeline, Provider, Source, Step, reads_source};
 use menba_store::Select;
 use menba_workspace::capture::Digests;
 use menba_workspace::history::assertions::Assertions;
@@ -16,10 +18,11 @@ use serde::Serialize;
 use crate::bound::pipeline_with_imports;
 use crate::environment::Environments;
 use crate::place::Difference;
-use crate::recipe::{Plan, Recipe, has_several_commands};
+use crate::recipe::{Plan, Recipe};
 use crate::selected_run;
 use crate::step::assertions_stand;
 
+/// What `status` found.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Status {
@@ -27,10 +30,13 @@ pub struct Status {
     pub steps: Vec<StepState>,
 }
 
+/// Whether one step would run again.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct StepState {
+    /// The step's name.
     pub name: String,
+    /// Whether it is out of date.
     pub stale: bool,
     /// Empty for a fresh step.
     pub reasons: Vec<String>,
@@ -42,10 +48,9 @@ pub fn status(workspace: &Workspace) -> Result<Status> {
     let selection = workspace.last_selection()?.unwrap_or_default();
     let digests = Digests::load(workspace.root());
     let steps = pipeline.with_upstream(&[])?;
-    let mut survey = Survey::of(workspace, &pipeline, &selection, &digests, |source| {
+    let survey = Survey::of(workspace, &pipeline, &selection, &digests, |source| {
         reads_source(&steps, source)
     })?;
-    survey.wants_environment = true;
     Ok(Status {
         steps: survey.states(&steps)?,
     })
@@ -57,9 +62,7 @@ pub struct Survey<'a> {
     selection: &'a Graph,
     digests: &'a Digests,
     environments: Environments<'a>,
-    /// Whether a run is stale just because its software is not on record. The gate lets it pass, so
-    /// that what was approved or published on it can still be written.
-    wants_environment: bool,
+    /// Those of the pipeline file and of the ledger.
     pub assertions: Assertions,
     withdrawals: Withdrawals,
     /// The sources and their files as a capture would name them now. Not indexed.
@@ -77,6 +80,7 @@ fn or_reason<T>(result: Result<T>) -> Result<Result<T>> {
 }
 
 impl<'a> Survey<'a> {
+    /// Looks at the sources that are `wanted`.
     pub fn of(
         workspace: &'a Workspace,
         pipeline: &Pipeline,
@@ -114,7 +118,6 @@ impl<'a> Survey<'a> {
             selection,
             digests,
             environments: Environments::load(workspace),
-            wants_environment: false,
             assertions: Assertions::load(workspace, pipeline)?,
             withdrawals: Withdrawals::load(workspace, &pipeline.project, Some(pipeline))?,
             present,
@@ -153,13 +156,8 @@ impl<'a> Survey<'a> {
             .iter()
             .filter_map(|input| self.input_change(&input.name, &input.provider, run))
             .collect();
-        let is_excused = !self.wants_environment
-            && run.seal.as_ref().is_some_and(|it| it.environment.is_none())
-            && matches!(&step.action, Action::Run(it) if !has_several_commands(it));
-        if !is_excused {
-            let real = run.reuses.unwrap_or(run.id);
-            reasons.extend(self.environments.changes(&step.action, real)?);
-        }
+        let real = run.reuses.unwrap_or(run.id);
+        reasons.extend(self.environments.changes(&step.action, real)?);
         match or_reason(Recipe::of(self.workspace.root(), step, |file| {
             self.digests.of(file)
         }))? {
@@ -175,7 +173,7 @@ impl<'a> Survey<'a> {
             Ok(recipe) if reasons.is_empty() => {
                 let plan = Plan::of(
                     step,
-                    if is_excused { recipe.plain() } else { recipe },
+                    recipe,
                     self.selection,
                     &self.withdrawals,
                     &self.workspace.evidence(),

@@ -1,5 +1,7 @@
 //! The user's signing key.
 
+#![warn(missing_docs)]
+
 use std::fs;
 use std::fs::{DirBuilder, File};
 use std::io::{ErrorKind, Write};

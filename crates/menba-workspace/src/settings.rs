@@ -1,5 +1,7 @@
 //! What the library is told in place of reading its environment.
 
+#![warn(missing_docs)]
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 

@@ -164,19 +164,26 @@ impl Workspace {
 
     /// Waits until no other command runs steps in this folder. The lock lasts as long as the file.
     pub fn lock(&self, observer: &dyn Observer) -> Result<File> {
-        let path = state_folder(&self.root)?.join("run.lock");
-        let file = File::create(&path).cannot("create", &path)?;
         let mut announced = false;
         loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
-                Err(TryLockError::Error(cause)) => return Err(cause).cannot("lock", &path),
-                Err(TryLockError::WouldBlock) if !announced => observer.event(Event::Waiting),
-                Err(TryLockError::WouldBlock) => {}
+            if let Some(lock) = self.try_lock()? {
+                return Ok(lock);
+            } else if !std::mem::replace(&mut announced, true) {
+                observer.event(Event::Waiting);
             }
-            announced = true;
             observer.check_cancelled()?;
             std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+    }
+
+    /// As [`Self::lock`], but gives nothing in place of waiting.
+    pub fn try_lock(&self) -> Result<Option<File>> {
+        let path = state_folder(&self.root)?.join("run.lock");
+        let file = File::create(&path).cannot("create", &path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(cause).cannot("lock", &path),
         }
     }
 

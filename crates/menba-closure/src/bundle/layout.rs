@@ -8,7 +8,9 @@ use super::format::BundleFormat;
 use crate::Policy;
 use crate::graph::{Bulk, Members, Part};
 
+/// The path of the manifest in a bundle.
 pub const MANIFEST: &str = "manifest.json";
+/// The path of the manifest's signature.
 pub const SIGNATURE: &str = "manifest.json.sig";
 pub(crate) const GRAPH: &str = "companions/provenance-bindings.jsonl.zst";
 pub(crate) const MEMBERSHIP: &str = "companions/membership.jsonl.zst";
@@ -41,7 +43,9 @@ pub(crate) fn bulk_path(bulk: Bulk, members: &Members) -> String {
 pub struct Entry {
     /// From the bundle's root, as `path_to_text` writes it.
     pub path: String,
+    /// In bytes, as it is stored.
     pub size: u64,
+    /// Of its stored bytes.
     pub sha256: Digest,
     /// The size of its plain bytes, if menba compressed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]

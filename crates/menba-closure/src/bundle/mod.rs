@@ -3,6 +3,8 @@
 //! Opening one reads the manifest and the graph. Any other file is hashed when it is first used.
 //! Only [`verify`](crate::verify) checks the signature and the closure.
 
+#![warn(missing_docs)]
+
 pub(crate) mod contents;
 pub(crate) mod excerpt;
 pub(crate) mod format;
@@ -27,6 +29,7 @@ use crate::graph::{Excerpt, File, Graph, Members};
 use crate::report::REPORT_FORMAT;
 use crate::{Evidence, Report};
 
+/// A release, as its readers get it.
 pub struct Bundle {
     /// With its digest. A candidate has none yet.
     manifest: Option<(Manifest, Digest)>,
@@ -67,6 +70,7 @@ pub(crate) fn missing(path: &str) -> Error {
 }
 
 impl Bundle {
+    /// Opens a folder that `publish` wrote.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         Self::from_parts(files_beside(folder.as_ref(), MANIFEST)?)
     }
@@ -105,6 +109,7 @@ impl Bundle {
         Some(&self.manifest.as_ref()?.0.release)
     }
 
+    /// The digest of `manifest.json`. A candidate has none yet.
     pub fn manifest_digest(&self) -> Option<Digest> {
         Some(self.manifest.as_ref()?.1)
     }

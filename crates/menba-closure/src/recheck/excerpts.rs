@@ -20,7 +20,7 @@ pub(super) fn read(bundle: &Bundle, file: &File, views: &[View]) -> Result<Read>
         marks: vec![Vec::new(); views.len()],
         ..Read::default()
     };
-    let (profile, key) = (&file.profile, &file.profile.key);
+    let (profile, key) = (&file.profile, &file.profile.key_fields());
     let (fields, places) = distinct(views.iter().map(|view| &view.field).chain(key));
     let (of_views, of_key) = places.split_at(views.len());
     let Some(reader) = bundle.reader(file)?.filter(|_| !fields.is_empty()) else {

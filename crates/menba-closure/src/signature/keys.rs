@@ -1,5 +1,7 @@
 //! Ed25519 keys in OpenSSH form, and SSHSIG signatures that `ssh-keygen -Y verify` accepts.
 
+#![warn(missing_docs)]
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -22,6 +24,7 @@ pub struct SigningKey {
 }
 
 impl SigningKey {
+    /// A new, random key.
     pub fn generate() -> Result<Self> {
         let seed = generate::<[u8; 32]>(&SystemRandom::new())
             .map_err(|_| Error::io("the operating system gives no random numbers"))?;
@@ -44,11 +47,13 @@ impl SigningKey {
         Ok(Self { private, public })
     }
 
+    /// In OpenSSH's format, with no passphrase.
     pub fn to_openssh(&self) -> String {
         let text = self.private.to_openssh(LineEnding::LF);
         text.expect("an Ed25519 key has an encoding").to_string()
     }
 
+    /// The half that readers are given.
     pub fn public_key(&self) -> PublicKey {
         self.public
     }

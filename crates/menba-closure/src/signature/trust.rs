@@ -1,5 +1,7 @@
 //! The keys that a reader accepts as signers of a manifest.
 
+#![warn(missing_docs)]
+
 use std::path::Path;
 
 use menba_model::{Code, Error, IoContext, Result};
@@ -7,6 +9,7 @@ use menba_model::{Code, Error, IoContext, Result};
 use super::allowed_signers::{REVOKED, Ruling, ruling};
 use super::keys::{PublicKey, not_a_public_key};
 
+/// The keys that a reader accepts.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Trust {
     allowed: Vec<PublicKey>,
@@ -15,6 +18,7 @@ pub struct Trust {
 }
 
 impl Trust {
+    /// Reads a file of public keys, or of allowed signers.
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).cannot("read", path)?;
         Self::parse(&String::from_utf8_lossy(&bytes))
@@ -58,10 +62,12 @@ impl Trust {
         })
     }
 
+    /// Whether the key is accepted.
     pub fn contains(&self, key: &PublicKey) -> bool {
         self.allowed.contains(key)
     }
 
+    /// Every key that is accepted.
     pub fn keys(&self) -> &[PublicKey] {
         &self.allowed
     }

@@ -137,8 +137,8 @@ fn evidence_is_held_to_its_frames_and_rows() {
     for (lines, fault) in [
         (r#"{"row":1,"text":"x"}"#, "lacks row 2"),
         (r#"{"row":2,"text":"x"}"#, "holds row 2"),
-        (r#"{"row":1}"#, "needs exactly one of"),
-        (r#"{"row":1,"base64":"!"}"#, "needs exactly one of"),
+        (r#"{"row":1,"size":1}"#, "may have only one of"),
+        (r#"{"row":1,"base64":"!"}"#, "may have only one of"),
         (r#"{"row":1,"text":"x","text":"y"}"#, "duplicate field"),
     ] {
         forge_excerpt(lines.as_bytes(), lines.len()).assert_invalid(fault);

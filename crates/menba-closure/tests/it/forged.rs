@@ -79,7 +79,7 @@ fn dangling_or_incompatible_edges() {
     });
     trips(
         DanglingOrIncompatibleEdges,
-        "no source is restricted",
+        "no evidence is restricted",
         |_, nodes| {
             nodes.nth("run", 0)["account"]["hidden"] =
                 json!({ "sources": [], "runs": [], "outputs": true });

@@ -15,8 +15,11 @@ use crate::query::{RecordInfo, ScopeInfo, View};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Band {
+    /// Cited by an output.
     Kept,
+    /// Left out for this reason.
     Excluded(ExclusionReason),
+    /// Neither cited nor excluded.
     Unaccounted,
 }
 
@@ -34,14 +37,19 @@ impl FromStr for Band {
     }
 }
 
+/// A page of a file's records.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Listing {
+    /// What was asked.
     pub scope: ScopeInfo,
+    /// The file's name.
     pub file: String,
     /// The names of the key's fields.
     pub key_fields: Vec<String>,
+    /// How many records there are, on all pages.
     pub count: u64,
+    /// This page's records.
     pub records: Vec<RecordInfo>,
 }
 
@@ -66,7 +74,7 @@ impl View {
         Ok(Listing {
             scope: self.scope.clone(),
             file: file.name.clone(),
-            key_fields: file.profile.key.clone(),
+            key_fields: file.profile.key_fields(),
             count: rows.count(),
             records: self.describe(file, &page.cut(rows.iter()).collect::<Vec<_>>())?,
         })

@@ -11,13 +11,17 @@ use serde::Serialize;
 
 use crate::query::View;
 
+/// The releases and candidates of a project.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Catalog {
+    /// The project's name.
     pub project: String,
+    /// How many releases there are, on all pages.
     pub release_count: u64,
     /// `NAME@VERSION`, the last published first.
     pub releases: Vec<String>,
+    /// How many candidates there are, on all pages.
     pub candidate_count: u64,
     /// The last frozen first. The public catalog has none.
     pub candidates: Vec<CandidateEntry>,
@@ -25,17 +29,22 @@ pub struct Catalog {
     pub selection: Option<Digest>,
 }
 
+/// One candidate.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct CandidateEntry {
+    /// The candidate's id.
     pub id: CandidateId,
+    /// The name of its release.
     pub name: String,
+    /// When it was checked, in RFC 3339.
     pub frozen: String,
     /// How many items block it.
     pub blocking: u64,
 }
 
 impl Catalog {
+    /// The catalog of a bundle, which has one release.
     pub fn of_bundle(view: &View) -> Self {
         let releases = Vec::from_iter(view.scope.release.clone());
         Self::new(view.graph().project.clone(), releases.len(), releases)

@@ -12,7 +12,9 @@ use crate::query::walk::{Reached, add_new};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct DependsOnAll {
+    /// The fields in `context`.
     pub fields: Vec<String>,
+    /// The input that they depend on.
     pub file: String,
 }
 
@@ -20,8 +22,11 @@ pub struct DependsOnAll {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Influence {
+    /// The step that writes them.
     pub step: String,
+    /// The output that has them.
     pub file: String,
+    /// The fields in `context`.
     pub fields: Vec<String>,
 }
 

@@ -22,14 +22,20 @@ use crate::query::{Influence, RecordInfo, ScopeInfo, Selection, View, Withdrawal
 pub enum Subject {
     /// Every record of the source, or else the file, with this name.
     Named(String),
+    /// One record, or those with one key.
     Records(Selection),
+    /// The records with any of these keys.
     Keys {
+        /// The file that has them.
         file: String,
+        /// The keys.
         keys: Keys,
     },
     /// The records of the source, or else the file, with this name that pass the rule.
     Where {
+        /// A file or a source.
         name: String,
+        /// The tests that a record must pass.
         rule: Rule,
     },
 }
@@ -47,9 +53,11 @@ impl Subject {
     }
 }
 
+/// What some records reach.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Impact {
+    /// What was asked.
     pub scope: ScopeInfo,
     /// How many records the subject names in the scope.
     pub records: u64,
@@ -70,28 +78,36 @@ pub struct Impact {
     pub unsearched: Vec<String>,
 }
 
+/// The records that are reached in one file.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ReachedFile {
+    /// The file's name.
     pub file: String,
     /// Whether it is a final output, and not one on the way.
     pub r#final: bool,
+    /// How many, on all pages.
     pub count: u64,
     /// How many records the file has in all.
     pub of: Row,
+    /// This page's rows.
     pub rows: Vec<Row>,
     /// The key of each of `rows`.
     pub keys: Vec<Vec<String>>,
 }
 
+/// A published release that is reached.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct AffectedRelease {
+    /// As `NAME@VERSION`.
     pub release: String,
     /// Its released outputs that are reached. None, if only a fixture or `context` is.
     pub outputs: Vec<ReachedFile>,
+    /// The fields in `context` that may change.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub context: Vec<Influence>,
+    /// What has been withdrawn from it.
     pub withdrawals: Vec<WithdrawalNotice>,
 }
 

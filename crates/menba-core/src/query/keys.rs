@@ -6,7 +6,6 @@ use menba_closure::Evidence;
 use menba_closure::graph::File;
 use menba_model::{Code, Error, ErrorKind, Result};
 use menba_records::RecordSet;
-use menba_workspace::history::withdrawal::key_fields;
 
 /// Keys of one file, each with a value for every field of its key.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -22,17 +21,19 @@ impl Keys {
             .collect()
     }
 
+    /// How many keys there are.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
+    /// Whether there is no key.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// Refuses a list that cannot be of this file.
     pub(crate) fn require_fit(&self, file: &File) -> Result<()> {
-        let (name, fields) = (&file.name, key_fields(&file.profile));
+        let (name, fields) = (&file.name, file.profile.key_fields());
         if fields.is_empty() {
             return Err(
                 Error::input(Code::NoKey, format!("`{name}` has no key")).with_hint(

@@ -5,9 +5,11 @@ use menba_records::Row;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+/// What an id names.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Node {
+    /// The id.
     pub id: Id,
     /// One of the ten node classes, `entity` for an output record, or `coverage_binding` for the
     /// records of a file.

@@ -39,6 +39,7 @@ impl View {
         view
     }
 
+    /// The public view of a bundle.
     pub fn of_bundle(bundle: Bundle) -> Result<Self> {
         Self::of_bundle_in(bundle, |bundle| Ok(Box::new(bundle)))
     }

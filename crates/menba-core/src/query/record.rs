@@ -47,11 +47,15 @@ impl Selection {
 pub struct RecordInfo {
     /// An entity's id in an output, a source record's id in a source.
     pub id: Option<Id>,
+    /// The file that has it.
     pub file: String,
+    /// Its number there, from 1.
     pub row: Row,
     /// Empty if the file has no key, or if the scope does not hold the record.
     pub key: Vec<String>,
+    /// The digest of its logical bytes.
     pub sha256: Option<Digest>,
+    /// Absent if the scope does not hold them.
     pub values: Option<Values>,
     /// Whether it has only its file and row, since it is withdrawn, or was made from a record that is.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -66,6 +70,7 @@ pub struct RecordInfo {
 pub struct Values(Vec<(String, Option<String>)>);
 
 impl Values {
+    /// Each field with its text, in the file's order.
     pub fn iter(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
         self.0
             .iter()
@@ -116,7 +121,7 @@ impl View {
     }
 
     pub(super) fn find(&self, file: &File, key: &[String]) -> Result<Vec<Row>> {
-        let (name, fields) = (&file.name, &file.profile.key);
+        let (name, fields) = (&file.name, file.profile.key_fields());
         if fields.is_empty() {
             return Err(Error::input(Code::NoKey, format!("`{name}` has no key"))
                 .with_hint("name the record by its row, or give the file a `key` in menba.yaml"));

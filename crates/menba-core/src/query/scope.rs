@@ -14,7 +14,9 @@ pub enum Scope {
     Workspace,
     /// The runs that a workspace once selected, by [`ScopeInfo::selection`].
     Selection(Digest),
+    /// A candidate that `check` froze.
     Candidate(CandidateId),
+    /// A published release.
     Release(ReleaseName),
 }
 
@@ -33,11 +35,14 @@ menba_model::vocabulary! {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ScopeInfo {
+    /// Which sort of scope it is.
     pub kind: ScopeKind,
+    /// The project's name.
     pub project: String,
     /// `NAME@VERSION`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,
+    /// The candidate, if it is one or was published from one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub candidate: Option<CandidateId>,
     /// The lasting name of a workspace's state.
@@ -79,10 +84,13 @@ impl fmt::Display for ScopeInfo {
     }
 }
 
+/// A run in a scope.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct RunRef {
+    /// The run's id.
     pub id: RunId,
+    /// The name of its step.
     pub step: String,
 }
 
@@ -95,11 +103,14 @@ impl From<&Run> for RunRef {
     }
 }
 
+/// Says that records of a scope have been withdrawn since.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct WithdrawalNotice {
+    /// The file that had them.
     pub file: Option<String>,
     /// How many of its records. Absent if the file cannot be searched.
     pub count: Option<u64>,
+    /// What happened, in words.
     pub cause: String,
 }

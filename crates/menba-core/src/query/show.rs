@@ -13,11 +13,13 @@ use crate::query::node::{Node, RecordIds};
 use crate::query::walk::Reached;
 use crate::query::{ScopeInfo, Selection, View};
 
+/// What `show` answers.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Shown {
     /// Absent for a node that only the ledger's history holds.
     pub scope: Option<ScopeInfo>,
+    /// What the id names.
     #[serde(flatten)]
     pub node: Node,
 }

@@ -15,17 +15,23 @@ use crate::query::walk::add_new;
 use crate::query::why::exclusions_of;
 use crate::query::{AssertionRef, Band, Node, ScopeInfo, View};
 
+/// A scope's sources, files and steps, with their counts.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
+    /// What was asked.
     pub scope: ScopeInfo,
     /// The release's name, without a version. Absent in a workspace.
     pub name: Option<String>,
+    /// The release's licence.
     pub license: Option<String>,
+    /// Its sources.
     pub sources: Vec<SourceSummary>,
+    /// Its source files and outputs.
     pub files: Vec<FileSummary>,
     /// In dependency order.
     pub steps: Vec<StepSummary>,
+    /// The assertions that it cites.
     pub assertions: Vec<AssertionRef>,
     /// The closure report. A workspace has none until `check` makes a candidate of it.
     #[serde(flatten)]
@@ -36,52 +42,81 @@ pub struct Summary {
     pub envelope: Vec<Node>,
 }
 
+/// One source. A restricted one has little but its credit.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct SourceSummary {
+    /// The id of this captured state.
     pub id: SourceId,
+    /// What a bundle shows of it.
     pub class: EvidenceClass,
+    /// Its name in `menba.yaml`.
     pub name: Option<String>,
+    /// Where it is found.
     pub url: Option<String>,
+    /// Upstream's version.
     pub version: Option<String>,
+    /// The git commit that holds its bytes.
     pub commit: Option<String>,
+    /// An SPDX expression.
     pub license: Option<String>,
+    /// Whom to credit.
     pub attribution: Option<String>,
     /// The release that it was imported from.
     pub import: Option<String>,
+    /// The names of its files.
     pub files: Vec<String>,
 }
 
+/// One source file or output.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct FileSummary {
+    /// The file's id.
     pub id: FileId,
+    /// As `menba.yaml` names it.
     pub name: String,
+    /// How it is cut into records.
     pub format: Format,
+    /// The fields of its key.
     pub key: Vec<String>,
+    /// How many records it has.
     pub records: Row,
     /// How many of its records the scope holds.
     pub held: u64,
+    /// In bytes.
     pub size: u64,
+    /// Its digest, or the root of its shards.
     pub sha256: Digest,
     /// Present for a source file.
     pub source: Option<String>,
+    /// For a source file: what a bundle shows of it.
     pub class: Option<EvidenceClass>,
     /// Present for an output.
     pub step: Option<String>,
+    /// Whether it is released, or no step reads it.
     pub r#final: bool,
 }
 
+/// One step's run.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct StepSummary {
+    /// The step's name.
     pub step: String,
+    /// The run's id.
     pub run: RunId,
+    /// What sort of work it was.
     pub kind: RunKind,
+    /// Who did the work.
     pub executor: ExecutorClass,
+    /// What confined it.
     pub sandbox: Option<SandboxLevel>,
+    /// What became of each input.
     pub inputs: Vec<Intake>,
+    /// The names of its outputs.
     pub outputs: Vec<String>,
+    /// One for each output and input.
     pub links: Vec<LinkSummary>,
     /// In the public projection: the restricted sources that it read.
     pub restricted: Vec<SourceId>,
@@ -93,33 +128,51 @@ pub struct StepSummary {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Intake {
+    /// The input's name.
     pub file: String,
+    /// How many records it has.
     pub records: Row,
     /// Whether the records are accounted for one by one. If not, all that were given count as kept.
     pub by_record: bool,
+    /// How many are cited.
     pub kept: u64,
+    /// How many are excluded, by reason.
     pub excluded: Vec<ExcludedCount>,
+    /// How many are neither.
     pub unaccounted: u64,
 }
 
+/// The records that are excluded for one reason.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ExcludedCount {
+    /// The reason.
     pub reason: ExclusionReason,
+    /// How many.
     pub count: u64,
+    /// The notes of its rules, which a bundle lacks.
     pub notes: Vec<String>,
 }
 
+/// How one output depends on one input.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct LinkSummary {
+    /// The output's name.
     pub output: String,
+    /// The input's name.
     pub input: String,
+    /// What the input is to the output.
     pub role: Role,
+    /// The kind of rule.
     pub basis: Basis,
+    /// What the rule rests on.
     pub assurance: Assurance,
+    /// What its trial found.
     pub trial: Option<Trial>,
+    /// Fields that also depend on the whole input.
     pub context: Vec<String>,
+    /// Pairs of an output field and the input field that it copies.
     pub copies: Vec<(String, String)>,
     /// How many pairs of records it joins. Absent for a whole file.
     pub edges: Option<u64>,
@@ -181,7 +234,7 @@ impl View {
             id: file.id,
             name: file.name.clone(),
             format: file.profile.format,
-            key: file.profile.key.clone(),
+            key: file.profile.key_fields(),
             records: file.records,
             held: self.held(file)?.count(),
             size: file.size,

@@ -12,15 +12,19 @@ use crate::query::tree::{AssertionRef, Lineage, TreeBuilder};
 use crate::query::walk::{Way, add_new};
 use crate::query::{RecordInfo, RunRef, ScopeInfo, Selection, Values, View};
 
+/// Where some records came from.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Trace {
+    /// What was asked.
     pub scope: ScopeInfo,
     /// How many records the selection names.
     pub count: u64,
+    /// One for each record that the question names.
     pub records: Vec<TracedRecord>,
 }
 
+/// One record, with all that it rests on.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct TracedRecord {
@@ -29,9 +33,11 @@ pub struct TracedRecord {
     pub lineage: Lineage,
     /// Nearest first.
     pub runs: Vec<RunRef>,
+    /// How many sources it has, on all pages.
     pub source_count: u64,
     /// The far end of every path.
     pub sources: Vec<Terminal>,
+    /// The assertions that it rests on.
     pub assertions: Vec<AssertionRef>,
 }
 
@@ -41,26 +47,34 @@ pub struct TracedRecord {
 pub struct Terminal {
     /// Absent for a record whose bytes were not retained.
     pub id: Option<Id>,
+    /// What it is to the traced record.
     pub role: Role,
+    /// What a bundle shows of it.
     pub class: EvidenceClass,
     /// Absent for restricted evidence in the public projection.
     #[serde(flatten)]
     pub disclosed: Option<DisclosedTerminal>,
 }
 
+/// A source record that the scope may show.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct DisclosedTerminal {
+    /// The name of its source.
     pub source: Option<String>,
+    /// The file that has it.
     pub file: String,
     /// Absent for a whole file.
     pub row: Option<Row>,
+    /// The values of its key.
     pub key: Vec<String>,
+    /// The digest of its logical bytes.
     pub sha256: Option<Digest>,
     /// Of the link that cites it. Absent if the traced record is itself the source.
     pub basis: Option<Basis>,
     /// Whether every link on the way names records. If not, one depends on a whole file.
     pub exact: bool,
+    /// Absent if the scope does not hold them.
     pub values: Option<Values>,
     /// Whether it has only its file and row, since it is withdrawn.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

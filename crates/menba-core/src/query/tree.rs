@@ -14,6 +14,7 @@ use crate::query::{DependsOnAll, RecordInfo, RunRef, View};
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Lineage {
+    /// The record.
     #[serde(flatten)]
     pub record: RecordInfo,
     /// The run that wrote it. Absent for a source record.
@@ -22,8 +23,10 @@ pub struct Lineage {
     /// One for each input that it cites.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub from: Vec<Branch>,
+    /// Its fields that depend on whole inputs.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub context: Vec<DependsOnAll>,
+    /// The paths that end in restricted evidence.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub restricted: Vec<RestrictedBranch>,
     /// The assertions that this record itself cites.
@@ -41,13 +44,19 @@ pub struct Lineage {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Branch {
+    /// The input's name.
     pub file: String,
     /// Present if the input is a source file.
     pub source: Option<String>,
+    /// For a source file: what a bundle shows of it.
     pub class: Option<EvidenceClass>,
+    /// For a source file: its licence.
     pub license: Option<String>,
+    /// What the input is to the record.
     pub role: Role,
+    /// The kind of rule.
     pub basis: Basis,
+    /// What the rule rests on.
     pub assurance: Assurance,
     /// Absent until `check` has tried the link, and for an input that is cited whole.
     pub trial: Option<Trial>,
@@ -58,15 +67,19 @@ pub struct Branch {
     pub through: Vec<RunRef>,
     /// Whether the input is cited as a whole. A source file then lists no records.
     pub whole: bool,
+    /// How many of its records are cited.
     pub count: u64,
+    /// The first of those.
     pub records: Vec<Lineage>,
 }
 
+/// A path that ends in restricted evidence.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct RestrictedBranch {
     /// The source's random id in this release.
     pub id: SourceId,
+    /// What that evidence is to the record.
     pub role: Role,
 }
 
@@ -74,7 +87,9 @@ pub struct RestrictedBranch {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Continuation {
+    /// As `NAME@VERSION`.
     pub release: String,
+    /// The digest of its manifest.
     pub manifest: Digest,
     /// Absent in a bundle, which does not hold the bundles that it imports.
     pub record: Option<Box<Lineage>>,
@@ -228,12 +243,17 @@ impl TreeBuilder {
     }
 }
 
+/// An assertion that is cited.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct AssertionRef {
+    /// The assertion's id.
     pub id: AssertionId,
+    /// What sort of statement it is.
     pub kind: String,
+    /// Why it is needed.
     pub reason: String,
+    /// What is stated, which a bundle lacks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub statement: Option<String>,
     /// The curation decision that it stands for. The public projection does not show it.

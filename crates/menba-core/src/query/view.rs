@@ -50,14 +50,17 @@ impl View {
         }
     }
 
+    /// The graph that is asked.
     pub fn graph(&self) -> &Graph {
         &self.graph
     }
 
+    /// Its sets, tables and records.
     pub fn evidence(&self) -> &dyn Evidence {
         &*self.evidence
     }
 
+    /// Which scope it is.
     pub fn scope(&self) -> &ScopeInfo {
         &self.scope
     }

@@ -10,12 +10,15 @@ use crate::query::record::Pick;
 use crate::query::walk::Reached;
 use crate::query::{AssertionRef, Influence, Node, RecordInfo, ScopeInfo, Selection, View};
 
+/// What became of some records.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Why {
+    /// What was asked.
     pub scope: ScopeInfo,
     /// How many records the question names.
     pub count: u64,
+    /// One for each record that the question names.
     pub records: Vec<ExplainedRecord>,
     /// Present if the question named, by its id, a node that is not a record.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -23,6 +26,7 @@ pub struct Why {
     /// For such a node: the records that rest on it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub used_by: Option<Vec<Use>>,
+    /// For a file or a source: how many records rest on it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub used_by_count: Option<u64>,
     /// For such a node: what else binds it to the scope.
@@ -30,28 +34,35 @@ pub struct Why {
     pub bound_as: Vec<String>,
 }
 
+/// One record, with where it went.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ExplainedRecord {
+    /// The record.
     #[serde(flatten)]
     pub record: RecordInfo,
+    /// How many records rest on it, on all pages.
     pub used_by_count: u64,
     /// The records of final outputs that rest on it. Such a record lists itself.
     pub used_by: Vec<Use>,
+    /// How many exclusions it meets, on all pages.
     pub excluded_count: u64,
     /// Where it, or a record made from it, was left out.
     pub excluded: Vec<Dropped>,
     /// The steps that read it, and neither cited nor excluded it.
     pub unaccounted: Vec<Unaccounted>,
+    /// The fixtures that it is or reaches.
     pub fixtures: Vec<FixtureUse>,
     /// The fields in `context` that it may change, cited or not.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub context: Vec<Influence>,
 }
 
+/// A record that rests on another.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Use {
+    /// The record.
     #[serde(flatten)]
     pub record: RecordInfo,
     /// One path, from the record asked about to this one, both included.
@@ -62,48 +73,72 @@ pub struct Use {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Hop {
+    /// The file that has this record.
     pub file: String,
+    /// Its number there.
     pub row: Row,
+    /// The values of its key.
     pub key: Vec<String>,
+    /// The step that made it.
     pub step: Option<String>,
+    /// That step's run.
     pub run: Option<RunId>,
+    /// What the record before it is to it.
     pub role: Option<Role>,
+    /// The kind of rule that joins them.
     pub basis: Option<Basis>,
+    /// What that rule rests on.
     pub assurance: Option<Assurance>,
 }
 
+/// An exclusion of a record, or of one made from it.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Dropped {
+    /// The step that left it out.
     pub step: String,
+    /// That step's run.
     pub run: RunId,
+    /// Why.
     pub reason: ExclusionReason,
     /// The record that was left out: the one asked about, or one made from it.
     pub file: String,
+    /// The row that was left out.
     pub row: Row,
+    /// The values of that row's key.
     pub key: Vec<String>,
     /// For a duplicate: the row of the record that stands for it.
     pub of: Option<Row>,
+    /// For a duplicate: the record that was kept.
     pub representative: Option<RecordInfo>,
+    /// The rule's note, which a bundle lacks.
     pub note: Option<String>,
     /// Whether no rule tests the reason.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unchecked: bool,
+    /// The withdrawal or assertion behind it.
     pub assertion: Option<AssertionRef>,
 }
 
+/// A step that neither cites a record nor excludes it.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Unaccounted {
+    /// The step's name.
     pub step: String,
+    /// Its run.
     pub run: RunId,
 }
 
+/// A fixture that a record is or reaches.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct FixtureUse {
+    /// The fixture's file.
     pub file: String,
+    /// What it tests.
     pub purpose: String,
+    /// Whether it should pass.
     pub expect: Expectation,
 }
 

@@ -22,11 +22,13 @@ use crate::upkeep::roots::Roots;
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Transfer {
+    /// The ledger that was copied.
     pub ledger: LedgerId,
     /// The rows of the ledger that was copied.
     pub rows: u64,
     /// The blobs that the target lacked, or held damaged.
     pub blobs: usize,
+    /// The size of the blobs that were copied.
     pub bytes: u64,
     /// On PostgreSQL, whether the five roles have their rights.
     #[serde(skip_serializing_if = "Option::is_none")]

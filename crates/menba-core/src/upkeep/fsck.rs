@@ -8,23 +8,29 @@ use serde::Serialize;
 use crate::upkeep::references::{Need, References};
 use crate::upkeep::roots::Roots;
 
+/// What `fsck` found.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Inspection {
+    /// Whether there is no damage.
     pub intact: bool,
     /// How many blobs were hashed.
     pub blobs: usize,
+    /// The size of the blobs that were hashed.
     pub bytes: u64,
+    /// Each fault.
     pub damage: Vec<Damage>,
     /// How many erased blobs are stored all the same. It is no damage: `erase` removes them.
     pub unerased: usize,
 }
 
+/// One fault in a ledger.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Damage {
     /// Absent for damage to rows.
     pub blob: Option<Digest>,
+    /// What is wrong, and where.
     pub message: String,
 }
 

@@ -15,6 +15,7 @@ use serde::Serialize;
 use crate::upkeep::references::{Need, References};
 use crate::upkeep::roots::Roots;
 
+/// What `gc` may remove.
 #[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct GcOptions {
@@ -26,13 +27,19 @@ pub struct GcOptions {
     pub other_checkouts: bool,
 }
 
+/// What `gc` removed and kept.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Collected {
+    /// Whether it only counted.
     pub dry_run: bool,
+    /// How many blobs go.
     pub removed: usize,
+    /// Their size.
     pub removed_bytes: u64,
+    /// How many blobs stay.
     pub kept: usize,
+    /// Their size.
     pub kept_bytes: u64,
 }
 
@@ -68,6 +75,9 @@ pub fn gc(workspace: &Workspace, options: GcOptions) -> Result<Collected> {
             .blobs()
             .remove(&garbage.keys().copied().collect::<Vec<_>>(), &alone)?;
         remove_drafts(&workspace.root().join(STATE_FOLDER))?;
+        if let Some(_lock) = workspace.try_lock()? {
+            menba_run::clear_scratch(workspace)?;
+        }
     }
     Ok(Collected {
         dry_run: options.dry_run,

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use menba_closure::graph::Graph;
+use menba_closure::graph::{Graph, Run};
 use menba_model::Result;
 use menba_model::rows::{
     FreedCandidate, ProvenanceClosureReport, RegistryEntry, ReleaseCandidate, WorkspaceSelection,
@@ -79,6 +79,8 @@ impl Roots {
 }
 
 fn is_cut_from(candidate: &Graph, selection: &Graph) -> bool {
+    // Only the candidate's links have the verdicts of trials.
+    let evaluation = |run: &Run| run.account.evaluation;
     let mut runs = candidate.runs.iter();
-    runs.all(|run| selection.run(run.id) == Some(run))
+    runs.all(|run| selection.run(run.id).map(evaluation) == Some(evaluation(run)))
 }

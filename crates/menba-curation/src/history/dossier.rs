@@ -1,5 +1,7 @@
 //! A proposal's latest revision with all that has been said of it.
 
+#![warn(missing_docs)]
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use menba_closure::signature::PublicKey;
@@ -31,20 +33,27 @@ vocabulary! {
     }
 }
 
+/// A proposed correction, as it stands.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Proposal {
+    /// The proposal's id.
     pub id: ProposalId,
     /// From 1.
     pub revision: u64,
+    /// How far it has come.
     pub status: ProposalStatus,
+    /// Why it is proposed.
     pub reason: String,
     /// A member's name, or else the fingerprint of the key.
     pub author: String,
+    /// When, in RFC 3339.
     pub time: String,
     /// The root that reviewers sign.
     pub root: Digest,
+    /// How many actions it has.
     pub actions: u64,
+    /// How many of each kind.
     pub counts: BTreeMap<ActionKind, u64>,
     /// The files that it corrects, before curation.
     pub files: Vec<String>,
@@ -52,41 +61,58 @@ pub struct Proposal {
     pub reviews: Vec<Review>,
     /// How many approvals count now.
     pub approvals: u64,
+    /// How many approvals it needs.
     pub quorum: u64,
+    /// Absent until it is decided.
     pub decision: Option<Decision>,
     /// What `propose` or `revise` left out or changed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }
 
+/// One reviewer's signed verdict.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Review {
+    /// The review's id.
     pub id: Id,
+    /// The proposal that was reviewed.
     pub proposal: ProposalId,
+    /// The revision that was read.
     pub revision: u64,
     /// The member's name.
     pub reviewer: String,
     /// The fingerprint of the key that signed it.
     pub key: String,
+    /// For or against.
     pub verdict: ReviewVerdict,
+    /// What the reviewer wrote.
     pub comment: String,
+    /// The authority's epoch at the time.
     pub epoch: u64,
     /// Whether it counts towards the quorum now.
     pub counts: bool,
+    /// When, in RFC 3339.
     pub time: String,
 }
 
+/// The outcome of a proposal's reviews.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Decision {
+    /// The decision's id.
     pub id: DecisionId,
+    /// The proposal that was decided.
     pub proposal: ProposalId,
+    /// Its revision at the time.
     pub revision: u64,
+    /// Accepted or rejected.
     pub outcome: DecisionOutcome,
     /// The members whose verdict it is.
     pub reviewers: Vec<String>,
+    /// The authority's epoch at the time.
     pub epoch: u64,
+    /// When, in RFC 3339.
     pub time: String,
 }
 

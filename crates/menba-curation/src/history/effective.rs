@@ -1,5 +1,7 @@
 //! What the corrections say of each record, as an answer.
 
+#![warn(missing_docs)]
+
 use indexmap::IndexMap;
 use menba_model::{DecisionId, Digest, Id, Page, ReleaseName, Result, vocabulary};
 use serde::Serialize;
@@ -8,6 +10,7 @@ use crate::Curation;
 use crate::history::generation::Generation;
 use crate::state::entries::Entry;
 
+/// What the applied proposals add up to.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct EffectiveState {
@@ -15,6 +18,7 @@ pub struct EffectiveState {
     pub release: Option<ReleaseName>,
     /// Equal states have equal roots.
     pub root: Digest,
+    /// How many records they touch, on all pages.
     pub count: u64,
     /// By entity and key.
     pub records: Vec<CuratedRecord>,
@@ -29,27 +33,35 @@ vocabulary! {
     }
 }
 
+/// One corrected record.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct CuratedRecord {
+    /// The record's id.
     pub id: Id,
     /// The namespace of its id.
     pub entity: String,
+    /// The values of its key.
     pub key: Vec<String>,
+    /// What the corrections do to it.
     pub status: RecordStatus,
     /// The key of the record that it is merged into.
     pub into: Option<Vec<String>>,
+    /// The corrected fields, by name.
     pub fields: IndexMap<String, CuratedField>,
     /// The last to change it.
     pub decision: DecisionId,
 }
 
+/// One corrected field.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct CuratedField {
     /// What the reviewers saw upstream.
     pub upstream: Option<String>,
+    /// The corrected value.
     pub value: Option<String>,
+    /// The decision that set it.
     pub decision: DecisionId,
 }
 

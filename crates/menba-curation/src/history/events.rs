@@ -1,5 +1,7 @@
 //! The hash-chained stream that orders all that happens to a project's corrections.
 
+#![warn(missing_docs)]
+
 use menba_closure::signature::PublicKey;
 use menba_model::rows::CurationEvent;
 use menba_model::vocabulary::EventKind;
@@ -15,9 +17,11 @@ use crate::rows::Rows;
 
 const PROFILE: &str = "menba-curation-event-v1";
 
+/// A page of the history of curation.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Events {
+    /// How many events there are, on all pages.
     pub count: u64,
     /// The root of the last event, which binds all before it.
     pub head: Option<Digest>,
@@ -25,12 +29,15 @@ pub struct Events {
     pub events: Vec<Event>,
 }
 
+/// One act of curation.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Event {
+    /// The event's id.
     pub id: Id,
     /// From 1.
     pub sequence: u64,
+    /// What sort of act it was.
     pub kind: EventKind,
     /// The proposal, review, decision, transaction or release.
     pub subject: Id,
@@ -40,8 +47,11 @@ pub struct Event {
     pub successor: Option<u64>,
     /// The fingerprint of a key.
     pub actor: String,
+    /// When, in RFC 3339.
     pub time: String,
+    /// What happened, in words.
     pub summary: String,
+    /// The root of the history up to it.
     pub root: Digest,
 }
 

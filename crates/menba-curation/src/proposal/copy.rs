@@ -1,5 +1,7 @@
 //! Turns the differences between a file and an edited copy of it into a draft.
 
+#![warn(missing_docs)]
+
 use std::collections::HashMap;
 use std::path::PathBuf;
 
@@ -21,6 +23,7 @@ use crate::{Curation, Draft};
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct EditedCopy {
+    /// Where the copy lies.
     pub path: PathBuf,
     /// The file that it is a copy of.
     pub of: String,

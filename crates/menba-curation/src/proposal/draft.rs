@@ -1,5 +1,7 @@
 //! A proposal as its author states it, before its targets are looked up.
 
+#![warn(missing_docs)]
+
 use std::io::Read;
 use std::path::Path;
 

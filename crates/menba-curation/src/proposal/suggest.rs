@@ -1,5 +1,7 @@
 //! Machines' candidates. One changes nothing until a proposal promotes it and reviewers accept that.
 
+#![warn(missing_docs)]
+
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -35,12 +37,15 @@ const FIELDS: [&str; 10] = [
     "evidence_key",
 ];
 
+/// What an import of suggestions stored.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Suggested {
     /// Of the set of candidates, whatever their order.
     pub id: Id,
+    /// The name of what made them.
     pub generator: String,
+    /// How many there are.
     pub count: u64,
     /// How many the ledger did not have.
     pub new: u64,
@@ -52,8 +57,11 @@ pub struct Suggested {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Promotion {
+    /// These suggestions.
     pub ids: Vec<Id>,
+    /// Those of this generator.
     pub generator: Option<String>,
+    /// Those with at least this score.
     pub min_score: Option<f64>,
 }
 

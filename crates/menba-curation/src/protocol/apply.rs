@@ -1,5 +1,7 @@
 //! The transaction that applies an accepted decision to the live state, whole or not at all.
 
+#![warn(missing_docs)]
+
 use menba_closure::Evidence;
 use menba_closure::signature::PublicKey;
 use menba_model::rows::{CurationDecision, CurationTransaction, CurationTransactionAction};
@@ -23,14 +25,21 @@ use crate::{Curation, ProposalStatus};
 
 const NAMED: usize = 5;
 
+/// The application of a decided proposal.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Transaction {
+    /// The transaction's id.
     pub id: Id,
+    /// The proposal.
     pub proposal: ProposalId,
+    /// Its revision.
     pub revision: u64,
+    /// The decision that allowed it.
     pub decision: DecisionId,
+    /// How it ended.
     pub status: TransactionStatus,
+    /// How many actions it has.
     pub actions: u64,
     /// It was applied before, and this call changed nothing.
     pub repeated: bool,

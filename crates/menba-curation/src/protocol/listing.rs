@@ -1,5 +1,7 @@
 //! What a reviewer reads: the queue of proposals, and each one's changes and evidence.
 
+#![warn(missing_docs)]
+
 use indexmap::IndexMap;
 use menba_closure::Evidence;
 use menba_model::rows::CurationAction;
@@ -14,17 +16,21 @@ use crate::proposal::revision::Revision;
 use crate::state::entries::{Action, Change};
 use crate::{Curation, Proposal, ProposalStatus};
 
+/// A page of proposals.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Proposals {
+    /// How many there are, on all pages.
     pub count: u64,
     /// Newest first.
     pub proposals: Vec<Proposal>,
 }
 
+/// A proposal with its changes and evidence.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ProposalDetail {
+    /// The proposal.
     #[serde(flatten)]
     pub proposal: Proposal,
     /// The actions in the page.
@@ -33,39 +39,52 @@ pub struct ProposalDetail {
     pub evidence: Vec<CitedRecord>,
 }
 
+/// One action of a proposal.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ProposedChange {
+    /// What it does.
     pub kind: ActionKind,
     /// The record's id.
     pub target: Id,
+    /// The file that it corrects.
     pub file: String,
+    /// The values of the record's key.
     pub key: Vec<String>,
     /// For `set`, as are `before` and `after`.
     pub field: Option<String>,
+    /// The value that it replaces.
     pub before: Option<String>,
+    /// The value that it sets.
     pub after: Option<String>,
     /// For `merge`: the key of the record that stays.
     pub into: Option<Vec<String>>,
     /// The record that is added, retired or merged.
     pub values: Option<IndexMap<String, Option<String>>>,
+    /// The suggestion that it came from.
     pub candidate: Option<Id>,
     /// The ids of the records cited for this action alone.
     pub evidence: Vec<Id>,
 }
 
+/// A record that a proposal gives as evidence.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct CitedRecord {
+    /// The record's id.
     pub id: Id,
+    /// The file that has it.
     pub file: String,
+    /// Its number there.
     pub row: Row,
+    /// The values of its key.
     pub key: Vec<String>,
     /// As they were when it was cited. Absent if its bytes are not retained.
     pub values: Option<IndexMap<String, Option<String>>>,
 }
 
 impl Curation<'_> {
+    /// Lists the proposals, or those with one status.
     pub fn proposals(&self, status: Option<ProposalStatus>, page: Page) -> Result<Proposals> {
         let authority = Authority::load(self.workspace)?;
         let mut dossiers = self.dossiers(&mut self.ledger(), Select::all())?;

@@ -1,5 +1,7 @@
 //! Curation releases: a parent, an ordered delta of transactions, and the state that results.
 
+#![warn(missing_docs)]
+
 use std::collections::HashSet;
 
 use menba_closure::signature::PublicKey;
@@ -19,22 +21,29 @@ use crate::history::releases::{FORMAT, ReleaseDetails, delta_root, name_of, pare
 use crate::history::replay::{recorded, require_parity};
 use crate::protocol::gate::Planned;
 
+/// A named state of the corrections.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Release {
+    /// The release's id.
     pub id: Id,
+    /// Its name and version.
     pub release: ReleaseName,
     /// The version of this name that was released last.
     pub parent: Option<ReleaseName>,
     /// How many it adds to its parent's.
     pub transactions: u64,
+    /// The root of the state.
     pub state_root: Digest,
     /// The namespaces of the records that it corrects.
     pub entities: Vec<String>,
     /// The candidate that passed the gate.
     pub candidate: CandidateId,
+    /// The id of its manifest.
     pub manifest: Id,
+    /// The id of its authorization.
     pub authorization: Id,
+    /// When, in RFC 3339.
     pub time: String,
 }
 

@@ -1,5 +1,7 @@
 //! Signed reviews, and the decision that a quorum of them makes.
 
+#![warn(missing_docs)]
+
 use menba_closure::signature::PublicKey;
 use menba_closure::{graph, signature};
 use menba_model::rows::{CurationDecision, CurationReview, ProvenanceAssertion};
@@ -26,11 +28,15 @@ const LISTED_EVIDENCE: usize = 20;
 /// A review that is yet to be signed.
 #[derive(Debug, Clone)]
 pub struct Ballot {
+    /// The proposal that is reviewed.
     pub proposal: ProposalId,
     /// The revision that the reviewer has read. Default: the latest.
     pub revision: Option<u64>,
+    /// The key that signs.
     pub reviewer: PublicKey,
+    /// For or against.
     pub verdict: ReviewVerdict,
+    /// What the reviewer wrote.
     pub comment: String,
 }
 

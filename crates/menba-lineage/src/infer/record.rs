@@ -31,7 +31,12 @@ pub(super) fn fits(scene: &Scene<'_>, probe: &Probe<'_>, pairs: &[Pair]) -> Vec<
             continue;
         }
         tried += 1;
-        let agreeing = agreeing(scene, probe, seed, &pairs, 1.0);
+        let mut agreeing = agreeing(scene, probe, seed, &pairs, 1.0);
+        // An id will still tell records apart when two of them come to share a name.
+        let is_id = |it: &Pair| is_key(scene, it) && it.affinity >= 2 && it.found >= seed.found;
+        if let Some(id) = agreeing.iter().position(is_id) {
+            agreeing[..=id].rotate_right(1);
+        }
         let found = matching(scene, probe, &agreeing, 1);
         if found
             .iter()

@@ -3,13 +3,13 @@
 //! Only what a rerun shows contradicts a claim. A step that fails, or records that are merely
 //! absent, lead to gentler reruns, and in the end to a claim that is untested.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
-use menba_closure::graph::{Members, Trial, Untested};
-use menba_model::{Digest, Result};
-use menba_records::{Bytes, LineageTable, RecordSet, Row};
+use menba_closure::graph::{Trial, Untested};
+use menba_model::Result;
+use menba_records::{RecordSet, Row};
 use rand::rngs::StdRng;
 
 use super::case::Case;
@@ -20,7 +20,7 @@ use super::rerun::{Given, side_by_side};
 use super::sample::{self, Sample};
 use super::trials::Trials;
 use super::verdict::{Change, Contradiction, Refutation, Verdict};
-use crate::evaluate::evaluate;
+use crate::held::Held;
 use crate::job::Job;
 
 /// Up to this many records, each has a rerun of its own.
@@ -44,27 +44,16 @@ enum Shown {
 impl Trials<'_> {
     /// Evaluates the job's rules in memory, and tries what they say of one output.
     pub fn try_step(&self, job: &Job<'_>, output: &str) -> Result<Verdict> {
-        let blobs: Mutex<HashMap<Digest, Bytes>> = Mutex::default();
-        let blobs = || blobs.lock().expect("no holder panics");
-        let store = |blob: &[u8]| {
-            let digest = Digest::of(blob);
-            blobs().insert(digest, Arc::new(blob.to_vec()));
-            Ok(digest)
-        };
-        let account = evaluate(&Job {
-            store: &store,
-            ..*job
-        })?
-        .account;
-        let blob = |members: &Members| blobs()[&members.blob.expect("it was stored")].clone();
+        let held = Held::of(job)?;
+        let account = &held.account;
         let output = self.output(output)?.file;
         let claim = Claim::of(
             job.step,
-            &account,
+            account,
             &Vec::from_iter(self.inputs.iter().map(|input| input.file)),
             output,
-            &|members| LineageTable::open(blob(members)).map(Arc::new),
-            &|members| RecordSet::from_blob(blob(members)).map(Arc::new),
+            &|members| held.table(members).map(Arc::new),
+            &|members| held.set(members).map(Arc::new),
         )?;
         if account.faults.iter().any(|fault| fault.file == output.id) {
             let broken = Trial::untested(Untested::BrokenRules);

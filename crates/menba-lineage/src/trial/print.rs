@@ -142,8 +142,9 @@ pub(super) fn field_print(name: &str, value: &str) -> u64 {
 /// As equal prints, but for floats on both sides of an edge between two.
 pub(super) fn are_alike(one: &str, other: &str) -> bool {
     let are_close = |(a, b): (f64, f64)| (a - b).abs() <= 1e-12 * (1.0 + a.abs().max(b.abs()));
+    let has_fraction = |text: &&str| is_fractional(&without_zero_fractions(text));
     field_print("", one) == field_print("", other)
-        || (is_fractional(one) || is_fractional(other))
+        || [one, other].iter().any(has_fraction)
             && number(one).zip(number(other)).is_some_and(are_close)
 }
 

@@ -1,5 +1,7 @@
 //! Drafts a `menba.yaml` from what a folder holds. Every guess is text for the user to check.
 
+#![warn(missing_docs)]
+
 mod draft;
 mod dvc;
 mod folder;
@@ -22,6 +24,7 @@ use crate::{FILE_NAME, Pipeline};
 pub struct Drafted {
     /// The source files.
     pub sources: Vec<String>,
+    /// The names of the steps.
     pub steps: Vec<String>,
     /// What the draft leaves out, and why.
     pub notes: Vec<String>,

@@ -14,6 +14,7 @@ impl Dataset {
     /// `rows` are numbered through the whole file. After an error, `to` may hold a part.
     pub fn write_without(&self, shard: usize, rows: &RecordSet, to: &Path) -> Result<()> {
         let range = self.shard_rows(shard)?;
+        let rows = &*self.gaps.stored(rows);
         let written = rewrite::without(&self.profile, &self.shards[shard], range, rows, to);
         written.map_err(in_file(&self.shards[shard].path))
     }

@@ -32,6 +32,15 @@ impl Gaps {
         row - self.rows.rank(row) as Row
     }
 
+    /// Where the shards have those of these records that are not gone.
+    pub fn stored<'a>(&self, rows: &'a RecordSet) -> Cow<'a, RecordSet> {
+        if self.rows.is_empty() {
+            return Cow::Borrowed(rows);
+        }
+        let left = rows - &self.rows;
+        Cow::Owned(left.iter().map(|row| self.place(row)).collect())
+    }
+
     /// The same edits, of the rows as the shards have them.
     pub fn edits<'a>(&self, edits: &'a Edits) -> Cow<'a, Edits> {
         if self.rows.is_empty() {
@@ -42,10 +51,7 @@ impl Gaps {
             .iter()
             .filter(|(row, _)| !self.rows.contains(**row));
         Cow::Owned(Edits {
-            drop: (&edits.drop - &self.rows)
-                .iter()
-                .map(|row| self.place(row))
-                .collect(),
+            drop: self.stored(&edits.drop).into_owned(),
             set: set
                 .map(|(row, values)| (self.place(*row), values.clone()))
                 .collect(),

@@ -24,7 +24,7 @@ use crate::format;
 use crate::format::Family;
 use crate::format::cursor::Cursor;
 use crate::format::text::TextCursor;
-use crate::format::whole::{PATH, WholeFile};
+use crate::format::whole::WholeFile;
 use crate::shard::Shard;
 use crate::values::Values;
 use crate::{Format, Profile, RecordSet, Row};
@@ -74,10 +74,7 @@ struct Opened {
 
 impl Dataset {
     pub fn new(name: &str, profile: Profile, shards: Vec<Shard>) -> Self {
-        let key = match profile.format {
-            Format::Files if profile.key.is_empty() => vec![PATH.to_owned()],
-            _ => profile.key.clone(),
-        };
+        let key = profile.key_fields();
         Self {
             name: name.to_owned(),
             profile,

@@ -7,10 +7,9 @@ use menba_model::{Digest, IoContext, Result};
 
 use super::cursor::Cursor;
 use crate::fault::{MAX_RECORD_BYTES, changed, positions, too_large};
+use crate::profile::PATH;
 use crate::values::Values;
 use crate::{Content, Format, Record, Row, Shard, hash_stream};
-
-pub(crate) const PATH: &str = "path";
 
 /// A shard's path from the folder that the dataset is.
 pub(crate) fn relative_path<'a>(folder: &str, shard: &'a Shard) -> &'a str {

@@ -1,5 +1,7 @@
 //! Runs what is stale, studies each step, replaces `menba.yaml` at once, and runs again.
 
+#![warn(missing_docs)]
+
 use std::fs;
 use std::io::Write;
 use std::path::Path;
@@ -21,6 +23,7 @@ use crate::run::run_locked;
 use crate::runner::RunOptions;
 use crate::step::selected_run;
 
+/// What to learn.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct LearnOptions {

@@ -1,17 +1,22 @@
 //! What `learn` answers.
 
+#![warn(missing_docs)]
+
 use serde::Serialize;
 
 use crate::report::RunReport;
 
+/// What `learn` found.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct LearnReport {
     /// In dependency order. A step that did not run is absent.
     pub steps: Vec<LearnedStep>,
+    /// The keys that it added.
     pub keys: Vec<LearnedKey>,
     /// Of `menba.yaml`, in the unified format. Empty if there is nothing to change.
     pub diff: String,
+    /// Whether `menba.yaml` was changed.
     pub written: bool,
     /// What running the steps gave: under the new rules, if they were written.
     pub run: RunReport,
@@ -25,9 +30,11 @@ impl LearnReport {
     }
 }
 
+/// What was found for one step.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct LearnedStep {
+    /// The step's name.
     pub name: String,
     /// One for each output and input that lacked a rule.
     pub rules: Vec<LearnedRule>,
@@ -35,10 +42,13 @@ pub struct LearnedStep {
     pub reruns: usize,
 }
 
+/// The rule for one output and one input.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct LearnedRule {
+    /// The output's name.
     pub output: String,
+    /// The input's name.
     pub input: String,
     /// As YAML on one line. Absent if none is written.
     pub rule: Option<String>,
@@ -48,9 +58,12 @@ pub struct LearnedRule {
     pub reason: Option<String>,
 }
 
+/// A key for a file that had none.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct LearnedKey {
+    /// The file's name.
     pub file: String,
+    /// The fields of the key.
     pub key: Vec<String>,
 }

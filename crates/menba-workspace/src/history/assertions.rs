@@ -1,5 +1,7 @@
 //! Statements by people: those in `menba.yaml`, and those made with `menba assert`.
 
+#![warn(missing_docs)]
+
 use std::collections::HashMap;
 
 use menba_closure::graph::Assertion;
@@ -20,7 +22,9 @@ use crate::keys::signing_key;
 pub struct Statement {
     /// What lineage reports and releases cite it by.
     pub name: String,
+    /// What sort of statement it is. Public.
     pub kind: String,
+    /// What is stated. Private.
     pub statement: String,
     /// The one part, with `kind`, that a bundle shows.
     pub reason: String,
@@ -136,6 +140,7 @@ pub struct Assertions {
 }
 
 impl Assertions {
+    /// Those of the pipeline file and of the ledger.
     pub fn load(workspace: &Workspace, pipeline: &Pipeline) -> Result<Self> {
         let mut rows = workspace.ledger().select(interactive(&pipeline.project))?;
         for (name, spec) in &pipeline.assertions {
@@ -172,10 +177,12 @@ impl Assertions {
         Ok(Self { named, decisions })
     }
 
+    /// The one with this name.
     pub fn named(&self, name: &str) -> Option<&Assertion> {
         self.named.get(name).map(|(node, _)| node)
     }
 
+    /// The one with this id.
     pub fn with_id(&self, id: AssertionId) -> Option<&Assertion> {
         let mut named = self.named.values().map(|(node, _)| node);
         self.decisions

@@ -3,6 +3,8 @@
 //! Every change starts a new epoch. Each epoch's root binds the one before it and is signed by an
 //! admin of that one, and the whole chain is checked whenever it is read.
 
+#![warn(missing_docs)]
+
 use std::collections::BTreeSet;
 
 use menba_closure::signature;
@@ -25,6 +27,7 @@ const FOUNDER: &str = "founder";
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Authority {
+    /// The ledger that it governs.
     pub ledger: LedgerId,
     /// From 1.
     pub epoch: u64,
@@ -36,12 +39,16 @@ pub struct Authority {
     pub members: Vec<Member>,
 }
 
+/// Someone who holds a role.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Member {
+    /// A name for people to read.
     pub name: String,
+    /// The key that they sign with.
     pub key: PublicKey,
+    /// What they may do.
     pub roles: BTreeSet<AuthorityRole>,
 }
 
@@ -63,6 +70,7 @@ impl Authority {
         Self::last_of(tx.select(Select::all())?)
     }
 
+    /// The root of this epoch.
     pub fn root(&self) -> Digest {
         canonical::root(FORMAT, self)
     }

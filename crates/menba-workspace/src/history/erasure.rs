@@ -1,5 +1,7 @@
 //! Erasures as the ledger records them, and what an erasure asks of those who keep text.
 
+#![warn(missing_docs)]
+
 use menba_closure::graph::File;
 use menba_model::rows::ProvenanceAssertion;
 use menba_model::{AssertionId, Result};

@@ -1,5 +1,7 @@
 //! Releases that their publishers have taken back.
 
+#![warn(missing_docs)]
+
 use menba_model::rows::ProvenanceAssertion;
 use menba_model::vocabulary::{AuthorityRole, Channel};
 use menba_model::{AssertionId, Code, Error, ReleaseName, Result};

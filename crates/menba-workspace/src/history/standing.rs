@@ -1,5 +1,7 @@
 //! The withdrawals that stand, and the rows that they take from a file.
 
+#![warn(missing_docs)]
+
 use std::collections::{BTreeSet, HashMap};
 
 use menba_closure::Evidence;
@@ -13,24 +15,32 @@ use serde::Serialize;
 use crate::Workspace;
 use crate::history::withdrawal::{
     Book, Draft, KIND, Lifted, Memo, Sought, Take, What, Withdrawal, WithdrawnValues,
-    identical_records, key_fields, rows_taken, source_name,
+    identical_records, rows_taken, source_name,
 };
 
+/// One withdrawal, as the log shows it.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct WithdrawalEntry {
+    /// The withdrawal's id.
     pub id: AssertionId,
+    /// The name of the source.
     pub source: String,
+    /// The files that it takes records from.
     pub files: Vec<String>,
+    /// Why it was made.
     pub reason: String,
+    /// When, in RFC 3339.
     pub made: String,
     /// How many it took when it was made, if that was recorded.
     pub records: Option<u64>,
     /// Whether it also takes the records that pass its tests later.
     pub rule: bool,
+    /// The act that ended it.
     pub lifted: Option<Lifted>,
 }
 
+/// The withdrawals that stand in a project.
 pub struct Withdrawals {
     /// Oldest first.
     all: Vec<Withdrawal>,
@@ -42,6 +52,7 @@ pub struct Withdrawals {
 }
 
 impl Withdrawals {
+    /// Reads those of the project with this name.
     pub fn load(workspace: &Workspace, name: &str, pipeline: Option<&Pipeline>) -> Result<Self> {
         let is_declared = |file: &str| pipeline.is_none_or(|it| it.source_file(file).is_some());
         Self::among(workspace, name, is_declared)
@@ -93,6 +104,7 @@ impl Withdrawals {
         }
     }
 
+    /// Begins a new one.
     pub fn draft(&self, workspace: &Workspace) -> Draft {
         Draft::new(workspace, self.all.first().map(|it| it.act.salt))
     }
@@ -166,7 +178,7 @@ impl Withdrawals {
             let holds = match &take.what {
                 What::Source | What::SourceWhere(_) => in_source,
                 What::File => false,
-                What::Keys(fields) => follows && *fields == key_fields(&file.profile),
+                What::Keys(fields) => follows && *fields == file.profile.key_fields(),
                 What::Content | What::Bytes | What::Where(_) => follows,
             };
             (named || holds).then_some(Sought {
@@ -287,6 +299,7 @@ impl Withdrawals {
         Ok(found.filter(|(_, rows)| !rows.is_empty()).collect())
     }
 
+    /// The fingerprints of their distinctive values.
     pub fn values(&self) -> Result<WithdrawnValues> {
         let mut all = Vec::new();
         for withdrawal in self.standing() {

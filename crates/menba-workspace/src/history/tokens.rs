@@ -3,6 +3,8 @@
 //! A token acts for one key, and only while that key is in the current authority epoch. The ledger
 //! keeps its SHA-256, never the token. A token signs nothing: reviews still need the key.
 
+#![warn(missing_docs)]
+
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
@@ -22,19 +24,25 @@ const FORMAT: &str = "menba-token-v1";
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct TokenInfo {
+    /// The token's id.
     pub id: TokenId,
     /// The member's name when it was issued.
     pub member: String,
+    /// The fingerprint of its holder's key.
     pub fingerprint: String,
+    /// When it stops working.
     pub expires: Timestamp,
+    /// Whether it has been revoked.
     pub revoked: bool,
 }
 
+/// A new token.
 #[derive(Clone, Serialize)]
 #[non_exhaustive]
 pub struct IssuedToken {
     /// The secret. It cannot be had again.
     pub token: String,
+    /// What the ledger keeps of it.
     #[serde(flatten)]
     pub info: TokenInfo,
 }
@@ -166,6 +174,7 @@ pub struct TokenChecker {
 }
 
 impl TokenChecker {
+    /// The member whose token this is.
     pub fn holder(&self, workspace: &Workspace, token: &str) -> Result<Member> {
         let refusal = || {
             let message = "the token is unknown, expired or revoked, or its key has left";

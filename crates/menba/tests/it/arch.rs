@@ -127,7 +127,7 @@ fn every_notation_closes_its_intake() {
         steps[notation] = json!({
             "run": format!("menba arch convert {notation} {file} --base-iri {BASE} -o {graph}"),
             "inputs": [file],
-            "outputs": { &graph: { "from": from }, &list: { "key": "iri", "context": ["line"], "from": from } },
+            "outputs": { &graph: { "context": ["content"], "from": from }, &list: { "key": "iri", "context": ["line"], "from": from } },
         });
         outputs.extend([graph, list]);
     }

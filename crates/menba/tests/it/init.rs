@@ -17,7 +17,7 @@ fn init_drafts_a_pipeline_once_and_it_runs() {
             .contains("raw/regions.csv: { key: code }")
     );
     workspace.menba(&["init"]).expect(1).says("there already");
-    workspace.menba(&["run"]).expect(0).says("match:");
+    workspace.menba(&["run"]).expect(0).says("menba learn");
 }
 
 #[test]

@@ -44,6 +44,7 @@ fn a_contact_in_bundled_evidence_blocks_until_its_field_is_declared() {
     regions is blocked
       candidate    [id]
       closure      12 of 13 blocking sets are empty
+      lineage      filter: confirmed by a trial on 1 record
       bundled evidence shows fields that no output has:
         raw/regions.csv: contact
 

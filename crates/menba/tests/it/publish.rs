@@ -63,6 +63,7 @@ fn check_approve_publish_verify() {
     regions can be published
       candidate    [id]
       closure      13 of 13 blocking sets are empty
+      lineage      filter: confirmed by a trial on 3 records
     --- stderr
     next: menba approve regions@VERSION --candidate [id]
     ");

@@ -80,6 +80,7 @@ fn share_alike_needs_the_same_terms_or_an_assertion() {
     regions is blocked
       candidate    [id]
       closure      12 of 13 blocking sets are empty
+      lineage      filter: confirmed by a trial on 3 records
 
     rights_or_attribution_blockers: 1
       raw/regions.csv: the source `gazetteer` is under CC-BY-SA-4.0, whose share-alike term CC0-1.0 does not carry on

@@ -19,34 +19,53 @@ use crate::query::diff::cause::{Causes, FileCauses};
 use crate::query::diff::prints::{Pairing, Print, Printer, pair};
 use crate::query::{RecordInfo, ScopeInfo, View};
 
+/// What changed from one scope to another.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Diff {
+    /// The earlier side.
     pub from: ScopeInfo,
+    /// The later side.
     pub to: ScopeInfo,
+    /// The counts for each output.
     pub files: Vec<FileDiff>,
+    /// The steps that differ.
     pub steps: Vec<StepDiff>,
+    /// Of all pages.
     pub added_count: u64,
+    /// Of all pages.
     pub removed_count: u64,
+    /// Of all pages.
     pub changed_count: u64,
     /// How many records have each cause as their first.
     pub causes: BTreeMap<Cause, u64>,
+    /// Records that only the later side has.
     pub added: Vec<Change>,
+    /// Records that only the earlier side has.
     pub removed: Vec<Change>,
+    /// Records that both have, with other content.
     pub changed: Vec<Change>,
 }
 
+/// How one output differs.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct FileDiff {
+    /// The output's name.
     pub file: String,
+    /// The namespace of its records' ids.
     pub entity: String,
+    /// Records that only the later side has.
     pub added: u64,
+    /// Records that only the earlier side has.
     pub removed: u64,
+    /// Records that both have, with other content.
     pub changed: u64,
+    /// Records that both have, with the same content.
     pub unchanged: u64,
 }
 
+/// One record that differs.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Change {
@@ -57,16 +76,21 @@ pub struct Change {
     pub previous_row: Option<Row>,
     /// The first of `causes`.
     pub cause: Cause,
+    /// Why it differs.
     pub causes: Vec<Cause>,
     /// For a changed record: the fields that differ. None, if only its spelling in the file does.
     pub fields: Vec<FieldChange>,
 }
 
+/// One field that differs.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct FieldChange {
+    /// The field's name.
     pub field: String,
+    /// Its earlier value.
     pub before: Option<String>,
+    /// Its later value.
     pub after: Option<String>,
 }
 

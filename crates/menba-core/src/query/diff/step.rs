@@ -11,10 +11,13 @@ use crate::query::walk::Reached;
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct StepDiff {
+    /// The step's name.
     pub step: String,
     /// `added`, `removed` or `changed`.
     pub change: &'static str,
+    /// Whether its code differs.
     pub code: bool,
+    /// Whether its rules differ.
     pub rules: bool,
     /// What changed among the programs, packages and tools that it ran with, in words.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -108,12 +108,7 @@ impl Rewriter<'_> {
         let own = folder.path().join("own");
         let mut own_witness = None;
         if piece.is_shard || kept.profile().format != Format::Sqlite {
-            let stored: RecordSet = piece
-                .rows
-                .iter()
-                .map(|row| row - piece.erased.rank(row) as u32)
-                .collect();
-            match kept.write_without(0, &stored, &own) {
+            match kept.write_without(0, &piece.rows, &own) {
                 Err(error) if error.code().blames_data() => {}
                 Err(error) => return Err(error),
                 Ok(()) if self.sought.is_in(&FileBytes::open(&own)?, &file.name)? => {}

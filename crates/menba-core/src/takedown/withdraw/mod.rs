@@ -17,6 +17,7 @@ pub use self::request::Withdraw;
 use self::request::{Asked, resolve};
 use crate::query::{Reached, ReachedFile, View, count_current};
 
+/// How to withdraw.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct WithdrawOptions {
@@ -26,13 +27,17 @@ pub struct WithdrawOptions {
     pub keep_duplicates: bool,
 }
 
+/// What a withdrawal took.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Withdrawn {
     /// In a dry run, it names nothing.
     pub id: AssertionId,
+    /// Whether nothing was recorded.
     pub dry_run: bool,
+    /// The name of the source.
     pub source: String,
+    /// The files that it takes records from.
     pub files: Vec<String>,
     /// How many records of the current capture it takes, duplicates included.
     pub records: u64,
@@ -50,14 +55,18 @@ pub struct Withdrawn {
     pub releases: Vec<String>,
     /// The published releases whose capture of the file cannot be searched.
     pub unsearched: Vec<String>,
+    /// For the user's eyes.
     pub warnings: Vec<String>,
 }
 
+/// The end of a withdrawal.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Lift {
+    /// The act that ended it.
     #[serde(flatten)]
     pub act: Lifted,
+    /// For the user's eyes.
     pub warnings: Vec<String>,
 }
 

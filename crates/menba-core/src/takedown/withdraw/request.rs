@@ -4,7 +4,7 @@ use menba_closure::Evidence;
 use menba_closure::graph::{File, Graph};
 use menba_model::{Code, Error, Result};
 use menba_records::{RecordSet, Row};
-use menba_workspace::history::withdrawal::{Draft, Rule, key_fields, source_name};
+use menba_workspace::history::withdrawal::{Draft, Rule, source_name};
 
 use crate::query::{Keys, rows_passing_in};
 
@@ -14,22 +14,32 @@ use crate::query::{Keys, rows_passing_in};
 pub enum Withdraw {
     /// A source, or one of its files, by name.
     Whole(String),
+    /// The records with one key.
     Key {
+        /// The source file.
         file: String,
+        /// A value for each field of its key.
         key: Vec<String>,
     },
+    /// One record, and those with its key or its values.
     Row {
+        /// The source file.
         file: String,
+        /// Its number there.
         row: Row,
     },
     /// A key that the file does not have yet is withdrawn too.
     Keys {
+        /// The source file.
         file: String,
+        /// The keys.
         keys: Keys,
     },
     /// The records of a file or a source that pass the rule, now or later.
     Where {
+        /// A source file or a source.
         name: String,
+        /// The tests that a record must pass.
         rule: Rule,
     },
 }
@@ -141,7 +151,7 @@ fn take_keys<'a>(
     draft: &mut Draft,
     asked: &mut Asked<'a>,
 ) -> Result<()> {
-    let fields = key_fields(&file.profile);
+    let fields = file.profile.key_fields();
     let (found, ()) = rayon::join(
         || keys.find(file, evidence),
         || draft.take_keys(&asked.source, &file.name, &fields, &keys.0),

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use indexmap::IndexSet;
 use menba_closure::graph::{File, Graph};
 use menba_model::{AssertionId, Digest, Result};
-use menba_records::{Format, Profile};
 use menba_store::Blobs;
 use serde::{Deserialize, Serialize};
 
@@ -127,12 +126,4 @@ pub(super) struct Lift {
 
 pub fn source_name<'a>(graph: &'a Graph, file: &File) -> Option<&'a str> {
     graph.source(file.as_source()?.source)?.name.as_deref()
-}
-
-/// The files of a folder are known by their paths.
-pub fn key_fields(profile: &Profile) -> Vec<String> {
-    match profile.format {
-        Format::Files if profile.key.is_empty() => vec!["path".into()],
-        _ => profile.key.clone(),
-    }
 }

@@ -1,5 +1,7 @@
 //! Every withdrawal and lift that the ledger or `menba.lock` knows.
 
+#![warn(missing_docs)]
+
 use std::collections::{HashMap, HashSet};
 
 use menba_model::rows::ProvenanceAssertion;
@@ -21,9 +23,13 @@ const REASON_IN_LOCK: &str = "recorded in menba.lock";
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Lifted {
+    /// The act's id.
     pub id: AssertionId,
+    /// The withdrawal that it ends.
     pub withdrawal: AssertionId,
+    /// Why.
     pub reason: String,
+    /// When, in RFC 3339.
     pub made: String,
 }
 

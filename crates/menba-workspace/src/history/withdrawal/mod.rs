@@ -14,7 +14,7 @@ mod rule;
 mod values;
 mod words;
 
-pub use act::{KIND, LIFT_KIND, Withdrawal, key_fields, source_name};
+pub use act::{KIND, LIFT_KIND, Withdrawal, source_name};
 pub(crate) use act::{Take, What};
 pub(crate) use book::Book;
 pub use book::{Lifted, fingerprint_blobs};

@@ -1,5 +1,7 @@
 //! The tests of `--where`.
 
+#![warn(missing_docs)]
+
 use std::fmt;
 
 use menba_model::{Code, Error, Result};
