@@ -131,7 +131,9 @@ impl View {
             return Err(Error::input(Code::BadKey, message)
                 .with_hint("give one key value for each of its fields, in that order"));
         }
-        self.evidence().find(file, key)
+        let mut rows = self.evidence().find(file, key)?;
+        rows.retain(|row| !self.withdrawn(file).is_some_and(|it| it.contains(*row)));
+        Ok(rows)
     }
 
     fn no_such_key(&self, file: &File, key: &[String]) -> Result<Error> {
@@ -144,6 +146,11 @@ impl View {
                 "no record that is left of `{name}` has that key; others were erased, with their keys, by the erasure {erasures}"
             ))
             .with_hint("keys compare as exact text; `--row` says whether one record is erased")
+        } else if self.withdrawn(file).is_some_and(|it| !it.is_empty()) {
+            Error::not_found(format!(
+                "no record that is shown of `{name}` has that key; others were withdrawn"
+            ))
+            .with_hint("keys compare as exact text, with no trimming or case folding")
         } else if self.held(file)?.count() < u64::from(file.records) {
             Error::unavailable(format!(
                 "the bundle holds only the cited records of `{name}`, and none has the key `{key}`"

@@ -134,7 +134,11 @@ impl Study<'_> {
         let mut outputs: Vec<usize> = (inputs..self.tables.len()).collect();
         outputs.retain(|&at| step.outputs[at - inputs].from.len() < inputs);
         // A summary comes last, so that its filter is known not to take what the details cite.
-        outputs.sort_by_key(|&at| std::cmp::Reverse(self.tables[at].records));
+        outputs.sort_by_key(|&at| {
+            let table = &self.tables[at];
+            let numbers = table.fields.iter().filter(|it| it.numbers().is_some());
+            (std::cmp::Reverse(table.records), numbers.count())
+        });
         let mut stated = step.clone();
         let reported = FromRule::Records(
             Fit::bare(Selector::Reported, Vec::new(), Tier::Stated).rule(|_| false),
