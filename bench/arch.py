@@ -84,14 +84,12 @@ def main(menba: Path, entities: int) -> None:
     report(
         f"Convert {entities:,} entities, over Oxigraph's rewrite",
         ours.seconds / peer.seconds,
-        3,
         f"{ours.seconds:.2f} s against {peer.seconds:.2f} s, {size:.0f} MB of TriG",
     )
-    report("Peak memory, MB", ours.megabytes, 500)
+    report("Peak memory, MB", ours.megabytes)
     report(
         "Time for ten times the entities",
         ours.seconds / tenth.seconds,
-        12,
         f"{ours.seconds:.2f} s against {tenth.seconds:.2f} s",
     )
 

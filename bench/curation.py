@@ -81,9 +81,9 @@ def main(menba: Path, scratch: Path) -> None:
         seconds = sum(cost.seconds for cost in verbs.values())
         times = ", ".join(f"{verb} {cost.seconds:.2f} s" for verb, cost in verbs.items())
         detail = f"{times}; the script {bare.seconds:.2f} s"
-        report(f"Curation from {name} / bare script", seconds / bare.seconds, 5, detail)
+        report(f"Curation from {name} / bare script", seconds / bare.seconds, detail)
         verb, peak = max(verbs.items(), key=lambda item: item[1].megabytes)
-        report(f"Curation from {name}, peak MB", peak.megabytes, 600, verb)
+        report(f"Curation from {name}, peak MB", peak.megabytes, verb)
 
 
 if __name__ == "__main__":

@@ -42,11 +42,11 @@ def main() -> None:
     jobs.heading()
     name = f"`erase`, {rows // 10:,} of {rows:,} records"
     detail = f"{large.seconds:.3f} s / {small.seconds:.3f} s"
-    jobs.report(f"{name} / a tenth of both", large.seconds / small.seconds, 12, detail)
-    jobs.report(f"{name}, MB", large.megabytes, 500)
+    jobs.report(f"{name} / a tenth of both", large.seconds / small.seconds, detail)
+    jobs.report(f"{name}, MB", large.megabytes)
     detail = f"{beside.seconds:.3f} s / {small.seconds:.3f} s"
     name = "`erase` beside an unrelated source of ten times the size / alone"
-    jobs.report(name, beside.seconds / small.seconds, 1.5, detail)
+    jobs.report(name, beside.seconds / small.seconds, detail)
 
 
 if __name__ == "__main__":

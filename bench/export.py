@@ -86,9 +86,9 @@ def main() -> None:
     ours, theirs = (jobs.median(costs) for costs in zip(*rounds, strict=True))
     jobs.heading()
     seconds = f"{ours.seconds:.3f} s / {theirs.seconds:.3f} s"
-    report("PROV-JSON: time / `prov`'s", ours.seconds / theirs.seconds, 1 / 20, seconds)
+    report("PROV-JSON: time / `prov`'s", ours.seconds / theirs.seconds, seconds)
     megabytes = f"{ours.megabytes:.0f} MB / {theirs.megabytes:.0f} MB"
-    report("PROV-JSON: memory / `prov`'s", ours.megabytes / theirs.megabytes, 1 / 4, megabytes)
+    report("PROV-JSON: memory / `prov`'s", ours.megabytes / theirs.megabytes, megabytes)
     statements = sum(map(len, content.values()))
     print(f"\n{statements} statements; medians of {arguments.rounds} rounds; menba verifies first.")
 

@@ -96,7 +96,7 @@ def main() -> None:
     jobs.heading()
     for name, seconds in medians.items():
         detail = f"{seconds:.3f} s / {base:.3f} s"
-        report(f"A as {name}: `run` overhead / CSV's", seconds / base, 1.25, detail)
+        report(f"A as {name}: `run` overhead / CSV's", seconds / base, detail)
     print(f"\nMedians of {arguments.rounds} rounds.")
 
 

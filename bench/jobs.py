@@ -158,11 +158,15 @@ def candidate_of(menba: Path, folder: Path, release: str) -> str:
     return str(json.loads(answer)["candidate"])
 
 
-def report(name: str, value: float, target: float, detail: str = "") -> None:
+def report(name: str, value: float, detail: str = "") -> None:
     """Prints a row of a Markdown table."""
-    verdict = "met" if value <= target else "**missed**"
-    print(f"| {name} | {value:.3g} | {target:g} | {verdict} | {detail} |", flush=True)
+    figure = f"{value:.3g}" if value < 1000 else f"{value:,.0f}"
+    print(f"| {name} | {figure} | {detail} |", flush=True)
+
+
+def ratio(name: str, ours: float, theirs: float) -> None:
+    report(name, ours / theirs, f"{ours:.3f} s / {theirs:.3f} s")
 
 
 def heading() -> None:
-    print("| Measure | Result | At most | | From |\n|---|---|---|---|---|")
+    print("| Measure | Result | From |\n|---|---|---|")

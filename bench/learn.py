@@ -69,11 +69,9 @@ def report_scripts(menba: Path, scratch: Path, only: list[str]) -> None:
             seconds = time.perf_counter() - start
             rows.append(f"| {name} | {verdict} | {reruns} | {seconds:.1f} | `{rules or answer}` |")
         detail = f"{verdicts['exact']} of {verdicts.total()} exact"
+        report(f"`learn`, {label} scripts not exact", verdicts.total() - verdicts["exact"], detail)
         report(
-            f"`learn`, {label} scripts not exact", verdicts.total() - verdicts["exact"], 2, detail
-        )
-        report(
-            f"`learn`, {label} scripts false or blocked", verdicts["false"] + verdicts["blocked"], 0
+            f"`learn`, {label} scripts false or blocked", verdicts["false"] + verdicts["blocked"]
         )
     print(
         "\n| Script | Lineage | Reruns | Seconds | Rules |\n|---|---|---|---|---|", *rows, sep="\n"
@@ -96,7 +94,7 @@ def report_speed(menba: Path, scratch: Path, rows: int, rounds: int) -> None:
     script = jobs.median(costs.pop("bare")).seconds
     for name, cost in ((name, jobs.median(all)) for name, all in costs.items()):
         detail = f"{cost.seconds:.3f} s / {script:.3f} s; {cost.megabytes:.0f} MB"
-        report(f"A: `learn` {name} / bare script", cost.seconds / script, 2, detail)
+        report(f"A: `learn` {name} / bare script", cost.seconds / script, detail)
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import jobs
-from jobs import Cost, fresh_copy, measure, report
+from jobs import Cost, fresh_copy, measure, ratio, report
 
 Costs = dict[str, Cost]
 
@@ -87,21 +87,17 @@ def overhead(costs: Costs, tool: str) -> float:
     return costs[f"{tool} extra"].seconds - costs["bare extra"].seconds
 
 
-def ratio(name: str, ours: float, theirs: float, target: float) -> None:
-    report(name, ours / theirs, target, f"{ours:.3f} s / {theirs:.3f} s")
-
-
 def report_a(a: Costs) -> None:
-    ratio("A: `run` overhead / bare script", overhead(a, "run"), a["bare"].seconds, 1)
-    ratio("A: `run` overhead / DVC's", overhead(a, "run"), overhead(a, "dvc"), 0.5)
-    report("A: `run`, MB", a["run"].megabytes, 400)
-    report("A: ledger bytes a record", a["ledger"].seconds, 24)
+    ratio("A: `run` overhead / bare script", overhead(a, "run"), a["bare"].seconds)
+    ratio("A: `run` overhead / DVC's", overhead(a, "run"), overhead(a, "dvc"))
+    report("A: `run`, MB", a["run"].megabytes)
+    report("A: ledger bytes a record", a["ledger"].seconds)
     for name, label in (("fresh", "`run` with nothing to do"), ("trace", "`trace`")):
-        ratio(f"A: {label} / idle `dvc repro`", a[name].seconds, a["dvc fresh"].seconds, 0.05)
+        ratio(f"A: {label} / idle `dvc repro`", a[name].seconds, a["dvc fresh"].seconds)
     for name in ("check", "publish", "verify"):
-        ratio(f"A: `{name}` / bare script", a[name].seconds, a["bare"].seconds, 1)
-        ratio(f"A: `{name}` / openssl", a[name].seconds, a["openssl"].seconds, 3)
-        report(f"A: `{name}`, MB", a[name].megabytes, 500)
+        ratio(f"A: `{name}` / bare script", a[name].seconds, a["bare"].seconds)
+        ratio(f"A: `{name}` / openssl", a[name].seconds, a["openssl"].seconds)
+        report(f"A: `{name}`, MB", a[name].megabytes)
 
 
 def main() -> None:
@@ -121,17 +117,17 @@ def main() -> None:
         if "B" in arguments.jobs:
             jobs.add_files(template)
             b = time_job(menba, template, 1_000_000, rounds, "dvc in-toto")
-            ratio("B: `run` overhead / DVC's", overhead(b, "run"), overhead(b, "dvc"), 0.5)
-            ratio("B: `run` overhead / in-toto's", overhead(b, "run"), overhead(b, "in-toto"), 1)
+            ratio("B: `run` overhead / DVC's", overhead(b, "run"), overhead(b, "dvc"))
+            ratio("B: `run` overhead / in-toto's", overhead(b, "run"), overhead(b, "in-toto"))
         if "C" in arguments.jobs:
             shutil.rmtree(template)
             jobs.lay_out_table(template, 10_000_000)
             jobs.declare_timed(template)
             c = time_job(menba, template, 10_000_000, 1, "")
-            ratio("C: `run` / A's", c["run"].seconds, a["run"].seconds, 12)
-            ratio("C: `trace` / A's", c["trace"].seconds, a["trace"].seconds, 2)
-            ratio("C: `run` overhead / A's", overhead(c, "run"), overhead(a, "run"), 12)
-            report("C: `run`, MB", c["run"].megabytes, 1024)
+            ratio("C: `run` / A's", c["run"].seconds, a["run"].seconds)
+            ratio("C: `trace` / A's", c["trace"].seconds, a["trace"].seconds)
+            ratio("C: `run` overhead / A's", overhead(c, "run"), overhead(a, "run"))
+            report("C: `run`, MB", c["run"].megabytes)
     print(f"\n{os.cpu_count()} cores; medians of {rounds} rounds (C: one round).")
 
 

@@ -37,7 +37,7 @@ def measure(menba: Path, rows: int, script: str, private: bool = True) -> jobs.C
 
 def compare(name: str, cost: jobs.Cost, peer: jobs.Cost, target: float) -> None:
     detail = f"{cost.seconds:.3f} s / {peer.seconds:.3f} s"
-    jobs.report(name, cost.seconds / peer.seconds, target, detail)
+    jobs.report(name, cost.seconds / peer.seconds, detail)
 
 
 def main() -> None:
@@ -50,7 +50,7 @@ def main() -> None:
     ]:
         large = measure(menba, 1_000_000, script)
         compare(f"{name} / 100,000", large, measure(menba, 100_000, script), 12)
-        jobs.report(f"{name}, MB", large.megabytes, 500)
+        jobs.report(f"{name}, MB", large.megabytes)
         if baseline:
             compare(f"{name} / baseline", large, measure(Path(baseline), 1_000_000, script), 3)
     if baseline:

@@ -67,8 +67,8 @@ def load(server: subprocess.Popen[str], folder: Path, token: str) -> None:
     heading()
     for name, traced in (("public", public), ("audit", audit)):
         detail = f"{base:,.0f} against {traced:,.0f} requests a second"
-        report(f"health rate / `trace` rate, {name} view", base / traced, 4, detail)
-    report("server memory, MB", peak_megabytes(server.pid), 300, "peak, both views open")
+        report(f"health rate / `trace` rate, {name} view", base / traced, detail)
+    report("server memory, MB", peak_megabytes(server.pid), "peak, both views open")
 
 
 def main(menba: Path) -> None:

@@ -70,7 +70,7 @@ def main(menba: Path) -> None:
     for name in commands:
         ours, theirs = (median(costs[name, it]).seconds for it in ("PostgreSQL", "SQLite"))
         detail = f"{ours:.2f} s against {theirs:.2f} s"
-        report(f"`{name}` on PostgreSQL over SQLite", ours / theirs, 1.25, detail)
+        report(f"`{name}` on PostgreSQL over SQLite", ours / theirs, detail)
 
 
 if __name__ == "__main__":

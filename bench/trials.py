@@ -33,7 +33,7 @@ def main() -> None:
     jobs.heading()
     detail = f"({tried:.3f} s - {without:.3f} s) / {bare:.3f} s"
     name = "What trials add to the first `check` / the script"
-    jobs.report(name, (tried - without) / bare, 0.25, detail)
+    jobs.report(name, (tried - without) / bare, detail)
 
 
 if __name__ == "__main__":

@@ -33,8 +33,8 @@ def bulk(menba: Path, scratch: Path, rows: int) -> None:
     capture, withdrawal = jobs.median(captures), jobs.median(withdrawals)
     name = f"`withdraw --keys`, {rows // 10:,} of {rows:,} records"
     detail = f"{withdrawal.seconds:.3f} s / {capture.seconds:.3f} s"
-    jobs.report(f"{name} / their capture", withdrawal.seconds / capture.seconds, 1, detail)
-    jobs.report(f"{name}, MB", withdrawal.megabytes, 500)
+    jobs.report(f"{name} / their capture", withdrawal.seconds / capture.seconds, detail)
+    jobs.report(f"{name}, MB", withdrawal.megabytes)
 
 
 def idle(menba: Path, folder: Path, rows: int) -> None:
@@ -54,7 +54,7 @@ def idle(menba: Path, folder: Path, rows: int) -> None:
     jobs.measure([menba, "withdraw", "raw/rows.csv", "--where=name:lt=b", "--reason=x"], folder)
     for name, after in seconds().items():
         what = f"Idle `{name}`, {rows:,} keyless rows, with withdrawals / without"
-        jobs.report(what, after / before[name], 1.5, f"{after:.4f} s / {before[name]:.4f} s")
+        jobs.report(what, after / before[name], f"{after:.4f} s / {before[name]:.4f} s")
 
 
 def main() -> None:

@@ -50,6 +50,14 @@ ADDED_IN_V2 = [
     ("tested", "trial:trial"),
     ("tested", "context"),
     ("tested", "unchecked_exclusions"),
+    ("link", "spans:spans"),
+    ("spans", "fields"),
+    ("spans", "records:members"),
+    ("spans", "cited:members"),
+    ("spans", "bounds:members"),
+    ("spans", "offsets:members"),
+    ("profile", "archive"),
+    ("profile", "partitions"),
     ("link", "context"),
     ("link", "trial:trial"),
     ("trial", "verdict"),
@@ -57,6 +65,7 @@ ADDED_IN_V2 = [
     ("trial", "why"),
     ("exclusion", "unchecked"),
 ]
+TABLE_MEMBERS = ("edges", "records", "cited", "bounds", "offsets")
 FORMATS = ("menba-bundle-v1", "menba-bundle-v2")
 BLOCKING_SETS = [
     "missing_support",
@@ -335,7 +344,7 @@ def named_members(value: Json, member: str = "") -> Iterator[tuple[str, int, str
         for element in value:
             yield from named_members(element, member)
     elif isinstance(value, dict) and value.keys() == {"count", "root"}:
-        yield "table" if member == "edges" else "set", value["count"], value["root"]
+        yield "table" if member in TABLE_MEMBERS else "set", value["count"], value["root"]
     elif isinstance(value, dict):
         for name, inner in value.items():
             yield from named_members(inner, name)

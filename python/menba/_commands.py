@@ -13,7 +13,7 @@ from types import UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin
 
 from menba._report import Key, Record, StrPath, key_text
-from menba.answers import Check, Learned, Run, Trace, Verification, Why
+from menba.answers import Added, Check, Learned, Run, Trace, Verification, Why
 
 Answer = TypeVar("Answer")
 
@@ -30,6 +30,20 @@ class Error(Exception):
 
     def __str__(self) -> str:
         return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
+
+
+def add(
+    *command: str,
+    license: str | None = None,
+    attribution: str | None = None,
+    evidence: str | None = None,
+    name: str | None = None,
+    project: StrPath = ".",
+) -> Added:
+    """Watches a command and adds it to `menba.yaml` as a step, as `menba add` does."""
+    given = {"license": license, "attribution": attribution, "evidence": evidence, "name": name}
+    options = [f"--{option}={value}" for option, value in given.items() if value is not None]
+    return _ask(Added, project, ["add", *options, "--", *command], show_progress=True)
 
 
 def run(*steps: str, force: bool = False, project: StrPath = ".") -> Run:

@@ -18,6 +18,18 @@ class Failure:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Added:
+    """The step that `add` wrote into `menba.yaml`."""
+
+    step: str
+    sources: tuple[str, ...]
+    code: tuple[str, ...]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Step:
     name: str
     status: str
@@ -183,6 +195,15 @@ class Assertion:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Span:
+    """A range of a field's text, in characters from 0. The end is exclusive."""
+
+    field: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Source:
     """The far end of a path.
 
@@ -200,6 +221,9 @@ class Source:
     role: str
     basis: str | None = None
     class_: str
+    shard: str | None = None
+    line: int | None = None
+    spans: tuple[Span, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -268,6 +292,7 @@ class ExplainedRecord:
     used_by: tuple[Use, ...]
     excluded_count: int
     excluded: tuple[Exclusion, ...]
+    uncited: tuple[Span, ...] = ()
     context: tuple[Context, ...] = ()
 
 

@@ -134,9 +134,8 @@ def test_one_payment_reaches_one_customer(shop):
     expected = [("raw/customers.csv", 3), *(("raw/orders-*.csv", n) for n in (10, 27))]
     assert sources("work/spend.csv", key="3") == expected + [("raw/payments.csv", n) for n in paid]
     [payment] = menba.why("raw/payments.csv", key=str(paid[0])).records
-    assert [(it.file, it.row) for it in payment.used_by if "spend" in it.file] == [
-        ("work/spend.csv", 3)
-    ]
+    reached = [*(hop for use in payment.used_by for hop in use.path), *payment.excluded]
+    assert [it.row for it in reached if it.file == "work/spend.csv"] == [3]
     assert all(it.status == "fresh" for it in shop.release("top").steps)
     assert not menba.learn().written
 

@@ -87,7 +87,7 @@ pub use menba_model::{
     ArtifactId, AssertionId, CandidateId, Code, DecisionId, Digest, Error, ErrorKind, FileId, Id,
     LedgerId, ProposalId, ReleaseName, Result, RunId, SourceId, TokenId, vocabulary,
 };
-pub use menba_pipeline::{Drafted, init, pipeline_schema};
+pub use menba_pipeline::{AddOptions, Added, Drafted, init, pipeline_schema};
 pub use menba_records::Row;
 pub use menba_release::{
     Approval, Attempt, Checked, Compatibility, OutputChange, Publication, PublicationStatus,

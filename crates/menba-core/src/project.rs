@@ -7,6 +7,7 @@ use menba_closure::signature::PublicKey;
 use menba_curation::Curation;
 use menba_model::vocabulary::AuthorityRole;
 use menba_model::{AssertionId, CandidateId, Id, Page, ReleaseName, Result, TokenId};
+use menba_pipeline::{AddOptions, Added};
 use menba_release::{Approval, Attempt, Checked, Publication};
 use menba_run::{LearnOptions, LearnReport, Replay, RunOptions, RunReport, Status};
 use menba_workspace::history::assertions::{self, Statement};
@@ -36,6 +37,18 @@ impl Project {
         let workspace = Workspace::open_or_create(root, settings)?;
         authority::found(&workspace)?;
         Ok(Self { workspace })
+    }
+
+    /// Runs a command on a copy of the folder, and adds the step that it was seen to be to
+    /// `menba.yaml`, which it creates if need be. A command of one word is a line for the shell.
+    pub fn add(
+        root: &Path,
+        settings: &Settings,
+        command: &[String],
+        options: &AddOptions,
+        observer: &dyn Observer,
+    ) -> Result<Added> {
+        crate::running::add(root, settings, command, options, observer)
     }
 
     /// The folder that holds `menba.yaml`.
@@ -131,6 +144,11 @@ impl Project {
     /// Opens the private audit view of a scope, which shows restricted evidence too.
     pub fn view(&self, scope: &Scope) -> Result<View> {
         query::view(&self.workspace, scope)
+    }
+
+    /// Opens the workspace for a `diff` with `other`: its final outputs are those of that release.
+    pub fn workspace_beside(&self, other: &View) -> Result<View> {
+        query::workspace_beside(&self.workspace, other)
     }
 
     /// Opens the audit view of a scope, without the withdrawn records and those made from them.

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use menba_closure::graph::{File, Part};
 use menba_model::Result;
-use menba_records::{Compression, Format, path_from_text};
+use menba_records::{Archive, Compression, Format, path_from_text};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode, utf8_percent_encode};
 
 use crate::Export;
@@ -64,11 +64,23 @@ pub(crate) fn plain_media_type(file: &File) -> &'static str {
         Format::Parquet => "application/vnd.apache.parquet",
         Format::Yaml => "application/yaml",
         Format::Xml => "application/xml",
+        Format::Workbook => match path_of(file).to_lowercase().rsplit('.').next() {
+            Some("xls") => "application/vnd.ms-excel",
+            Some("ods") => "application/vnd.oasis.opendocument.spreadsheet",
+            _ => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        },
         _ => "application/octet-stream",
     }
 }
 
 pub(crate) fn media_type(file: &File) -> &'static str {
+    match file.profile.archive {
+        Some(Archive::Zip) => return "application/zip",
+        Some(Archive::TarGzip) => return "application/gzip",
+        Some(Archive::TarZstd) => return "application/zstd",
+        Some(_) => return "application/x-tar",
+        None => {}
+    }
     match file.profile.compression {
         None => plain_media_type(file),
         Some(Compression::Gzip) => "application/gzip",

@@ -34,11 +34,10 @@ pub(crate) fn check(
             "name the record that is kept, in `of`",
         );
     };
-    let kept = cited[of].rows.as_ref();
+    // Another input, such as an earlier set, may be only compared with.
+    let is_kept = |row| (cited[of].rows.as_ref()).map_or(of != kind.input, |it| it.contains(row));
     fault(
-        &|row, other| {
-            (kind.input, row) == (of, other) || !kept.is_some_and(|kept| kept.contains(other))
-        },
+        &|row, other| (kind.input, row) == (of, other) || !is_kept(other),
         "reported as a duplicate of itself or of a record that no output cites",
         "name in `of` the record that the step keeps",
     )?;

@@ -20,6 +20,7 @@ mod members;
 mod near;
 mod outcome;
 mod report;
+mod spans;
 #[cfg(test)]
 mod tests;
 pub mod trial;

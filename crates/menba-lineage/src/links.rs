@@ -9,10 +9,10 @@ use menba_pipeline::{FromRule, Output, RecordRule, Selector};
 use menba_records::{RecordSet, Row};
 
 use crate::facts::Facts;
-use crate::join;
 use crate::join::Wanted;
 use crate::outcome::{Outcome, quoted, records};
 use crate::values::{View, via_of};
+use crate::{join, spans};
 
 /// What the outputs of a run take from one input.
 #[derive(Clone, Default)]
@@ -65,6 +65,7 @@ fn account_for_output(
             basis: basis_of(from),
             edges: None,
             copies: Vec::new(),
+            spans: Vec::new(),
             compares: None,
             via: None,
             context: match basis_of(from) {
@@ -123,22 +124,44 @@ fn account_for_output(
     };
     outcome.warn_of(file, &unsupported, "nothing is cited", cure);
 
+    let asserted_in = |field: &String| match &declared.editorial {
+        Some(Editorial::Records) => Some(&asserted),
+        Some(Editorial::Fields(fields)) if fields.contains(field) => Some(&asserted),
+        Some(Editorial::Fields(_)) | None => None,
+    };
     let copies = edges.iter().flat_map(|edges| &edges.rule.copies);
     for field in copies.map(|pair| &pair.0).collect::<IndexSet<_>>() {
-        let editorial = match &declared.editorial {
-            Some(Editorial::Records) => true,
-            Some(Editorial::Fields(fields)) => fields.contains(field),
-            None => false,
-        };
-        check_copies(
-            facts,
-            output,
-            field,
-            &edges,
-            editorial.then_some(&asserted),
-            outcome,
-        )?;
+        check_copies(facts, output, field, &edges, asserted_in(field), outcome)?;
     }
+
+    let rules = Vec::from_iter(edges.iter().map(|edges| spans::Cites {
+        input: edges.input,
+        rule: edges.rule,
+        pairs: &edges.pairs,
+    }));
+    let spanned = edges.iter().flat_map(|edges| &edges.rule.spans);
+    for field in spanned.map(|pair| &pair.0).collect::<IndexSet<_>>() {
+        let mut excused = asserted_in(field).cloned().unwrap_or_default();
+        edges.iter().for_each(|edges| excused |= &edges.broken);
+        for (input, found) in spans::find(facts, output, (field, &rules), &excused, outcome)? {
+            outcome.account.links[first_link + input].spans.push(found);
+        }
+    }
+    for (_, input, field) in (facts.reported.ranges.keys()).filter(|it| it.0 == output) {
+        let has_rule =
+            |it: &Edges<'_>| it.input == *input && it.rule.spans.iter().any(|it| it.1 == *field);
+        if !edges.iter().any(has_rule) {
+            let name = facts.files[*input].name();
+            outcome.warn(
+                format!("the ranges that the step reports in `{field}` of `{name}` are not used"),
+                format!(
+                    "add `spans: {{ FIELD: {field} }}` to the rule of `{}`",
+                    file.name
+                ),
+            );
+        }
+    }
+
     for edges in edges {
         outcome.account.links[first_link + edges.input].edges = Some(outcome.table(edges.pairs)?);
     }

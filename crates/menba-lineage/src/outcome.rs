@@ -29,7 +29,11 @@ impl<'a> Outcome<'a> {
     }
 
     pub fn table(&self, edges: Vec<(Row, Row)>) -> Result<Members> {
-        store_table(self.store, &LineageTable::from_pairs(edges))
+        self.store_table(&LineageTable::from_pairs(edges))
+    }
+
+    pub fn store_table(&self, table: &LineageTable) -> Result<Members> {
+        store_table(self.store, table)
     }
 
     pub fn warn(&mut self, message: impl Into<String>, hint: impl Into<String>) {

@@ -81,7 +81,10 @@ impl<'a> Needs<'a> {
                 let matched = matched.map(|pair| (wanted_at, View::matched(rule, pair)));
                 let copied = rule.copies.iter();
                 let copied = copied.map(|pair| (output_at, View::copied(rule, pair)));
-                for (own_at, (own, of_input)) in matched.chain(copied) {
+                let spanned = rule.spans.iter();
+                let spanned =
+                    spanned.map(|it| (output_at, (View::exact(&it.0), View::exact(&it.1))));
+                for (own_at, (own, of_input)) in matched.chain(copied).chain(spanned) {
                     needs[own_at].views.insert(own);
                     needs[at].views.insert(of_input);
                 }

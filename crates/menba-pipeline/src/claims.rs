@@ -67,7 +67,7 @@ pub(crate) fn claims<'a>(
         for path in &step.code {
             claim(path, Use::Code, &step.name, step.line);
         }
-        for output in step.outputs.values() {
+        for output in step.outputs.values().filter(|it| !it.is_superseded) {
             claim(&output.file.path, Use::Output, &step.name, output.file.line);
         }
     }

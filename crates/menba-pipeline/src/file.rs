@@ -16,13 +16,13 @@ keys! {
     "key": list_of(text()),
         "The field or fields that name a record.";
     "columns": list_of(text()),
-        "Field names for a CSV or TSV file that has no header.";
+        "Field names for a CSV or TSV file, or a sheet, that has no header.";
     "delimiter": json!({ "type": "string", "minLength": 1, "maxLength": 1 }),
-        "The ASCII character between fields.";
+        "The ASCII character between fields. By default, the one that fits.";
     "encoding": text(),
         "A WHATWG encoding label. By default, UTF-8.";
     "skip": json!({ "type": "integer", "minimum": 0 }),
-        "The number of title lines above the header.";
+        "The number of title lines above the header. By default, those that look like it.";
     "records": words(Unit::ALL),
         "What a record of a CoNLL-U file is.";
 }
@@ -41,15 +41,12 @@ pub struct FileSpec {
 impl FileSpec {
     /// The file as its name alone describes it.
     pub(crate) fn named(name: &str, key: &Node) -> Self {
-        let (path, within) = paths::split_name(name);
+        let (path, _) = paths::split_name(name);
         Self {
             name: name.to_owned(),
             path: path.to_owned(),
             is_glob: paths::is_glob(path),
-            profile: Profile {
-                within: within.map(str::to_owned),
-                ..Profile::for_path(path)
-            },
+            profile: Profile::for_name(name),
             line: key.line(),
         }
     }
@@ -59,25 +56,34 @@ impl FileSpec {
         let profile = &mut file.profile;
         if let Some(format) = fields.read("format", |node| node.word(Format::ALL))? {
             profile.format = format;
-            profile.compression = compression(&file.path, format);
+            profile.compression = compression(profile.member().unwrap_or(&file.path), format);
         } else if key.text()?.ends_with('/') {
             profile.format = Format::Files;
             profile.compression = None;
+        } else if profile.format == Format::Opaque && fields.get("key").is_some() {
+            // A key asks for rows, and so stands for the `#` of a file with one sheet or table.
+            let tabled = Profile::for_name(&format!("{name}#"));
+            profile.format = tabled.archive.map_or(tabled.format, |_| Format::Opaque);
         }
         let format = profile.format;
-        if profile.within.is_some() && !matches!(format, Format::Sqlite | Format::Json) {
+        let has_tables = matches!(
+            format,
+            Format::Sqlite | Format::Json | Format::Workbook | Format::Duckdb
+        );
+        if (profile.table().is_some() && !has_tables)
+            || (profile.archive.is_some() && format == Format::Files)
+        {
             return Err(key.error(
                 format!(
-                    "`#` names a table or an array, and `{}` is read as {format}",
+                    "`#` names a table, a sheet, a member or an array, and `{}` is read as {format}",
                     file.path
                 ),
-                "give it `format: sqlite` or `format: json`, or remove the part from `#` on",
+                "give it `format: sqlite`, `workbook`, `duckdb` or `json`, or remove the part from `#` on",
             ));
         }
         if format == Format::Json
             && profile
-                .within
-                .as_ref()
+                .table()
                 .is_some_and(|within| !within.starts_with('/'))
         {
             return Err(key.error(
@@ -119,14 +125,19 @@ fn refuse_options_of_other_formats(format: Format, fields: &Fields<'_>) -> Resul
     let tabular = matches!(format, Format::Csv | Format::Tsv);
     let binary = matches!(
         format,
-        Format::Sqlite | Format::Parquet | Format::Files | Format::Opaque
+        Format::Sqlite
+            | Format::Parquet
+            | Format::Workbook
+            | Format::Duckdb
+            | Format::Files
+            | Format::Opaque
     );
     let options = [
         ("key", format != Format::Opaque),
-        ("columns", tabular),
+        ("columns", tabular || format == Format::Workbook),
         ("delimiter", tabular),
         ("encoding", !binary),
-        ("skip", !binary),
+        ("skip", !binary || format == Format::Workbook),
         ("records", format == Format::Conllu),
     ];
     for (key, applies) in options {

@@ -2,6 +2,7 @@
 //!
 //! Loading reads that one file. Whether the paths that it names exist is for capture to find out.
 
+mod add;
 mod claims;
 mod comparison;
 mod declared;
@@ -9,9 +10,11 @@ pub mod edit;
 mod file;
 mod file_name;
 mod filter;
+mod in_place;
 mod init;
 pub mod keys;
 mod locator;
+mod naming;
 mod paths;
 mod pipeline;
 mod real_places;
@@ -27,12 +30,15 @@ mod terms;
 mod tests;
 pub mod yaml;
 
+pub use add::{AddOptions, Added, Observed, add_step, empty_pipeline};
 pub use file::FileSpec;
 pub use file_name::FILE_NAME;
 pub use filter::Filter;
 pub use init::{Drafted, init};
 pub use locator::FetchUrl;
 pub use menba_records::Comparison;
+pub use naming::shell_word;
+pub use paths::plain_name;
 pub use pipeline::{AssertionSpec, Pipeline, reads_source};
 pub use release::{FixtureSpec, ReleaseSpec};
 pub use rule::{

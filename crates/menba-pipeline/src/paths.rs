@@ -34,10 +34,17 @@ pub(crate) fn file_name(node: &Node) -> Result<String> {
         (path, None) => normalize(node, path),
         (_, Some("")) => Err(node.error(
             "nothing follows `#`",
-            "name a table or a JSON pointer, or remove the `#`",
+            "name a table, a sheet, a member or a JSON pointer, or remove the `#`",
         )),
         (path, Some(within)) => Ok(format!("{}#{within}", normalize(node, path)?)),
     }
+}
+
+/// The one spelling of a file's name, as a question gives it: with no `./` and no last `/`.
+pub fn plain_name(name: &str) -> String {
+    let (path, within) = name.split_at(name.find('#').unwrap_or(name.len()));
+    let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
+    Vec::from_iter(parts).join("/") + within
 }
 
 pub(crate) fn project_path(node: &Node) -> Result<String> {

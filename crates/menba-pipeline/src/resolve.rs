@@ -7,7 +7,7 @@ use menba_model::{Result, dependency_order};
 
 use crate::claims::{Claim, Use, check_claims, claims};
 use crate::yaml::{Node, error_at};
-use crate::{Action, FileSpec, Input, Provider, Source, SourceFile, Step, paths};
+use crate::{Action, FileSpec, Input, Provider, Source, SourceFile, Step, in_place, paths};
 
 pub(crate) fn steps(
     node: Option<&Node>,
@@ -21,6 +21,7 @@ pub(crate) fn steps(
         steps.push(step);
         wanted.push(inputs);
     }
+    in_place::name_versions(&mut steps, &mut wanted);
     for (name, node) in wanted.iter().flatten() {
         adopt_into_bundle(name, node, sources);
     }
@@ -91,7 +92,7 @@ fn providers(
             return Err(error_at(
                 file.line,
                 message,
-                "give each file one source or one step; write to a new path",
+                "give each file one source or one step; write to a new path, or list an earlier step's file under `inputs` too, to update it",
             ));
         }
     }

@@ -25,6 +25,8 @@ keys! {
         "Whether a record may have no hit.";
     "copies": map_of(text()),
         "Output fields, each with the field of a cited record that it must equal.";
+    "spans": map_of(text()),
+        "Output fields, each with the field of a cited record in which its text must occur.";
     "role": words(&["direct_source", "boundary_basis"]),
         "By default, `direct_source`.";
     "as": map_of(comparison::shape()),
@@ -81,6 +83,9 @@ pub struct RecordRule {
     pub by: Selector,
     /// Pairs of an output field and an input field.
     pub copies: Vec<(String, String)>,
+    /// Pairs of an output field and the input field that it is a part of.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub spans: Vec<(String, String)>,
     /// `direct_source` or `boundary_basis`.
     pub role: Role,
     /// `as`, by output field. Each field is in `match` or `copies`.
@@ -223,6 +228,7 @@ impl FromRule {
         let mut rule = RecordRule {
             by,
             copies: fields.read("copies", field_pairs)?.unwrap_or_default(),
+            spans: fields.read("spans", field_pairs)?.unwrap_or_default(),
             role: fields
                 .read("role", |node| {
                     node.word(&[Role::DirectSource, Role::BoundaryBasis])

@@ -48,6 +48,8 @@ keys! {
         "With `false`, the ledger keeps only the file's digest.";
 }
 
+pub(crate) const DEFAULT_EVIDENCE: EvidenceClass = EvidenceClass::Restricted;
+
 #[derive(Debug, Clone)]
 pub struct Source {
     pub name: String,
@@ -124,7 +126,7 @@ impl Source {
             attribution: fields.read("attribution", Node::string)?,
             evidence: fields
                 .read("evidence", |node| node.word(EvidenceClass::ALL))?
-                .unwrap_or(EvidenceClass::Restricted),
+                .unwrap_or(DEFAULT_EVIDENCE),
             bundle,
             files,
         })

@@ -170,6 +170,8 @@ pub struct Output {
     pub from: IndexMap<String, FromRule>,
     /// Fields that also depend on every other record of the inputs.
     pub context: Vec<String>,
+    /// Whether a later step updates the file, so that the project never holds this version.
+    pub is_superseded: bool,
 }
 
 impl Step {
@@ -257,6 +259,17 @@ impl Step {
         };
         step.check_reruns(node)?;
         Ok((step, inputs.into_iter().collect()))
+    }
+
+    /// One of its files as `menba.yaml` writes it, which for an earlier version lacks `@STEP`.
+    pub fn written_name<'a>(&self, name: &'a str) -> &'a str {
+        let input = self.inputs.iter().find(|input| input.name == name);
+        let maker = match input.map(|input| &input.provider) {
+            Some(Provider::Step(maker)) => maker,
+            Some(Provider::Source(_)) => return name,
+            None => &self.name,
+        };
+        name.strip_suffix(&format!("@{maker}")).unwrap_or(name)
     }
 
     /// Refuses a step that asks for reruns and forbids them.
@@ -355,6 +368,7 @@ impl Output {
                 .read("entity", Node::string)?
                 .unwrap_or_else(|| name.to_owned()),
             editorial: editorial.flatten(),
+            is_superseded: false,
             context: (fields.read("context", Node::field_names)?).unwrap_or_default(),
             from: fields.by_file("from", &input_named, |_, _, node| {
                 FromRule::read(node, &input_named)

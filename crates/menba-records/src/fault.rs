@@ -77,9 +77,35 @@ pub(crate) fn positions(
 ) -> Result<Vec<usize>, Error> {
     let position = |field: &String| {
         let found = columns.iter().position(|column| column.as_ref() == field);
-        found.ok_or_else(|| unknown_field(field, columns))
+        found.map_or_else(|| loose_position(field, columns), Ok)
     };
     wanted.iter().map(position).collect()
+}
+
+/// A column's name, whatever its letter case and the spaces around it.
+pub(crate) fn loosely(name: &str) -> String {
+    caseless::default_case_fold_str(name.trim())
+}
+
+fn loose_position(field: &str, columns: &[impl AsRef<str>]) -> Result<usize> {
+    let alike = |at: &usize| loosely(columns[*at].as_ref()) == loosely(field);
+    match Vec::from_iter((0..columns.len()).filter(alike))[..] {
+        [] => Err(unknown_field(field, columns)),
+        [only] => Ok(only),
+        [one, other, ..] => {
+            let both = list(&[columns[one].as_ref(), columns[other].as_ref()]);
+            let cause = format!("the field {field:?} may be either of {both}");
+            Err(Error::input(Code::UnknownField, cause).with_hint("write it as the header does"))
+        }
+    }
+}
+
+/// Columns with no name, which spreadsheets and pandas write, may repeat.
+pub(crate) fn repeated(names: &[String]) -> Option<&String> {
+    let mut seen = std::collections::HashSet::new();
+    names
+        .iter()
+        .find(|name| !name.is_empty() && !seen.insert(*name))
 }
 
 pub(crate) fn list(names: &[impl AsRef<str>]) -> String {

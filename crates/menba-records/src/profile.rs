@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 /// The field of `files` that names a file.
 pub(crate) const PATH: &str = "path";
+/// The field of `files` that holds the text of a file in UTF-8.
+pub(crate) const CONTENT: &str = "content";
 
 vocabulary! {
     #[non_exhaustive]
@@ -17,6 +19,8 @@ vocabulary! {
         Conllu = "conllu",
         Sqlite = "sqlite",
         Parquet = "parquet",
+        Workbook = "workbook",
+        Duckdb = "duckdb",
         Yaml = "yaml",
         Xml = "xml",
         Files = "files",
@@ -29,6 +33,17 @@ vocabulary! {
     Compression {
         Gzip = "gzip",
         Zstd = "zstd",
+    }
+}
+
+vocabulary! {
+    /// What holds a file as one of its members.
+    #[non_exhaustive]
+    Archive {
+        Zip = "zip",
+        Tar = "tar",
+        TarGzip = "tar_gzip",
+        TarZstd = "tar_zstd",
     }
 }
 
@@ -47,7 +62,7 @@ pub struct Profile {
     pub format: Format,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compression: Option<Compression>,
-    /// What follows `#` in the file's name: a table, or a JSON pointer to an array.
+    /// What follows `#` in the file's name: a table, a sheet, a member, or a JSON pointer to an array.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub within: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -64,6 +79,12 @@ pub struct Profile {
     pub skip: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub records: Option<Unit>,
+    /// Present if the rest describes the member of an archive that `within` names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub archive: Option<Archive>,
+    /// The fields whose values are in the names of each shard's folders.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub partitions: Vec<String>,
 }
 
 impl Profile {
@@ -78,6 +99,8 @@ impl Profile {
             encoding: None,
             skip: None,
             records: None,
+            archive: None,
+            partitions: Vec::new(),
         }
     }
 
@@ -106,6 +129,68 @@ impl Profile {
             compression,
             ..Self::new(format)
         }
+    }
+
+    /// As [`Self::for_path`], for a name that may go on with `#`. Only with that is a workbook, a
+    /// DuckDB database or an archive more than one record.
+    pub fn for_name(name: &str) -> Self {
+        let Some((path, within)) = name.split_once('#') else {
+            return Self::for_path(name);
+        };
+        let lower = path.to_ascii_lowercase();
+        let has = |endings: &[&str]| endings.iter().any(|ending| lower.ends_with(ending));
+        let member = |archive| Self {
+            archive: Some(archive),
+            ..Self::for_path(within.split('#').next().unwrap_or(within))
+        };
+        let profile = match () {
+            _ if has(&[".zip"]) => member(Archive::Zip),
+            _ if has(&[".tar"]) => member(Archive::Tar),
+            _ if has(&[".tar.gz", ".tgz"]) => member(Archive::TarGzip),
+            _ if has(&[".tar.zst"]) => member(Archive::TarZstd),
+            _ if has(&[".xlsx", ".xlsm", ".xls", ".ods"]) => Self::new(Format::Workbook),
+            _ if has(&[".duckdb", ".ddb"]) => Self::new(Format::Duckdb),
+            _ => Self::for_path(path),
+        };
+        Self {
+            within: Some(within.to_owned()),
+            ..profile
+        }
+    }
+
+    /// The path of the archive's member that it reads.
+    pub fn member(&self) -> Option<&str> {
+        self.archive.and(self.within.as_ref())?.split('#').next()
+    }
+
+    /// The table, sheet or array that it reads, in the member if there is one.
+    pub fn table(&self) -> Option<&str> {
+        match (self.archive, self.within.as_deref()?) {
+            (Some(_), within) => Some(within.split_once('#')?.1),
+            (None, within) => Some(within),
+        }
+    }
+
+    /// Whether the same records may be stored with other bytes, such as the time of writing.
+    pub fn has_unstable_bytes(&self) -> bool {
+        matches!(self.format, Format::Workbook | Format::Duckdb)
+            || self.archive.is_some()
+            || self.compression == Some(Compression::Gzip)
+    }
+
+    /// How a shard is read once it is unpacked, with no regard to its folders.
+    pub(crate) fn inner(&self) -> Self {
+        let mut inner = Self {
+            within: self.table().map(str::to_owned),
+            archive: None,
+            partitions: Vec::new(),
+            ..self.clone()
+        };
+        inner.key.retain(|field| !self.partitions.contains(field));
+        if self.format == Format::Duckdb {
+            (inner.format, inner.within, inner.compression) = (Format::Parquet, None, None);
+        }
+        inner
     }
 
     /// The fields of the key: those declared, or `path` for `files`.

@@ -37,6 +37,12 @@ impl Record {
         }
     }
 
+    pub(crate) fn add_fields(&mut self, fields: &Fields) {
+        if let Some(content) = &mut self.content {
+            content.fields.extend_from_slice(fields);
+        }
+    }
+
     /// The digest of its logical bytes, unless it is only a [selector](Self::selector).
     pub fn witness(&self) -> Option<Digest> {
         Some(self.sha256).filter(|digest| *digest.as_bytes() != [0; 32])

@@ -47,6 +47,12 @@ impl Values {
         Ok(())
     }
 
+    /// Adds a value before the one in this slot.
+    pub(crate) fn insert(&mut self, slot: usize, text: Option<&str>) {
+        self.slots.insert(slot, Slot::default());
+        text.inspect(|text| self.set(slot, text));
+    }
+
     pub(crate) fn begin_array(&mut self, slot: usize) {
         self.slots[slot].elements = Some(self.elements.len()..self.elements.len());
     }

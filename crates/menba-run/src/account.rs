@@ -10,6 +10,7 @@ use menba_model::vocabulary::{
 use menba_model::{AssertionId, Digest, FileId, Id, Result, RunId, canonical};
 use menba_pipeline::Action;
 use menba_store::{Batch, Select, Tx};
+use menba_workspace::evidence::LedgerEvidence;
 use menba_workspace::history::recorded_run::RecordedRun;
 use menba_workspace::history::recording::{
     Consumed, Contract, Edge, Occurrence, record_file, record_members,
@@ -24,7 +25,7 @@ impl Runner<'_> {
     pub(crate) fn account_for(&self, plan: &Plan<'_>, recorded: &RecordedRun) -> Result<Selected> {
         self.observer
             .phase(&plan.step.name, "accounting for records");
-        let mut outputs = output_files(plan, recorded);
+        let mut outputs = output_files(plan, recorded, &self.workspace.evidence())?;
         let contract = Contract::new(RunKind::Extraction, true, &plan.rules());
         let read = plan.inputs.iter().chain(&outputs).map(Consumed::from);
         let evaluation = Occurrence::begin(&self.pipeline.project, &plan.step.name, contract, read);
@@ -164,7 +165,11 @@ impl Runner<'_> {
 }
 
 /// In the order of their artifacts, which the run's output root covers.
-fn output_files(plan: &Plan<'_>, recorded: &RecordedRun) -> Vec<File> {
+fn output_files(
+    plan: &Plan<'_>,
+    recorded: &RecordedRun,
+    evidence: &LedgerEvidence,
+) -> Result<Vec<File>> {
     let mut files = Vec::new();
     for (id, artifact) in &recorded.artifacts {
         for output in plan
@@ -178,10 +183,11 @@ fn output_files(plan: &Plan<'_>, recorded: &RecordedRun) -> Vec<File> {
                 entity: output.entity.clone(),
                 editorial: output.editorial.clone(),
             };
-            files.push(artifact.file(*id, &output.file, Origin::Output(origin)));
+            let profile = artifact.reading(&output.file, |part| evidence.bytes(part, true))?;
+            files.push(artifact.file(*id, &output.file.name, profile, Origin::Output(origin)));
         }
     }
-    files
+    Ok(files)
 }
 
 pub fn cited_assertions(account: &Account) -> impl Iterator<Item = AssertionId> {

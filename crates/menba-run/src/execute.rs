@@ -88,8 +88,8 @@ impl Runner<'_> {
         };
         let recorded = match collected {
             Ok((outputs, mut details)) => {
-                details.varied = self.varied(plan, &outputs)?;
                 batch.commit()?;
+                details.varied = self.varied(plan, &outputs)?;
                 let schemas = Schemas::of(workspace, plan.step, &plan.inputs, &outputs)?;
                 run.contract.definition["schemas"] = json!(schemas);
                 Ok(self.succeed(plan, &run, &outputs, &details, footprint.as_ref())?)
@@ -127,12 +127,12 @@ fn collect(
     };
     let mut outputs = Vec::new();
     for (path, shape) in &plan.recipe.outputs {
-        outputs.push(Artifact::of(
-            path,
-            *shape,
-            &scratch.output(path, *shape)?,
-            |file| take(&scratch.work(), file),
-        )?);
+        let files = scratch.output(path, *shape)?;
+        let mut output = Artifact::of(path, *shape, &files, |file| take(&scratch.work(), file))?;
+        for (part, file) in output.parts.iter_mut().zip(&files) {
+            part.executable = file.is_executable();
+        }
+        outputs.push(output);
     }
     let mut details = RunDetails::default();
     for report in scratch.reports()? {

@@ -11,7 +11,7 @@ use menba_workspace::listing::Shape;
 use walkdir::WalkDir;
 
 /// Each marks a tree that is of no use once files are taken out of it.
-const REPOSITORIES: [&str; 6] = [".git", ".hg", ".svn", ".jj", ".dvc", ".menba"];
+pub(crate) const REPOSITORIES: [&str; 6] = [".git", ".hg", ".svn", ".jj", ".dvc", ".menba"];
 
 /// The paths that steps wrote in the last run.
 pub(crate) struct EarlierOutputs<'a>(HashSet<&'a str>);

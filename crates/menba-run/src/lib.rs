@@ -1,7 +1,8 @@
-//! Executes steps: `run`, `status` and `replay`.
+//! Executes steps: `add`, `run`, `learn`, `status` and `replay`.
 
 mod account;
 mod action;
+mod add;
 mod bound;
 mod environment;
 mod execute;
@@ -16,8 +17,10 @@ mod replay;
 mod report;
 mod rerun;
 mod reuse;
+mod rewrite;
 mod run;
 mod runner;
+mod same_records;
 mod sandbox;
 mod schedule;
 mod schemas;
@@ -28,9 +31,10 @@ mod status;
 mod step;
 mod trial;
 
+pub use add::add;
 pub use bound::pipeline_with_imports;
 pub use interrupted::clear_scratch;
-pub use learn::{LearnOptions, LearnReport, LearnedKey, LearnedRule, LearnedStep, learn};
+pub use learn::{LearnOptions, LearnReport, LearnedKey, LearnedRule, LearnedStep, Unwarned, learn};
 pub use recipe::Recipe;
 pub use replay::{Divergence, Replay, ReplayStatus, ReplayedStep, replay};
 pub use report::{OutputReport, RunReport, StepReport, StepStatus};

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use menba_closure::graph::Part;
@@ -39,9 +40,13 @@ impl<'a> Difference<'a> {
             .into_iter()
             .map(|part| (part.path, part.sha256))
             .collect();
+        let programs = listed.iter().filter(|file| file.is_executable());
+        let programs: HashSet<&String> = programs.map(|file| &file.path).collect();
         let mut wanted = Vec::new();
         for part in parts {
-            if present.get(&part.path) == Some(&part.sha256) {
+            // Some file systems show every file as a program.
+            let has_mode = !part.executable || programs.contains(&part.path);
+            if has_mode && present.get(&part.path) == Some(&part.sha256) {
                 present.remove(&part.path);
             } else {
                 wanted.push(part);
@@ -83,7 +88,12 @@ pub(crate) fn place<'a>(
         if !difference.is_empty() {
             let staging = Staging::within(folder)?;
             let copy = |(number, part): (usize, &&Part)| {
-                hashed.copy(workspace.blobs(), part.sha256, &staging.path(number))
+                let copy = staging.path(number);
+                hashed.copy(workspace.blobs(), part.sha256, &copy)?;
+                match part.executable {
+                    true => let_readers_execute(&copy).cannot("write", &part.path),
+                    false => Ok(()),
+                }
             };
             difference
                 .wanted
@@ -120,6 +130,11 @@ pub(crate) fn place<'a>(
         }
     }
     Ok(!staged.is_empty())
+}
+
+fn let_readers_execute(file: &Path) -> std::io::Result<()> {
+    let mode = file.metadata()?.permissions().mode();
+    fs::set_permissions(file, fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))
 }
 
 /// Copies the outputs of a run whose records cannot be read to where the user can look at them.

@@ -1,7 +1,6 @@
 //! What a step would be run on, and the digests by which two runs count as the same work.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -59,7 +58,7 @@ impl Recipe {
                     .with_hint("put it there, or mend the step's `code`")
             })?;
             for file in files {
-                let executable = file.metadata.permissions().mode() & 0o100 != 0;
+                let executable = file.is_executable();
                 code.insert(
                     file.path.clone(),
                     CodeFile {
@@ -249,11 +248,9 @@ impl<'a> Plan<'a> {
             graph.file(*id).is_some_and(|file| {
                 let (declared, made) = (self.step.outputs.get(&file.name), file.as_output());
                 declared.zip(made).is_some_and(|(declared, made)| {
-                    (
-                        &declared.file.profile,
-                        &declared.entity,
-                        &declared.editorial,
-                    ) == (&file.profile, &made.entity, &made.editorial)
+                    declared.file.profile.may_settle_as(&file.profile)
+                        && (&declared.entity, &declared.editorial)
+                            == (&made.entity, &made.editorial)
                 })
             })
         };

@@ -18,6 +18,7 @@ use serde::Serialize;
 use crate::action::Task;
 use crate::environment::Environments;
 use crate::recorded::{recipe_of, withheld_in};
+use crate::same_records::first_difference;
 
 /// What `replay` found.
 #[derive(Debug, Clone, Serialize)]
@@ -219,33 +220,10 @@ fn replay_run(
                 break;
             }
         }
-        return Ok(Some(found));
+        let mut files = graph.files.iter().filter(|file| file.artifact == *id);
+        if found.row.is_some() || !files.any(|file| file.profile.has_unstable_bytes()) {
+            return Ok(Some(found));
+        }
     }
     Ok(None)
-}
-
-fn first_difference(released: &Dataset, replayed: &Dataset) -> Result<Option<(Row, String)>> {
-    let witnesses = |dataset: &Dataset| {
-        let mut witnesses: Vec<Digest> = Vec::new();
-        let scanned = dataset.scan(&[], |record| {
-            record.sha256().map(|witness| witnesses.push(witness))
-        });
-        (witnesses, scanned)
-    };
-    let ((then, scanned), (now, rescanned)) =
-        rayon::join(|| witnesses(released), || witnesses(replayed));
-    scanned?;
-    let same = then
-        .iter()
-        .zip(&now)
-        .take_while(|(then, now)| then == now)
-        .count();
-    let cause = match (then.get(same), now.get(same), rescanned) {
-        (Some(_), Some(_), _) => "the record differs".into(),
-        (_, None, Err(malformed)) => malformed.to_string(),
-        (Some(_), None, Ok(_)) => "the replay ends before this record".into(),
-        (None, Some(_), _) => "the replay has more records".into(),
-        (None, None, Ok(_)) => return Ok(None),
-    };
-    Ok(Some((same as Row + 1, cause)))
 }

@@ -203,7 +203,7 @@ impl<'a> Reruns<'a> {
             };
             let is_there = |file: &&File| {
                 let within = file.name.strip_prefix(path.as_str());
-                within.is_some_and(|within| within.is_empty() || within.starts_with('#'))
+                within.is_some_and(|within| within.is_empty() || within.starts_with(['#', '@']))
             };
             for file in self.outputs.iter().filter(is_there) {
                 let shards = listed.iter().map(|part| {

@@ -1,8 +1,11 @@
 //! Remembers executions, so that the same work is done once.
 
+use menba_closure::graph::Part;
 use menba_model::rows::CacheEntry;
 use menba_model::vocabulary::{ExecutorClass, TerminalStatus};
-use menba_model::{Result, RunId};
+use menba_model::{ErrorKind, Result, RunId};
+use menba_pipeline::FileSpec;
+use menba_records::{Dataset, Shard};
 use menba_store::Select;
 use menba_workspace::Event;
 use menba_workspace::history::artifact::Artifact;
@@ -12,6 +15,7 @@ use menba_workspace::history::recording::{Contract, Occurrence};
 use crate::environment::{self, Footprint};
 use crate::recipe::Plan;
 use crate::runner::Runner;
+use crate::same_records::first_difference;
 use crate::trial::varied_cure;
 
 const CACHE: &str = "execution";
@@ -45,12 +49,16 @@ impl Runner<'_> {
         let Some(last) = last.filter(|_| plan.contract.deterministic) else {
             return Ok(Vec::new());
         };
-        let differs = |output: &&Artifact| {
+        let (mut varied, step) = (Vec::new(), &plan.step.name);
+        for output in outputs {
             let mut earlier = last.artifacts.iter().map(|(_, artifact)| artifact);
-            earlier.any(|it| it.path == output.path && it.sha256() != output.sha256())
-        };
-        let varied = outputs.iter().filter(differs).map(|it| it.path.clone());
-        let (varied, step) = (Vec::from_iter(varied), &plan.step.name);
+            if let Some(earlier) = earlier.find(|it| it.path == output.path)
+                && earlier.sha256() != output.sha256()
+                && !self.differ_only_in_stamps(plan, [earlier, output])?
+            {
+                varied.push(output.path.clone());
+            }
+        }
         for path in &varied {
             self.observer.event(Event::Warning {
                 message: &format!(
@@ -60,6 +68,37 @@ impl Runner<'_> {
             });
         }
         Ok(varied)
+    }
+
+    /// Whether a format that notes the time of writing has the same records in both.
+    fn differ_only_in_stamps(&self, plan: &Plan<'_>, makings: [&Artifact; 2]) -> Result<bool> {
+        let evidence = self.workspace.evidence();
+        let open = |artifact: &Artifact, spec: &FileSpec| {
+            let shard = |part: &Part| {
+                let (path, bytes) = (part.path.clone(), evidence.bytes(part, true)?);
+                Ok(Shard {
+                    path,
+                    bytes,
+                    index: None,
+                })
+            };
+            let shards = artifact.parts.iter().map(shard).collect::<Result<_>>()?;
+            let profile = artifact.reading(spec, |part| evidence.bytes(part, true))?;
+            Ok(Dataset::new(&spec.name, profile, shards))
+        };
+        let is_same = |spec: &FileSpec| -> Result<bool> {
+            let [then, now]: [Result<Dataset>; 2] = makings.map(|it| open(it, spec));
+            Ok(first_difference(&then?, &now?)?.is_none())
+        };
+        let specs = plan.step.outputs.values().map(|output| &output.file);
+        for spec in specs.filter(|spec| spec.path == makings[0].path) {
+            match spec.profile.has_unstable_bytes().then(|| is_same(spec)) {
+                Some(Ok(true)) => {}
+                Some(Err(error)) if error.kind() == ErrorKind::Integrity => return Err(error),
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
     }
 
     /// Takes over an earlier execution of a deterministic step on the same bytes, by anyone.

@@ -62,7 +62,9 @@ impl Schemas {
             .map(|it| schema(&it.name, &it.profile, &it.parts, is_retained(it)));
         let outputs = step.outputs.iter().filter_map(|(name, output)| {
             let artifact = made.iter().find(|it| it.path == output.file.path)?;
-            Some(schema(name, &output.file.profile, &artifact.parts, true))
+            let profile = artifact.reading(&output.file, |part| evidence.bytes(part, true));
+            let profile = profile.unwrap_or_else(|_| output.file.profile.clone());
+            Some(schema(name, &profile, &artifact.parts, true))
         });
         Ok(Self {
             inputs: inputs.collect::<Result<_>>()?,

@@ -15,7 +15,7 @@ use menba_records::{Dataset, FileBytes, Format, RecordSet, Shard, hash_file, pat
 use menba_workspace::capture::JustHashed;
 use menba_workspace::evidence::is_retained;
 use menba_workspace::listing::{Listed, Shape};
-use menba_workspace::{Workspace, capture, listing};
+use menba_workspace::{Settings, Workspace, capture, listing};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
@@ -33,6 +33,8 @@ pub struct Scratch<'a> {
     hashed: &'a JustHashed,
     folder: TempDir,
     read_only: Vec<PathBuf>,
+    /// The single files that it writes. An input among them is updated in place.
+    written: HashSet<PathBuf>,
     stops_at_failure: bool,
     /// Whether to note what the command runs and opens.
     pub watch: bool,
@@ -62,6 +64,7 @@ impl<'a> Scratch<'a> {
             hashed,
             folder,
             read_only: Vec::new(),
+            written: HashSet::new(),
             stops_at_failure: recipe.stops_at_failure(),
             watch: false,
             mounts: is_mounting.then(Mutex::default),
@@ -71,11 +74,12 @@ impl<'a> Scratch<'a> {
         }
         for (path, shape) in &recipe.outputs {
             let base = scratch.work().join(listing::base_of(path, *shape));
-            create_folder(if *shape == Shape::File {
-                parent_of(&base)
+            if *shape == Shape::File {
+                create_folder(parent_of(&base))?;
+                scratch.written.insert(base);
             } else {
-                &base
-            })?;
+                create_folder(&base)?;
+            }
         }
         for (path, code) in &recipe.code {
             let target = scratch.target(path)?;
@@ -83,7 +87,7 @@ impl<'a> Scratch<'a> {
                 .blobs()
                 .copy_to(code.sha256, &target)
                 .map_err(|error| error.at(path))?;
-            protect(&target, if code.executable { 0o555 } else { 0o444 })?;
+            scratch.set_mode(&target, code.executable)?;
             scratch.read_only.push(target);
         }
         let mut handed = HashSet::new();
@@ -112,7 +116,10 @@ impl<'a> Scratch<'a> {
         let mut withheld = own.peekable();
         let tombstones = self.workspace.tombstones()?;
         let is_stored = |part: &Part| is_retained(input) && !tombstones.has(part.sha256);
-        let is_as_stored = is_retained(input) && withheld.peek().is_none();
+        let is_updated = |part: &Part| self.written.contains(&self.work().join(&part.path));
+        let is_as_stored = is_retained(input)
+            && withheld.peek().is_none()
+            && !input.parts.iter().any(|it| it.executable || is_updated(it));
         let targets = input.parts.par_iter().map(|part| match &self.mounts {
             Some(mounts) if is_as_stored && is_stored(part) && part.size >= MOUNT_FROM => {
                 self.mount(part, mounts)
@@ -123,9 +130,11 @@ impl<'a> Scratch<'a> {
         for (file, rows) in withheld {
             self.leave_out(file, rows, &mut targets)?;
         }
-        targets
-            .par_iter()
-            .try_for_each(|target| protect(target, 0o444))?;
+        let programs = input.parts.iter().filter(|part| part.executable);
+        let programs = programs.map(|part| self.work().join(path_from_text(&part.path)));
+        let programs: HashSet<PathBuf> = programs.collect();
+        (targets.par_iter()).try_for_each(|it| self.set_mode(it, programs.contains(it)))?;
+        targets.retain(|target| !self.written.contains(target));
         if input.profile.format == Format::Files
             && listing::base_of(&input.name, Shape::Glob) == input.name
         {
@@ -202,9 +211,21 @@ impl<'a> Scratch<'a> {
     pub fn add_input(&mut self, path: &str, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         let target = self.target(path)?;
         write(&target)?;
-        protect(&target, 0o444)?;
-        self.read_only.push(target);
+        self.set_mode(&target, false)?;
+        if !self.written.contains(&target) {
+            self.read_only.push(target);
+        }
         Ok(())
+    }
+
+    fn set_mode(&self, file: &Path, is_program: bool) -> Result<()> {
+        let writable = if self.written.contains(file) {
+            0o200
+        } else {
+            0
+        };
+        let mode = writable | if is_program { 0o555 } else { 0o444 };
+        fs::set_permissions(file, Permissions::from_mode(mode)).cannot("protect", file)
     }
 
     /// The folder goes when this does.
@@ -236,15 +257,6 @@ impl<'a> Scratch<'a> {
         on_output: &dyn Fn(&str),
     ) -> Result<Outcome> {
         let settings = self.workspace.settings();
-        let blobs = settings
-            .blobs_url
-            .as_ref()
-            .map(PathBuf::from)
-            .filter(|folder| folder.is_dir());
-        let secrets = [settings.home.clone(), settings.key_file.clone(), blobs]
-            .into_iter()
-            .flatten();
-        let secrets = secrets.filter_map(|path| std::path::absolute(path).ok());
         let mounts = self.mounts.as_ref();
         let mounts = mounts.map(|mounts| mounts.lock().expect("no holder panics").clone());
         sandbox::execute(Job {
@@ -259,7 +271,7 @@ impl<'a> Scratch<'a> {
             lineage: &self.lineage(),
             read_only: &self.read_only,
             mounts: &mounts.unwrap_or_default(),
-            hidden: &secrets.chain(data).collect::<Vec<_>>(),
+            hidden: &[secrets(settings), data].concat(),
             environment: &settings.environment,
             menba: settings.executable.as_deref(),
             is_sealed,
@@ -296,6 +308,17 @@ impl<'a> Scratch<'a> {
     }
 }
 
+/// The user's keys and blobs, which no command may read.
+pub(crate) fn secrets(settings: &Settings) -> Vec<PathBuf> {
+    let blobs = settings.blobs_url.as_ref().map(PathBuf::from);
+    let blobs = blobs.filter(|folder| folder.is_dir());
+    let secrets = [settings.home.clone(), settings.key_file.clone(), blobs];
+    let secrets = secrets.into_iter().flatten();
+    secrets
+        .filter_map(|path| std::path::absolute(path).ok())
+        .collect()
+}
+
 /// A link would let a command pass off, as its own output, a file that it may not read.
 fn refuse_links(folder: &Path, path: &str) -> Result<()> {
     let full = folder.join(path).components().collect::<PathBuf>();
@@ -320,8 +343,4 @@ fn parent_of(path: &Path) -> &Path {
 
 fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).cannot("create", path)
-}
-
-fn protect(path: &Path, mode: u32) -> Result<()> {
-    fs::set_permissions(path, Permissions::from_mode(mode)).cannot("protect", path)
 }

@@ -182,7 +182,7 @@ impl<'a> Survey<'a> {
             }
             Ok(_) => {}
         }
-        for (name, output) in &step.outputs {
+        for (name, output) in step.outputs.iter().filter(|it| !it.1.is_superseded) {
             let Some(file) = self.named(run.outputs.iter(), name) else {
                 continue;
             };

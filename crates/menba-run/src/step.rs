@@ -100,9 +100,11 @@ impl Runner<'_> {
             })?,
         };
         let hashed = &self.capture.hashed;
+        let superseded = step.outputs.values().filter(|it| it.is_superseded);
+        let superseded = Vec::from_iter(superseded.map(|it| &it.file.path));
         let placed = place::place(
             self.workspace,
-            artifacts(),
+            artifacts().filter(|artifact| !superseded.contains(&&artifact.path)),
             &self.earlier,
             self.digests,
             hashed,

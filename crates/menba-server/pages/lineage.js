@@ -56,6 +56,20 @@ function assurance({ assurance, trial }) {
   return trial?.why ? badge(`${level}; untested: ${words(trial.why)}`, "warn") : badge(level);
 }
 
+/** @param {TextRange} span */
+const range = ({ field, start, end }) => [text(field), `, characters ${start} to ${end}`];
+
+/** @param {Passage} cited */
+const passage = (cited) =>
+  el(
+    "p",
+    { class: "passage" },
+    el("span", { class: "muted" }, range(cited), ": "),
+    text(cited.before),
+    el("mark", {}, text(cited.text)),
+    text(cited.after),
+  );
+
 /** @param {Branch} branch */
 const citation = (branch) => [
   badge(BASES[branch.basis], branch.basis === "undeclared" ? "bad" : "good"),
@@ -83,6 +97,8 @@ function node(record, scope, citer) {
     [
       el("h3", {}, branch && scope ? recordLink(scope, record) : recordName(record)),
       el("p", { class: "mono muted place" }, text(record.file), ` row ${record.row}`),
+      record.shard &&
+        muted(["in ", text(record.shard), record.line ? `, line ${record.line}` : ""]),
       el(
         "div",
         { class: "row" },
@@ -90,6 +106,7 @@ function node(record, scope, citer) {
         record.run && badge(["written by ", text(record.run.step)]),
         record.repeated && badge("traced above"),
       ),
+      record.passages?.map(passage) ?? record.spans?.map((span) => muted(range(span))),
       values(record, copied, citer ? UNFOLDED_FIELDS : Infinity),
     ],
     [
@@ -224,5 +241,6 @@ export async function recordPage(route) {
       ),
     el("div", { class: "lineage scroll" }, node(record, scope)),
     uses,
+    explained.uncited && [el("h2", {}, "Text that nothing cites"), explained.uncited.map(passage)],
   ];
 }

@@ -58,7 +58,21 @@ interface Assertion {
   reason: string;
   statement?: string;
 }
+interface TextRange {
+  field: string;
+  start: number;
+  end: number;
+}
+interface Passage extends TextRange {
+  before: string;
+  text: string;
+  after: string;
+}
 interface Lineage extends RecordInfo {
+  shard?: string;
+  line?: number;
+  spans?: TextRange[];
+  passages?: Passage[];
   run?: { step: string };
   from?: Branch[];
   context?: { fields: string[]; file: string }[];
@@ -90,6 +104,7 @@ interface Dropped extends Place {
   representative: Place | null;
 }
 interface Explained {
+  uncited?: Passage[];
   used_by: (Place & { path: { step: string | null }[] })[];
   used_by_count: number;
   excluded: Dropped[];

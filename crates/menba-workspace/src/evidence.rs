@@ -160,6 +160,7 @@ impl LedgerEvidence {
                         size: self.blobs.open(copy)?.size(),
                         records: part.records - reading.erased().count() as Row,
                         index: None,
+                        executable: part.executable,
                     });
                 }
             }

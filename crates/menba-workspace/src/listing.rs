@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use glob::{MatchOptions, Pattern};
@@ -11,6 +12,9 @@ use menba_pipeline::FileSpec;
 use menba_records::{Format, path_from_text, path_to_text};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
+
+/// The folder that Python leaves beside the modules that it imports.
+pub const BYTECODE: &str = "__pycache__";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +28,12 @@ pub struct Listed {
     /// From the root, as `path_to_text` writes it.
     pub path: String,
     pub metadata: Metadata,
+}
+
+impl Listed {
+    pub fn is_executable(&self) -> bool {
+        self.metadata.permissions().mode() & 0o100 != 0
+    }
 }
 
 /// The regular files that `path` names under `root`, in path order. `None` if it names nothing.
@@ -101,7 +111,8 @@ fn walk(
         .max_depth(depth);
     let mut found = Vec::new();
     for entry in entries.into_iter().filter_entry(|entry| {
-        entry.path() != ledger && !menba_system::is_staging(entry.file_name())
+        let name = entry.file_name();
+        entry.path() != ledger && name != BYTECODE && !menba_system::is_staging(name)
     }) {
         let entry = entry.map_err(std::io::Error::from).cannot("list", base)?;
         let relative = entry

@@ -60,14 +60,15 @@ fn execute(cli: Cli, ui: &Ui) -> menba_model::Result<ui::Verdict> {
     cli.command.execute(ui)
 }
 
-/// The Parquet library panics on some damaged pages. The reader turns that into an error of its own.
+/// The Parquet and workbook libraries panic on some damaged files. The reader turns that into an error.
 fn hush_caught_panics() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !panic
-            .location()
-            .is_some_and(|place| place.file().contains("/parquet-"))
-        {
+        if !panic.location().is_some_and(|place| {
+            ["/parquet-", "/calamine-"]
+                .iter()
+                .any(|it| place.file().contains(it))
+        }) {
             report(panic);
         }
     }));

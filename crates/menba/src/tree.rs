@@ -4,12 +4,13 @@ use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
 use std::sync::LazyLock;
 
-use menba_core::query::{RecordInfo, ScopeInfo, Values};
+use menba_core::query::{Passage, RecordInfo, ScopeInfo, TextRange, Values, Whereabouts};
 
 use crate::ui::printable;
 
 const LINE_WIDTH: usize = 88;
 const LONGEST_VALUE: usize = 60;
+const LONGEST_PASSAGE: usize = 400;
 const MOST_FIELDS: usize = 24;
 
 static COLOUR: LazyLock<bool> = LazyLock::new(|| {
@@ -47,7 +48,8 @@ styles!(
     red = "31",
     green = "32",
     yellow = "33",
-    cyan = "36"
+    cyan = "36",
+    highlighted = "7"
 );
 
 /// A line, the lines that describe it, and what hangs from it.
@@ -70,11 +72,30 @@ impl Tree {
     pub fn record(record: &RecordInfo, about: impl Display) -> Self {
         let place = place(&record.file, record.row, &record.key);
         let mut tree = Self::new(format!("{place}  {about}").trim_end());
-        tree.notes = record.values.as_ref().map_or_else(Vec::new, value_lines);
+        tree.values(record);
         if let Some(erasure) = record.erased {
             tree.note(yellow(format!("erased by the erasure {erasure}")));
         }
         tree
+    }
+
+    pub fn values(&mut self, record: &RecordInfo) {
+        self.notes
+            .extend(record.values.iter().flat_map(value_lines));
+    }
+
+    /// Names the record's shard, and marks its cited text.
+    pub fn whereabouts(&mut self, place: &Whereabouts) {
+        if let Some(shard) = &place.shard {
+            let line = place.line.map(|line| format!(", line {line}"));
+            self.note(dim(format!("in {shard}{}", line.unwrap_or_default())));
+        }
+        for range in &place.spans {
+            match place.passages.iter().find(|it| it.range == *range) {
+                Some(passage) => self.note(marked(passage)),
+                None => self.note(range_of(range)),
+            }
+        }
     }
 
     pub fn note(&mut self, note: impl Display) {
@@ -122,6 +143,17 @@ pub fn place(file: &str, row: u32, key: &[String]) -> String {
     format!("{place} [{}]", cyan(cut(&key.join(", "))))
 }
 
+fn range_of(range: &TextRange) -> Span {
+    dim(format!("{} {}..{}", range.field, range.start, range.end))
+}
+
+/// A range, and its text between what surrounds it. The brackets mark it where there is no colour.
+pub fn marked(passage: &Passage) -> String {
+    let (before, after) = (dim(&passage.before), dim(&passage.after));
+    let text = highlighted(cut_at(&passage.text, LONGEST_PASSAGE));
+    format!("{} {before}⟦{text}⟧{after}", range_of(&passage.range))
+}
+
 fn value_lines(values: &Values) -> Vec<String> {
     let (mut lines, mut width) = (Vec::<String>::new(), 0);
     let filled = values
@@ -151,7 +183,11 @@ fn value_lines(values: &Values) -> Vec<String> {
 }
 
 pub fn cut(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_VALUE) {
+    cut_at(text, LONGEST_VALUE)
+}
+
+fn cut_at(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }

@@ -8,6 +8,7 @@ use menba_records::Comparison;
 use serde::{Deserialize, Serialize};
 
 use super::members::Members;
+use super::spans::Spans;
 use super::trial::{Assurance, Trial};
 use super::{Hidden, RestrictedLink, Via};
 
@@ -84,6 +85,9 @@ pub struct Link {
     /// Pairs of an output field and the input field that it was checked to copy.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub copies: Vec<(String, String)>,
+    /// The ranges of the input's text that the output's fields are taken from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spans: Vec<Spans>,
     /// Absent where no rule compared fields, and in a run that an earlier menba evaluated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compares: Option<Compares>,

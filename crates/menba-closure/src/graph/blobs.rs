@@ -142,6 +142,7 @@ impl Part {
             size: _,
             records: _,
             index,
+            executable: _,
         } = self;
         (BlobKind::Data.of(path, [*sha256])).chain(BlobKind::Index.of(path, *index))
     }
@@ -209,6 +210,7 @@ impl Account {
             basis: _,
             edges,
             copies: _,
+            spans,
             compares: _,
             via: _,
             context: _,
@@ -216,6 +218,7 @@ impl Account {
         } in links
         {
             members.extend(edges);
+            members.extend(spans.iter().flat_map(|spans| spans.tables()));
         }
         for Support {
             output: _,

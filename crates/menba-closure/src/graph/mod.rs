@@ -10,6 +10,7 @@ mod environment;
 mod members;
 mod public;
 mod release;
+mod spans;
 mod trial;
 mod uses;
 
@@ -32,6 +33,7 @@ pub use self::environment::{Component, ComponentKind, Environment};
 pub use self::members::Members;
 pub use self::public::*;
 pub use self::release::*;
+pub use self::spans::Spans;
 pub use self::trial::*;
 pub(crate) use self::uses::{Bulk, Nodes, Uses};
 
@@ -264,6 +266,9 @@ pub struct Part {
     /// *Private.* The blob of its record index. `files` and `opaque` need none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index: Option<Digest>,
+    /// *Private.* Whether a step made it a program.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub executable: bool,
 }
 
 impl Part {

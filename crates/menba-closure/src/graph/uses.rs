@@ -183,6 +183,7 @@ impl Graph {
             sets.extend(run.inputs.iter().filter_map(|input| input.withheld));
             for link in &account.links {
                 tables.extend(link.edges);
+                tables.extend(link.spans.iter().flat_map(|spans| spans.tables()));
                 sets.extend(
                     link.via
                         .iter()

@@ -99,13 +99,17 @@ fn remove_names_of(bundle: &Bundle, output: &File, names: &mut Names) -> Result<
     }
 }
 
-/// The fields of `source` from which a chain of `copies` leads into a released output.
+/// The fields of `source` from which a chain of `copies` or `spans` leads into a released output.
 fn copied_to_release(graph: &Graph, source: &File) -> HashSet<String> {
     let released = graph.release.iter().flat_map(|release| &release.outputs);
     let released: HashSet<_> = released.collect();
     let mut kept = HashSet::new();
     for link in graph.runs.iter().rev().flat_map(|run| &run.account.links) {
-        for (to, from) in &link.copies {
+        for (to, from) in link
+            .copies
+            .iter()
+            .chain(link.spans.iter().map(|it| &it.fields))
+        {
             if released.contains(&link.output) || kept.contains(&(link.output, top_field(to))) {
                 kept.insert((link.input, top_field(from)));
             }

@@ -12,7 +12,7 @@ use super::compose::{Relation, too_intricate};
 use crate::Evidence;
 use crate::graph::{
     Account, Compares, Exclusion, File, Hidden, Link, Members, Origin, Partition, Representatives,
-    RestrictedLink, Run, Support, Tested, Trial, Via,
+    RestrictedLink, Run, Spans, Support, Tested, Trial, Via,
 };
 
 /// The most paths through opaque files that one output may have.
@@ -150,6 +150,15 @@ impl<'a> Projector<'a> {
             if !self.is_joined_over(link.input) {
                 let mut shown = self.link(run, output, path, link.copies.clone())?;
                 shown.compares = self.compares(run, link);
+                for spans in &link.spans {
+                    let table = spans
+                        .open(|it| self.evidence.table(it))?
+                        .restrict(&reached)?;
+                    let add = |table: &Arc<_>| self.evidence.add_table(Arc::clone(table));
+                    shown
+                        .spans
+                        .push(Spans::of(spans.fields.clone(), &table, add)?);
+                }
                 ends.links.push(shown);
             } else if link.basis != Basis::None && !path.relation.is_empty() {
                 waiting.push(path);
@@ -294,6 +303,7 @@ impl<'a> Projector<'a> {
             basis: path.basis,
             edges: None,
             copies,
+            spans: Vec::new(),
             compares: None,
             via: None,
             context: path.context.to_vec(),

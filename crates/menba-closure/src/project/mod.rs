@@ -205,6 +205,7 @@ impl<'a> Projector<'a> {
             size: part.size,
             records: part.records,
             index: None,
+            executable: false,
         };
         let is_released = self.release.outputs.contains(&file.id);
         File {

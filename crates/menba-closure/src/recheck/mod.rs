@@ -5,6 +5,7 @@
 mod columns;
 mod excerpts;
 mod links;
+mod spans;
 mod view;
 
 use menba_model::Result;
@@ -17,6 +18,7 @@ use crate::{Bundle, Finding, rights};
 pub(crate) fn recheck(bundle: &Bundle, trail: &Trail) -> Result<Vec<Finding>> {
     let (columns, mut findings) = Columns::load(bundle)?;
     findings.extend(links::check(bundle, &columns)?);
+    findings.extend(spans::check(bundle)?);
     findings.extend(rights::recheck(bundle, &trail.reached)?);
     Ok(findings)
 }

@@ -166,6 +166,7 @@ impl World {
             bytes.len() as u64,
         );
         let part = Part {
+            executable: false,
             path: name.into(),
             sha256,
             size,
@@ -271,6 +272,7 @@ impl World {
                     Rule::Nothing => (Basis::None, None),
                 };
                 let link = Link {
+                    spans: Vec::new(),
                     output,
                     input: self.id(input),
                     role: Role::DirectSource,

@@ -153,7 +153,7 @@ impl View {
         let graph = self.graph();
         let sources = || graph.sources.iter().filter_map(|it| it.name.as_deref());
         let is_source = sources().any(|source| source == name);
-        let file_name = name.strip_prefix("./").unwrap_or(name);
+        let file_name = menba_pipeline::plain_name(name);
         let files = graph
             .files
             .iter()

@@ -26,6 +26,7 @@ mod impact;
 mod keys;
 mod node;
 mod open;
+mod ranges;
 mod record;
 mod scope;
 mod show;
@@ -34,6 +35,7 @@ mod trace;
 mod tree;
 mod view;
 mod walk;
+mod whereabouts;
 mod why;
 
 pub use browse::{Band, Listing};
@@ -50,8 +52,9 @@ pub use menba_model::Page;
 pub use menba_workspace::history::withdrawal::Rule;
 pub use node::Node;
 pub(crate) use open::{
-    later_act_count, projection, public_view, served_view, view, withdrawn_view,
+    later_act_count, projection, public_view, served_view, view, withdrawn_view, workspace_beside,
 };
+pub use ranges::{Passage, TextRange};
 pub use record::{RecordInfo, Selection, Values};
 pub use scope::{RunRef, Scope, ScopeInfo, ScopeKind, WithdrawalNotice};
 pub use show::Shown;
@@ -62,4 +65,5 @@ pub use trace::{DisclosedTerminal, Terminal, Trace, TracedRecord};
 pub use tree::{AssertionRef, Branch, Continuation, Lineage, RestrictedBranch};
 pub use view::View;
 pub(crate) use walk::Reached;
+pub use whereabouts::Whereabouts;
 pub use why::{Dropped, ExplainedRecord, FixtureUse, Hop, Unaccounted, Use, Why};

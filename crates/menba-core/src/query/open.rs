@@ -74,6 +74,17 @@ pub fn view(workspace: &Workspace, scope: &Scope) -> Result<View> {
     }
 }
 
+/// Opens the workspace, with the outputs of the release that `other` is a version of, if it has that.
+pub fn workspace_beside(workspace: &Workspace, other: &View) -> Result<View> {
+    let mut view = view(workspace, &Scope::Workspace)?;
+    let releases = workspace.pipeline()?.releases;
+    let name = other.graph().release.as_ref().map(|release| &release.name);
+    if let Some(release) = name.and_then(|name| releases.get(name)) {
+        view.narrow_to(&release.outputs);
+    }
+    Ok(view)
+}
+
 /// Opens the audit view of a scope, without the withdrawn records and those made from them.
 pub fn served_view(workspace: &Workspace, scope: &Scope) -> Result<View> {
     let mut view = view(workspace, scope)?;

@@ -8,7 +8,7 @@ use menba_model::vocabulary::{
     Basis, EvidenceClass, ExclusionReason, ExecutorClass, Role, RunKind, SandboxLevel,
 };
 use menba_model::{Digest, FileId, Result, RunId, SourceId};
-use menba_records::{Format, Row};
+use menba_records::{Format, Profile, Row};
 use serde::Serialize;
 
 use crate::query::walk::add_new;
@@ -78,6 +78,8 @@ pub struct FileSummary {
     pub name: String,
     /// How it is cut into records.
     pub format: Format,
+    /// The format with all its options, declared or found in the file.
+    pub profile: Profile,
     /// The fields of its key.
     pub key: Vec<String>,
     /// How many records it has.
@@ -234,6 +236,7 @@ impl View {
             id: file.id,
             name: file.name.clone(),
             format: file.profile.format,
+            profile: file.profile.clone(),
             key: file.profile.key_fields(),
             records: file.records,
             held: self.held(file)?.count(),

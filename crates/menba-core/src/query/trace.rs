@@ -8,8 +8,10 @@ use menba_model::{AssertionId, Digest, FileId, Id, Page, Result};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 
+use crate::query::ranges::Ranges;
 use crate::query::tree::{AssertionRef, Lineage, TreeBuilder};
 use crate::query::walk::{Way, add_new};
+use crate::query::whereabouts::{Locator, Whereabouts};
 use crate::query::{RecordInfo, RunRef, ScopeInfo, Selection, Values, View};
 
 /// Where some records came from.
@@ -66,6 +68,9 @@ pub struct DisclosedTerminal {
     pub file: String,
     /// Absent for a whole file.
     pub row: Option<Row>,
+    /// Its shard, and its cited text.
+    #[serde(flatten)]
+    pub whereabouts: Whereabouts,
     /// The values of its key.
     pub key: Vec<String>,
     /// The digest of its logical bytes.
@@ -107,16 +112,19 @@ impl View {
     fn trace_one(&self, file: &File, record: RecordInfo, page: Page) -> Result<TracedRecord> {
         let rows = RecordSet::from_iter([record.row]);
         let mut tree = TreeBuilder::new(page.limit());
-        let lineage = tree.grow(self, file, record)?;
+        let ranges = Ranges::of_record(self, file, record.row)?;
+        let lineage = tree.grow(self, &ranges, file, record)?;
+        let (known, locator) = tree.into_known();
         let mut ends = Ends {
             page,
-            known: tree.into_records(),
+            known,
+            locator,
             runs: Vec::new(),
             count: 0,
             terminals: Vec::new(),
             assertions: Vec::new(),
         };
-        ends.collect(self, file, rows, Way::START, None)?;
+        ends.collect((self, &ranges), file, rows, Way::START, None)?;
         Ok(TracedRecord {
             lineage,
             runs: ends.runs,
@@ -144,6 +152,7 @@ struct Ends {
     page: Page,
     /// The source records that the tree has read already.
     known: HashMap<(FileId, Row), RecordInfo>,
+    locator: Locator,
     runs: Vec<RunRef>,
     count: u64,
     terminals: Vec<Terminal>,
@@ -153,7 +162,7 @@ struct Ends {
 impl Ends {
     fn collect(
         &mut self,
-        view: &View,
+        (view, ranges): (&View, &Ranges),
         start: &File,
         rows: RecordSet,
         way: Way,
@@ -172,7 +181,7 @@ impl Ends {
             };
             let (mut listed, mut whole_listed) = (RecordSet::new(), false);
             for (way, cited) in ancestry.cited.remove(&file.id).unwrap_or_default() {
-                let terminal = |record: Option<RecordInfo>| {
+                let terminal = |record: Option<(RecordInfo, Whereabouts)>| {
                     let (id, disclosed) = disclose(view, file, record, way, release);
                     Terminal {
                         id,
@@ -185,9 +194,10 @@ impl Ends {
                 listed |= &rows;
                 self.count += rows.count();
                 let shown = self.page.advance(rows.iter(), rows.count());
-                let records = self.describe(view, file, &shown)?;
-                self.terminals
-                    .extend(records.into_iter().map(Some).map(terminal));
+                for record in self.describe(view, file, &shown)? {
+                    let whereabouts = self.locator.locate(view, file, &record, ranges)?;
+                    self.terminals.push(terminal(Some((record, whereabouts))));
+                }
                 if cited.whole && !std::mem::replace(&mut whole_listed, true) {
                     self.push(terminal(None));
                     rows = RecordSet::all(file.records);
@@ -196,7 +206,8 @@ impl Ends {
                     && !rows.is_empty()
                 {
                     let release = upstream.scope.release.as_deref();
-                    self.collect(upstream, original, rows, way, release)?;
+                    let ranges = ranges.upstream(file, upstream, original)?;
+                    self.collect((upstream, &ranges), original, rows, way, release)?;
                 }
             }
         }
@@ -232,7 +243,7 @@ impl Ends {
 fn disclose(
     view: &View,
     file: &File,
-    record: Option<RecordInfo>,
+    record: Option<(RecordInfo, Whereabouts)>,
     way: Way,
     release: Option<&str>,
 ) -> (Option<Id>, DisclosedTerminal) {
@@ -240,6 +251,7 @@ fn disclose(
         source: view.source_of(file).and_then(|source| source.name.clone()),
         file: file.name.clone(),
         row: None,
+        whereabouts: Whereabouts::default(),
         key: Vec::new(),
         sha256: Some(file.sha256),
         basis: way.basis,
@@ -248,10 +260,11 @@ fn disclose(
         withdrawn: false,
         release: release.map(str::to_owned),
     };
-    let Some(record) = record else {
+    let Some((record, whereabouts)) = record else {
         return (Some(file.artifact.into()), disclosed);
     };
     disclosed.row = Some(record.row);
+    disclosed.whereabouts = whereabouts;
     disclosed.key = record.key;
     disclosed.sha256 = record.sha256;
     disclosed.values = record.values;

@@ -8,6 +8,8 @@ use menba_model::{AssertionId, Digest, FileId, Result, SourceId};
 use menba_records::{RecordSet, Row};
 use serde::Serialize;
 
+use crate::query::ranges::Ranges;
+use crate::query::whereabouts::{Locator, Whereabouts};
 use crate::query::{DependsOnAll, RecordInfo, RunRef, View};
 
 /// A record and what it cites.
@@ -17,6 +19,9 @@ pub struct Lineage {
     /// The record.
     #[serde(flatten)]
     pub record: RecordInfo,
+    /// Its shard, and its cited text.
+    #[serde(flatten)]
+    pub whereabouts: Whereabouts,
     /// The run that wrote it. Absent for a source record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunRef>,
@@ -102,6 +107,7 @@ pub(super) struct TreeBuilder {
     shown: HashMap<FileId, usize>,
     expanded: HashSet<(FileId, Row)>,
     sources: HashMap<(FileId, Row), RecordInfo>,
+    locator: Locator,
 }
 
 impl TreeBuilder {
@@ -111,28 +117,36 @@ impl TreeBuilder {
             shown: HashMap::new(),
             expanded: HashSet::new(),
             sources: HashMap::new(),
+            locator: Locator::default(),
         }
     }
 
-    /// The source records in the tree.
-    pub fn into_records(self) -> HashMap<(FileId, Row), RecordInfo> {
-        self.sources
+    /// The source records in the tree, and the lines that it has counted.
+    pub fn into_known(self) -> (HashMap<(FileId, Row), RecordInfo>, Locator) {
+        (self.sources, self.locator)
     }
 
-    pub fn grow(&mut self, view: &View, file: &File, record: RecordInfo) -> Result<Lineage> {
-        self.node(view, file, record, view.graph().runs.len())
+    pub fn grow(
+        &mut self,
+        view: &View,
+        ranges: &Ranges,
+        file: &File,
+        record: RecordInfo,
+    ) -> Result<Lineage> {
+        self.node((view, ranges), file, record, view.graph().runs.len())
     }
 
     /// Only the first `earlier` runs can have written `file`, which bounds the depth.
     fn node(
         &mut self,
-        view: &View,
+        (view, ranges): (&View, &Ranges),
         file: &File,
         record: RecordInfo,
         earlier: usize,
     ) -> Result<Lineage> {
         let row = record.row;
         let mut node = Lineage {
+            whereabouts: self.locator.locate(view, file, &record, ranges)?,
             record,
             run: None,
             from: Vec::new(),
@@ -144,7 +158,7 @@ impl TreeBuilder {
         };
         let Some(origin) = file.as_output() else {
             self.sources.insert((file.id, row), node.record.clone());
-            node.continues = self.continuation(view, file, row)?;
+            node.continues = self.continuation(view, ranges, file, row)?;
             return Ok(node);
         };
         let mut runs = view.graph().runs[..earlier].iter().enumerate();
@@ -158,7 +172,8 @@ impl TreeBuilder {
         }
         let (account, evidence) = (&run.account, view.evidence());
         for link in account.links.iter().filter(|it| it.output == file.id) {
-            node.from.extend(self.branch(view, link, row, place)?);
+            node.from
+                .extend(self.branch((view, ranges), link, row, place)?);
             node.context.extend(view.context_of(link)?);
         }
         for link in account.restricted.iter().filter(|it| it.output == file.id) {
@@ -179,7 +194,7 @@ impl TreeBuilder {
 
     fn branch(
         &mut self,
-        view: &View,
+        (view, ranges): (&View, &Ranges),
         link: &Link,
         row: Row,
         earlier: usize,
@@ -218,12 +233,18 @@ impl TreeBuilder {
                 cited.rows.count()
             },
             records: records
-                .map(|record| self.node(view, input, record, earlier))
+                .map(|record| self.node((view, ranges), input, record, earlier))
                 .collect::<Result<_>>()?,
         }))
     }
 
-    fn continuation(&mut self, view: &View, file: &File, row: Row) -> Result<Option<Continuation>> {
+    fn continuation(
+        &mut self,
+        view: &View,
+        ranges: &Ranges,
+        file: &File,
+        row: Row,
+    ) -> Result<Option<Continuation>> {
         let source = view.source_of(file);
         let Some(import) = source.and_then(|source| source.import.as_ref()) else {
             return Ok(None);
@@ -231,7 +252,8 @@ impl TreeBuilder {
         let record = match view.upstream_of(file)? {
             Some((upstream, original)) => {
                 let record = upstream.describe_one(original, row)?;
-                Some(Box::new(self.grow(upstream, original, record)?))
+                let ranges = ranges.upstream(file, upstream, original)?;
+                Some(Box::new(self.grow(upstream, &ranges, original, record)?))
             }
             None => None,
         };

@@ -72,7 +72,7 @@ impl View {
 
     /// The file with this name. The error names the nearest one in this scope.
     pub fn file(&self, name: &str) -> Result<&File> {
-        let name = name.strip_prefix("./").unwrap_or(name);
+        let name = &*menba_pipeline::plain_name(name);
         self.graph.file_named(name).ok_or_else(|| {
             let error = Error::not_found(format!("{} has no file `{name}`", self.scope));
             let names = self.graph.files.iter().map(|file| file.name.as_str());

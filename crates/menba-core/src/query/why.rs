@@ -8,7 +8,9 @@ use serde::Serialize;
 
 use crate::query::record::Pick;
 use crate::query::walk::Reached;
-use crate::query::{AssertionRef, Influence, Node, RecordInfo, ScopeInfo, Selection, View};
+use crate::query::{
+    AssertionRef, Influence, Node, Passage, RecordInfo, ScopeInfo, Selection, View,
+};
 
 /// What became of some records.
 #[derive(Debug, Clone, Serialize)]
@@ -56,6 +58,9 @@ pub struct ExplainedRecord {
     /// The fields in `context` that it may change, cited or not.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub context: Vec<Influence>,
+    /// Where a rule takes spans from its text: the parts that none covers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncited: Vec<Passage>,
 }
 
 /// A record that rests on another.
@@ -228,6 +233,7 @@ impl View {
             }
         }
         Ok(ExplainedRecord {
+            uncited: self.uncited(file, &record)?,
             record,
             used_by_count,
             used_by,

@@ -174,7 +174,9 @@ impl Freezer<'_> {
             }
         }
         for (upstream, base) in upstreams.iter_mut().zip(bases) {
-            upstream.scan(&*self.evidence.dataset(base.file)?)?;
+            let dataset = self.evidence.dataset(base.file)?;
+            upstream.scan(&dataset)?;
+            upstream.require_exact_names(&dataset)?;
         }
         Ok(upstreams)
     }

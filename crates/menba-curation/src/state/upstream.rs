@@ -181,6 +181,21 @@ impl Upstream {
         }
     }
 
+    /// A correction is filed under its field's name, so that must have one spelling.
+    pub fn require_exact_names(&self, dataset: &Dataset) -> Result<()> {
+        let Some(columns) = dataset.columns()? else {
+            return Ok(());
+        };
+        let mut corrected = self.fields.iter().skip(self.key_length);
+        match corrected.find(|field| !columns.contains(field)) {
+            None => Ok(()),
+            Some(field) => {
+                let message = format!("`{}` spells the field {field:?} otherwise", dataset.name());
+                Err(Error::input(Code::UnknownField, message).with_hint("write it as the header does"))
+            }
+        }
+    }
+
     pub fn scan(&mut self, dataset: &Dataset) -> Result<()> {
         let fields: Vec<String> = self.fields.iter().cloned().collect();
         let mut unseen: Vec<usize> = (0..fields.len()).collect();

@@ -241,6 +241,7 @@ impl Fit {
         RecordRule {
             by: self.by.clone(),
             copies: copies.into_iter().map(Copied::names).collect(),
+            spans: Vec::new(),
             role: Role::DirectSource,
             comparisons,
         }

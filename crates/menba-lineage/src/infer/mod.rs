@@ -18,6 +18,7 @@ mod probe;
 mod record;
 mod search;
 mod sieve;
+mod spans;
 mod study;
 mod table;
 #[cfg(test)]

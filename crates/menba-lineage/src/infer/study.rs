@@ -5,7 +5,7 @@ use std::rc::Rc;
 use menba_closure::graph::Link;
 use menba_model::Result;
 use menba_model::vocabulary::BlockingSet;
-use menba_pipeline::{FromRule, Selector, Step};
+use menba_pipeline::{FromRule, RecordRule, Selector, Step};
 use menba_records::RecordSet;
 use rayon::prelude::*;
 
@@ -16,7 +16,7 @@ use super::mentions::Mentions;
 use super::probe::Probe;
 use super::search::{Choice, Plan, Search};
 use super::table::Table;
-use super::{exclusion, key, pair};
+use super::{exclusion, key, pair, spans};
 use crate::evaluate::step_files;
 use crate::held::Held;
 use crate::job::Job;
@@ -300,9 +300,10 @@ impl Study<'_> {
             let rule = match &plan[input] {
                 Choice::Open | Choice::Whole => FromRule::Whole,
                 Choice::None => FromRule::None,
-                Choice::Records(fit) => {
-                    FromRule::Records(fit.rule(|copy| is_always_copied(&plan, output, copy)))
-                }
+                Choice::Records(fit) => FromRule::Records(RecordRule {
+                    spans: spans::of(fit, output, &self.tables[input]),
+                    ..fit.rule(|copy| is_always_copied(&plan, output, copy))
+                }),
             };
             learned.from.extend(writes.then(|| (name.clone(), rule)));
             self.inferred.findings.push(Finding {
@@ -406,7 +407,7 @@ impl Study<'_> {
         any
     }
 
-    fn rules_for(&self, input: usize) -> impl Iterator<Item = &menba_pipeline::RecordRule> {
+    fn rules_for(&self, input: usize) -> impl Iterator<Item = &RecordRule> {
         let outputs = self.inferred.step.outputs.values();
         outputs.filter_map(move |output| output.record_rule(&self.tables[input].name))
     }
@@ -425,9 +426,8 @@ impl Study<'_> {
                 matched
                     .extend(own.map(|rule| places(table, rule.matched().iter().map(|it| &it.0))));
             } else {
-                let is_unique = |rule: &&menba_pipeline::RecordRule| {
-                    matches!(rule.by, Selector::Match { many: None, .. })
-                };
+                let is_unique =
+                    |rule: &&RecordRule| matches!(rule.by, Selector::Match { many: None, .. });
                 let rules = self
                     .rules_for(at)
                     .filter(is_unique)

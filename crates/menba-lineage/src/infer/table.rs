@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use indexmap::{IndexMap, IndexSet};
 use menba_model::Result;
-use menba_records::{Comparison, Dataset, Format, RecordSet, Row, Side};
+use menba_records::{Comparison, Dataset, RecordSet, Row, Side};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::column::Column;
@@ -75,7 +75,7 @@ pub(super) struct Table {
 
 pub(super) struct Field {
     pub name: String,
-    column: Column,
+    pub column: Column,
     records: Row,
     /// Present if some record has an array here.
     pub array: Option<Box<Array>>,
@@ -291,9 +291,6 @@ fn as_elements(column: &Column, records: Row) -> (Column, Vec<Row>) {
 /// Those that a rule can name: none that is blank, or that two columns share.
 fn field_names(dataset: &Dataset) -> Result<Vec<String>> {
     let mut names: IndexSet<String> = dataset.key().iter().cloned().collect();
-    if matches!(dataset.profile().format, Format::Opaque | Format::Files) {
-        return Ok(names.into_iter().collect());
-    }
     let mut repeated = HashSet::new();
     let _ = dataset.scan_until(&[], |record| {
         let mut own = HashSet::new();

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::file::StepRow;
-use crate::report::line::{Citation, Line, Pick, malformed};
+use crate::report::line::{Citation, FieldRange, Line, Pick, malformed};
 
 const FORMS: &str = r#"write `{"output": FILE, "row": N, "from": [{"input": FILE, "row": N}]}` or `{"exclude": FILE, "row": N, "reason": REASON}`"#;
 
@@ -47,6 +47,8 @@ struct JsonCitation<'a> {
     row: Option<u64>,
     key: Option<&'a RawValue>,
     assertion: Option<Text<'a>>,
+    #[serde(default)]
+    spans: Vec<FieldRange>,
 }
 
 pub(super) fn read(
@@ -94,6 +96,7 @@ fn citation(citation: JsonCitation<'_>) -> Result<Citation<'_>> {
         input: citation.input.map(|text| text.0),
         record: pick(citation.row, citation.key)?,
         assertion: citation.assertion.map(|text| text.0),
+        spans: citation.spans,
     })
 }
 

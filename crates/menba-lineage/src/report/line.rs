@@ -32,6 +32,16 @@ pub(super) struct Citation<'a> {
     pub input: Option<Cow<'a, str>>,
     pub record: Pick<'a>,
     pub assertion: Option<Cow<'a, str>>,
+    pub spans: Vec<FieldRange>,
+}
+
+/// Characters of a cited record's field, counted from 0.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FieldRange {
+    pub field: String,
+    pub start: u32,
+    pub end: u32,
 }
 
 /// A record of some file.

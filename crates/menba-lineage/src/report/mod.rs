@@ -6,6 +6,7 @@ mod names;
 mod parquet;
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use indexmap::IndexMap;
 use menba_model::vocabulary::ExclusionReason;
@@ -22,10 +23,21 @@ use crate::{Job, Report};
 pub(super) struct Reported {
     /// By output and input.
     pub edges: IndexMap<(usize, usize), Vec<(Row, Row)>>,
+    /// By output, input and the input's field.
+    pub ranges: IndexMap<(usize, usize, String), Vec<ReportedRange>>,
     /// By output and assertion.
     pub supports: IndexMap<(usize, AssertionId), RecordSet>,
     /// Each row with its representative, or with itself if it has none.
     pub exclusions: IndexMap<ExclusionKind, Vec<(Row, Row)>>,
+}
+
+/// Characters of a cited record.
+pub(crate) struct ReportedRange<R = Row> {
+    pub output: R,
+    pub input: R,
+    pub range: Range<u32>,
+    /// Its place among all the ranges of the report.
+    pub order: u32,
 }
 
 /// What `exclude` lines may share.
@@ -44,6 +56,7 @@ pub(super) struct ExclusionKind {
 pub(super) struct Parsed<'a> {
     names: Names<'a>,
     edges: IndexMap<(usize, usize), Vec<(Name, Name)>>,
+    ranges: IndexMap<(usize, usize, String), Vec<ReportedRange<Name>>>,
     supports: IndexMap<(usize, AssertionId), Vec<Name>>,
     exclusions: IndexMap<ExclusionKind, Vec<(Name, Name)>>,
     assertions: HashMap<String, AssertionId>,
@@ -56,6 +69,7 @@ pub(super) fn read<'a>(job: &Job<'a>, files: &'a [StepFile<'a>]) -> Result<Parse
     let mut parsed = Parsed {
         names: Names::new(files, job.step.inputs.len()),
         edges: IndexMap::new(),
+        ranges: IndexMap::new(),
         supports: IndexMap::new(),
         exclusions: IndexMap::new(),
         assertions: HashMap::new(),
@@ -141,8 +155,20 @@ impl<'a> Parsed<'a> {
                         .entry((output, input))
                         .or_default()
                         .push((record, cited));
+                    for span in &citation.spans {
+                        let order = self.ranges.values().map(Vec::len).sum::<usize>() as u32;
+                        let ranges = self.ranges.entry((output, input, span.field.clone()));
+                        ranges.or_default().push(ReportedRange {
+                            output: record,
+                            input: cited,
+                            range: span.start..span.end,
+                            order,
+                        });
+                    }
                 }
-                (None, Some(assertion)) if citation.record.is_absent() => {
+                (None, Some(assertion))
+                    if citation.record.is_absent() && citation.spans.is_empty() =>
+                {
                     let assertion = self.assertion(assertion)?;
                     self.supports
                         .entry((output, assertion))
@@ -254,7 +280,18 @@ impl<'a> Parsed<'a> {
             let files = (kind.input, kind.of.unwrap_or(kind.input));
             (kind, pairs(files, names))
         });
+        let ranges = self.ranges.into_iter().map(|(of, ranges)| {
+            let ranges = ranges.into_iter().map(|it| ReportedRange {
+                output: it.output.row(&rows[of.0]),
+                input: it.input.row(&rows[of.1]),
+                range: it.range,
+                order: it.order,
+            });
+            let ranges = ranges.collect();
+            (of, ranges)
+        });
         Ok(Reported {
+            ranges: ranges.collect(),
             edges: edges
                 .map(|(files, names)| (files, pairs(files, names)))
                 .collect(),

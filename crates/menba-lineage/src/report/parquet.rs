@@ -7,9 +7,9 @@ use menba_records::{Dataset, Scanned};
 
 use crate::file::StepRow;
 use crate::outcome::quoted;
-use crate::report::line::{Citation, Line, Pick, malformed};
+use crate::report::line::{Citation, FieldRange, Line, Pick, malformed};
 
-const COLUMNS: [&str; 14] = [
+const COLUMNS: [&str; 17] = [
     "output",
     "exclude",
     "row",
@@ -17,6 +17,9 @@ const COLUMNS: [&str; 14] = [
     "input",
     "input_row",
     "input_key",
+    "field",
+    "start",
+    "end",
     "assertion",
     "reason",
     "of_input",
@@ -84,6 +87,9 @@ impl<'a> Cells<'a, '_> {
         if line.output.is_some() {
             cited.get_or_insert_default().assertion = line.assertion.take();
         }
+        if let Some(range) = self.range()? {
+            cited.get_or_insert_default().spans.push(range);
+        }
         line.from = cited.map(|cited| vec![cited]);
         Ok(line)
     }
@@ -94,9 +100,25 @@ impl<'a> Cells<'a, '_> {
             (input.is_some() || !record.is_absent()).then_some(Citation {
                 input,
                 record,
-                assertion: None,
+                ..Citation::default()
             }),
         )
+    }
+
+    fn range(&self) -> Result<Option<FieldRange>> {
+        let bound = |name| self.text(name).map(|text| text.parse().ok());
+        match (self.text("field"), bound("start"), bound("end")) {
+            (None, None, None) => Ok(None),
+            (Some(field), Some(Some(start)), Some(Some(end))) => Ok(Some(FieldRange {
+                field: field.into_owned(),
+                start,
+                end,
+            })),
+            _ => Err(malformed(
+                "a range needs `field`, `start` and `end`",
+                "write its bounds as integers, counted from 0",
+            )),
+        }
     }
 
     fn pick(&self, row: &str, key: &str) -> Result<Pick<'a>> {

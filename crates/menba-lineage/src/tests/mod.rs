@@ -118,6 +118,7 @@ impl Case {
         let parts = dataset.shards().iter().enumerate().map(|(at, shard)| Part {
             path: shard.path.clone(),
             sha256: Digest::of(b""),
+            executable: false,
             size: shard.bytes.size(),
             records: dataset.shard_rows(at).unwrap().len() as Row,
             index: None,

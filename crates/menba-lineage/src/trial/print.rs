@@ -56,7 +56,8 @@ impl Seen {
     }
 
     fn new(row: Row, key: Vec<String>, fields: Fields, content: Option<String>) -> Self {
-        let fields = fields.into_iter();
+        let fields = (fields.into_iter()).filter(|it| content.is_none() || it.0 != CONTENT);
+        let fields = Vec::from_iter(fields).into_iter();
         let fields = fields.map(|(name, value)| (name, value.unwrap_or_default()));
         let fields = fields.chain(content.map(|content| (CONTENT.to_owned(), content)));
         Self {
@@ -92,7 +93,7 @@ fn content<'a>(
     let profile = dataset.profile();
     let text = || bytes().map(String::from_utf8_lossy);
     Ok(match profile.format {
-        Format::Files | Format::Opaque => Some(format!("sha256:{}", sha256()?)),
+        Format::Files | Format::Opaque => Some(sha256()?.to_string()),
         Format::Xml => text()?.split_once('>').map(|(_, inner)| inner.to_owned()),
         Format::Conllu if profile.records != Some(Unit::Token) => {
             let text = text()?;

@@ -40,6 +40,9 @@ impl From<&RecordRule> for Value {
         if !rule.copies.is_empty() {
             entries.push(("copies", pairs(&rule.copies)));
         }
+        if !rule.spans.is_empty() {
+            entries.push(("spans", pairs(&rule.spans)));
+        }
         if !rule.comparisons.is_empty() {
             let comparisons = rule.comparisons.iter();
             let comparisons = comparisons.map(|(field, it)| (field, serialized(it)));

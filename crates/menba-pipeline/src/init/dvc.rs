@@ -8,19 +8,17 @@ use menba_model::yaml::{self, Limit, Node};
 use menba_model::{Code, Error, IoContext, Result};
 use serde_json::Value;
 
+use crate::add::is_code_name;
 use crate::init::draft::{Draft, DraftStep};
-use crate::init::{folder, render};
+use crate::naming::shell_word;
 use crate::yaml::SIZE_LIMIT;
 
 pub(super) const FILE_NAME: &str = "dvc.yaml";
-const CODE_ENDINGS: &[&str] = &[
-    ".ipynb",
-    ".sql",
-    ".toml",
-    ".lock",
-    ".cfg",
-    "requirements.txt",
-    "params.yaml",
+/// The keys of a stage that the draft carries.
+const CARRIED: [&str; 7] = ["cmd", "wdir", "deps", "params", "outs", "metrics", "plots"];
+/// First words that act on the shell itself.
+const BUILTINS: [&str; 9] = [
+    "cd", "export", "set", "unset", "exit", "exec", "source", ".", "!",
 ];
 
 fn invalid(line: usize, cause: impl Display) -> Error {
@@ -32,7 +30,7 @@ fn invalid(line: usize, cause: impl Display) -> Error {
 }
 
 /// Each stage by its name, in the file's order.
-fn stages(text: &str) -> Result<Vec<(String, Value)>> {
+fn stages(text: &str, notes: &mut Vec<String>) -> Result<Vec<(String, Value)>> {
     let limit = Limit {
         bytes: SIZE_LIMIT,
         per_node: size_of::<Value>(),
@@ -40,8 +38,11 @@ fn stages(text: &str) -> Result<Vec<(String, Value)>> {
     let documents = yaml::documents(text, limit).map_err(|it| invalid(it.line, it.cause))?;
     let mut stages = Vec::new();
     for document in &documents {
-        if let Some((_, listed)) = entries(document)?.iter().find(|it| it.0.text() == "stages") {
-            stages.extend(entries(listed)?.iter().map(member));
+        for (key, value) in entries(document)? {
+            match key.text() {
+                "stages" => stages.extend(entries(value)?.iter().map(member)),
+                other => notes.push(format!("`{other}` is not carried over")),
+            }
         }
     }
     Ok(stages)
@@ -70,11 +71,14 @@ fn as_json(node: &Node<'_>) -> Value {
 
 pub(super) fn draft(root: &Path) -> Result<Draft> {
     let text = std::fs::read_to_string(root.join(FILE_NAME)).cannot("read", FILE_NAME)?;
-    let stages = stages(&text)?;
     let mut draft = Draft::default();
+    let stages = stages(&text, &mut draft.notes)?;
     for (name, stage) in &stages {
         match read_stage(root, name, stage) {
-            Ok(step) => draft.add_step(step),
+            Ok(step) => {
+                draft.add_step(step);
+                draft.notes.extend(left_out(name, stage));
+            }
             Err(why) => draft
                 .notes
                 .push(format!("the stage `{name}` is left out, since {why}")),
@@ -115,11 +119,18 @@ fn read_stage(root: &Path, name: &str, stage: &Value) -> Result<DraftStep, Strin
         return Err("it is a template; write a step for each of its cases".into());
     }
     let folder = stage["wdir"].as_str().unwrap_or(".");
-    let commands = texts(&stage["cmd"]);
+    let commands = match &stage["cmd"] {
+        Value::String(text) => text
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .collect(),
+        list => texts(list),
+    };
     if commands.is_empty() {
         return Err("it has no `cmd`".into());
     }
-    let change_folder = (folder != ".").then(|| format!("cd {} && ", render::shell_word(folder)));
+    let change_folder =
+        (folder != ".").then(|| format!("cd {}", shell_word(&format!("./{folder}"))));
     let paths = |written: Vec<&str>| {
         written
             .into_iter()
@@ -146,11 +157,46 @@ fn read_stage(root: &Path, name: &str, stage: &Value) -> Result<DraftStep, Strin
     }
     Ok(DraftStep {
         name: name.to_owned(),
-        run: change_folder.unwrap_or_default() + &commands.join(" && "),
+        run: Vec::from_iter(
+            change_folder
+                .into_iter()
+                .chain(commands.into_iter().map(alone)),
+        )
+        .join("\n"),
         code: paths(parameter_files.collect())?,
         inputs: paths(texts(&stage["deps"]))?,
         outputs,
     })
+}
+
+/// DVC gives each command a shell of its own, and looks only at that shell's status.
+fn alone(command: &str) -> String {
+    let first = command.split_whitespace().next().unwrap_or_default();
+    let is_simple = !command.contains([';', '|', '&', '#', '(', '{', '[', '`', '\n', '\\'])
+        && !command.contains("<<")
+        && !BUILTINS.contains(&first)
+        && !first.contains('=');
+    match is_simple {
+        true => command.trim().to_owned(),
+        false => format!("bash -c {}", shell_word(command)),
+    }
+}
+
+/// Names the options of a stage and of its files that a step has no use for.
+fn left_out(name: &str, stage: &Value) -> Option<String> {
+    let mut options = texts(stage);
+    options.retain(|key| !CARRIED.contains(key));
+    let lists = ["outs", "metrics", "plots"].map(|key| stage[key].as_array());
+    let files = lists
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(Value::as_object);
+    options.extend(files.flat_map(|file| file.values()).flat_map(texts));
+    let options = IndexSet::<_>::from_iter(options.into_iter().map(|it| format!("`{it}`")));
+    let options = Vec::from_iter(options).join(", ");
+    (!options.is_empty())
+        .then(|| format!("of the stage `{name}`, these are not carried over: {options}"))
 }
 
 /// DVC writes an entry as text, or as a map from that text to its options.
@@ -185,10 +231,7 @@ fn from_root(root: &Path, folder: &str, path: &str) -> Result<String, String> {
 }
 
 fn is_code(root: &Path, path: &str) -> bool {
-    let is_script = |name: &str| {
-        folder::interpreter(name).is_some()
-            || CODE_ENDINGS.iter().any(|ending| name.ends_with(ending))
-    };
     let mut entries = root.join(path).read_dir().into_iter().flatten().flatten();
+    let is_script = |name: &str| is_code_name(name) && !name.starts_with('.');
     is_script(path) || entries.any(|entry| is_script(&entry.file_name().to_string_lossy()))
 }

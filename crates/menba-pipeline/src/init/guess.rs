@@ -1,4 +1,4 @@
-//! Guesses a file's delimiter and key from its first records.
+//! Guesses a file's key from its first records.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
@@ -12,15 +12,8 @@ const SAMPLE: Row = 50_000;
 const MOST_FIELDS: usize = 32;
 const KEY_WORDS: &[&str] = &["id", "key", "code", "uuid", "iri"];
 
-#[derive(Default)]
-pub(super) struct Guess {
-    pub delimiter: Option<char>,
-    /// One field, two, or none.
-    pub key: Vec<String>,
-}
-
 /// The file itself, or a glob's first shard.
-pub(super) fn first_file(root: &Path, name: &str) -> Option<PathBuf> {
+fn first_file(root: &Path, name: &str) -> Option<PathBuf> {
     let pattern = format!("{}/{name}", glob::Pattern::escape(&root.to_string_lossy()));
     glob::glob(&pattern)
         .ok()?
@@ -28,48 +21,21 @@ pub(super) fn first_file(root: &Path, name: &str) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
-/// Guesses nothing for a file that is not there yet.
-pub(super) fn profile(root: &Path, name: &str) -> Result<Guess> {
+/// One field, two, or none, as for a file that is not there yet.
+pub(super) fn key_of(root: &Path, name: &str) -> Result<Vec<String>> {
     let profile = Profile::for_path(name);
     let Some(path) = first_file(root, name)
         .filter(|_| !matches!(profile.format, Format::Opaque | Format::Lines))
     else {
-        return Ok(Guess::default());
+        return Ok(Vec::new());
     };
     let shard = Shard {
         path: name.to_owned(),
         bytes: FileBytes::open(path)?,
         index: None,
     };
-    let read_with = |delimiter| {
-        Dataset::new(
-            name,
-            Profile {
-                delimiter,
-                ..profile.clone()
-            },
-            vec![shard.clone()],
-        )
-    };
-    let mut delimiter = None;
-    if profile.format == Format::Csv {
-        let width = |delimiter: &Option<char>| {
-            read_with(*delimiter)
-                .columns()
-                .ok()
-                .flatten()
-                .map(|columns| columns.len())
-        };
-        // Of equals the last wins, and that is the default.
-        delimiter = [Some('|'), Some('\t'), Some(';'), None]
-            .into_iter()
-            .max_by_key(width)
-            .flatten();
-    }
-    Ok(Guess {
-        delimiter,
-        key: key(&read_with(delimiter))?,
-    })
+    let profile = profile.settled(shard.clone())?;
+    key(&Dataset::new(name, profile, vec![shard]))
 }
 
 fn sample(

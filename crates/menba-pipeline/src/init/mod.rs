@@ -31,7 +31,7 @@ pub struct Drafted {
 }
 
 /// Writes a valid, commented `menba.yaml` in `root`, from its `dvc.yaml` if it has one, and else
-/// from its data files and scripts. Refuses if the file is there already.
+/// from its data files. Refuses if the file is there already.
 pub fn init(root: &Path) -> Result<Drafted> {
     let path = root.join(FILE_NAME);
     if path.symlink_metadata().is_ok() {

@@ -5,13 +5,14 @@ use std::path::Path;
 use menba_model::yaml::quote;
 
 use crate::Pipeline;
-use crate::init::draft::{Draft, DraftStep, name_from};
+use crate::init::draft::{Draft, DraftStep};
 use crate::init::guess;
+use crate::naming::name_from;
 
 const HEADER: &str = "\
 # A draft by `menba init`. Keys are guessed from each file's first records: check them.
 # A CSV or TSV file that has no header needs `columns: [NAME, ...]`.
-# Then `menba learn` runs the steps, and finds their `from` and `excluded` rules.
+# `menba add -- COMMAND` adds a step. `menba learn` runs the steps, and finds their `from` and `excluded` rules.
 menba: 1
 ";
 
@@ -92,27 +93,20 @@ struct Files<'a> {
 
 impl Files<'_> {
     fn entry(&mut self, name: &str) -> String {
-        let guess = guess::profile(self.root, name).unwrap_or_else(|error| {
+        let key = guess::key_of(self.root, name).unwrap_or_else(|error| {
             let cure = error
                 .hint()
                 .map(|hint| format!(" ({hint})"))
                 .unwrap_or_default();
             self.notes.push(format!("{error}{cure}"));
-            guess::Guess::default()
+            Vec::new()
         });
-        let key = match guess.key.as_slice() {
-            [] => None,
-            [field] => Some(format!("key: {}", quote(field))),
-            fields => Some(format!("key: {}", list(fields))),
+        let options = match key.as_slice() {
+            [] => "{}".to_owned(),
+            [field] => format!("{{ key: {} }}", quote(field)),
+            fields => format!("{{ key: {} }}", list(fields)),
         };
-        let delimiter = guess
-            .delimiter
-            .map(|delimiter| format!("delimiter: {}", quote(&delimiter.to_string())));
-        let options: Vec<String> = key.into_iter().chain(delimiter).collect();
-        match options.as_slice() {
-            [] => format!("      {}: {{}}\n", quote(name)),
-            options => format!("      {}: {{ {} }}\n", quote(name), options.join(", ")),
-        }
+        format!("      {}: {options}\n", quote(name))
     }
 }
 
@@ -172,12 +166,4 @@ fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
             .collect::<Vec<_>>()
             .join(", ")
     )
-}
-
-pub(super) fn shell_word(path: &str) -> String {
-    if is_plain(path) {
-        path.to_owned()
-    } else {
-        format!("'./{}'", path.replace('\'', r"'\''"))
-    }
 }

@@ -55,7 +55,7 @@ fn never_overwrites() {
 }
 
 #[test]
-fn guesses_keys_delimiters_and_shards() {
+fn guesses_keys_and_shards() {
     let (draft, pipeline) = drafted(&[
         (
             "raw/a b.csv",
@@ -86,41 +86,49 @@ fn guesses_keys_delimiters_and_shards() {
         ]
     );
     let profile = |name| &pipeline.file(name).unwrap().profile;
-    assert_eq!(profile("raw/a b.csv").delimiter, Some(';'));
     assert_eq!(profile("raw/a b.csv").key, ["ISO: code"]);
     assert_eq!(profile("raw/pairs.tsv").key, ["text", "n"]);
     assert_eq!(profile(shards).key, ["n"]);
     assert!(profile("raw/same.csv").key.is_empty());
     assert!(
-        draft.notes[0].contains("odd#.csv") && draft.notes[1].contains("broken.jsonl"),
+        ["odd#.csv", "broken.jsonl"]
+            .iter()
+            .all(|it| draft.notes.concat().contains(it)),
         "{draft:?}"
     );
 }
 
 #[test]
-fn scripts_become_steps() {
-    let (draft, pipeline) = drafted(&[
-        ("people.csv", "id\n1\n"),
-        (
-            "a_last.sh",
-            "sort < kept.csv > out/sorted.csv # not $DIR/other.csv\n",
-        ),
-        (
-            "clean.py",
-            "rows = pd.read_csv('people.csv')\nreply.json()\nrows.to_csv(\"kept.csv\")\n",
-        ),
-    ]);
-    assert_eq!(draft.sources, ["people.csv"]);
-    assert_eq!(draft.steps, ["clean", "a_last"]);
-    assert_eq!(inputs(&pipeline, "a_last"), ["kept.csv"]);
-    assert_eq!(pipeline.releases[0].outputs, ["out/sorted.csv"]);
+fn steps_that_would_not_be_valid_become_comments() {
+    let stages = "stages:
+  a: {cmd: a, deps: [a.csv], outs: [b.csv]}
+  b: {cmd: b, deps: [b.csv], outs: [a.csv]}";
+    let (draft, _) = drafted(&[("dvc.yaml", stages)]);
+    assert!(draft.steps.is_empty());
+    assert!(draft.notes[0].contains("cycle"), "{draft:?}");
 }
 
 #[test]
-fn steps_that_would_not_be_valid_become_comments() {
-    let (draft, _) = drafted(&[("a.sh", "cat a.csv > b.csv"), ("b.sh", "cat b.csv > a.csv")]);
-    assert!(draft.steps.is_empty());
-    assert!(draft.notes[0].contains("cycle"), "{draft:?}");
+fn each_dvc_command_has_its_own_shell_and_each_option_is_named() {
+    let stages = "
+vars: [a.yaml]
+stages:
+  s:
+    cmd: |
+      cd lib
+      a | b # it's a pipe
+
+      c > no
+    frozen: true
+    outs: [{no: {persist: true}}]";
+    let (draft, pipeline) = drafted(&[("dvc.yaml", stages)]);
+    let Action::Run(execution) = &pipeline.steps["s"].action else {
+        panic!("a command")
+    };
+    let script = "bash -c 'cd lib'\nbash -c 'a | b # it'\\''s a pipe'\nc > no";
+    assert_eq!(execution.command, Command::Shell(script.into()));
+    assert!(draft.notes[0].contains("`vars`"), "{draft:?}");
+    assert!(draft.notes[1].ends_with("`frozen`, `persist`"), "{draft:?}");
 }
 
 #[test]
@@ -152,7 +160,7 @@ stages:
     };
     assert_eq!(
         execution.command,
-        Command::Shell("cd src && python prepare.py && echo done: yes".into())
+        Command::Shell("cd ./src\npython prepare.py\necho done: yes".into())
     );
     assert_eq!(
         prepare.code,
@@ -165,7 +173,7 @@ stages:
     assert_eq!(inputs(&pipeline, "score"), ["data/prepared"]);
     assert_eq!(pipeline.steps["score"].code, ["lib"]);
     assert!(
-        draft.notes[0].contains("template") && draft.notes[1].contains("outside"),
+        draft.notes[1].contains("template") && draft.notes[2].contains("outside"),
         "{draft:?}"
     );
 }

@@ -10,14 +10,16 @@ use crate::format::Family;
 use crate::format::cursor::Cursor;
 use crate::format::whole::{WholeFile, relative_path};
 use crate::values::Values;
-use crate::{Record, Row};
+use crate::{Format, Record, Row};
 
 impl Dataset {
     /// `positions` count the shard's records from 0, and rise strictly.
     fn read(&self, number: usize, positions: &[u32], visit: Visit<'_>) -> Result<()> {
-        let (profile, shard, opened) = (&self.profile, &self.shards[number], &self.opened[number]);
+        if positions.is_empty() {
+            return Ok(());
+        }
+        let (profile, shard, opened) = (&self.inner, self.readable(number)?, &self.opened[number]);
         let read = match self.family() {
-            _ if positions.is_empty() => Ok(()),
             Family::Whole => {
                 let (mut file, mut values) = (
                     WholeFile::new(&self.name, profile.format, shard),
@@ -58,8 +60,12 @@ impl Dataset {
         for rows in sorted.chunk_by(|&a, &b| shard_of(a) == shard_of(b)) {
             let shard = shard_of(rows[0]);
             let positions: Vec<u32> = rows.iter().map(|row| row - starts[shard]).collect();
+            let (split, folders) = (self.split(&self.key, shard), self.partition_fields(shard));
             self.read(shard, &positions, &mut |position, found| {
-                records.push(found.into_record(self.gaps.original(starts[shard] + position))?);
+                let mut record = found.into_record(self.gaps.original(starts[shard] + position))?;
+                split.complete_key(&mut record.key);
+                record.add_fields(&folders);
+                records.push(record);
                 Ok(())
             })?;
         }
@@ -74,10 +80,9 @@ impl Dataset {
 
     /// The rows, in order, whose key is exactly this.
     pub fn find(&self, key: &[String]) -> Result<Vec<Row>> {
-        let hash = key_hash(key.iter().map(|value| Some(value.as_str())));
-        let Some(hash) = hash.filter(|_| key.len() == self.key.len()) else {
+        if key.is_empty() || key.len() != self.key.len() {
             return Err(self.bad_key(key));
-        };
+        }
         if self.family() == Family::Whole {
             let paths = self.paths.get_or_init(|| {
                 let path = |shard| relative_path(&self.name, shard).to_owned();
@@ -90,10 +95,14 @@ impl Dataset {
         }
         let mut rows = Vec::new();
         for (shard, start) in self.starts()?[..self.shards.len()].iter().enumerate() {
-            let candidates = self
-                .index(shard)?
-                .candidates(hash)
-                .map_err(in_file(&self.shards[shard].path))?;
+            let Some(key) = &self.split(&self.key, shard).own_part(key) else {
+                continue;
+            };
+            let (index, place) = (self.index(shard)?, in_file(&self.shards[shard].path));
+            let candidates = match key_hash(key.iter().map(|value| Some(value.as_str()))) {
+                Some(hash) => index.candidates(hash).map_err(place)?,
+                None => (0..index.records).collect(),
+            };
             self.read(shard, &candidates, &mut |position, found| {
                 rows.extend(
                     found
@@ -104,6 +113,24 @@ impl Dataset {
             })?;
         }
         Ok(rows)
+    }
+
+    /// The path of the shard that holds a record, and the line on which it starts there, in a
+    /// format that has lines. It reads the shard up to the record.
+    pub fn place(&self, row: Row) -> Result<(&str, Option<u64>)> {
+        let (starts, row) = (self.starts()?, self.gaps.places(&self.name, &[row])?[0]);
+        let shard = starts.partition_point(|&start| start <= row).max(1) - 1;
+        let path = &self.shard(shard)?.path;
+        if self.family() != Family::Text && self.inner.format != Format::Workbook {
+            return Ok((path, None));
+        }
+        let line = self.with_cursor(shard, |cursor| {
+            cursor
+                .skip(row + 1 - starts[shard])
+                .map_err(in_file(path))?;
+            Ok(cursor.line())
+        })?;
+        Ok((path, line))
     }
 
     fn bad_key(&self, key: &[String]) -> Error {

@@ -4,8 +4,11 @@ use std::path::Path;
 
 use menba_model::Result;
 
-use super::Dataset;
+use super::{Dataset, temporary_path};
 use crate::fault::{bad_profile, in_file};
+use crate::format::duckdb;
+use crate::io::archive;
+use crate::io::codec::Sink;
 use crate::{Compression, Edits, Format, RecordSet, rewrite};
 
 impl Dataset {
@@ -15,8 +18,27 @@ impl Dataset {
     pub fn write_without(&self, shard: usize, rows: &RecordSet, to: &Path) -> Result<()> {
         let range = self.shard_rows(shard)?;
         let rows = &*self.gaps.stored(rows);
-        let written = rewrite::without(&self.profile, &self.shards[shard], range, rows, to);
-        written.map_err(in_file(&self.shards[shard].path))
+        let own = rows.iter().filter(|row| range.contains(row));
+        let mut own = own.map(|row| row - range.start + 1);
+        let (stored, profile) = (&self.shards[shard], &self.profile);
+        if rows.rank(range.end - 1) == rows.rank(range.start - 1) {
+            let mut sink = Sink::create(to, None)?;
+            sink.put_all(stored.bytes.reader()?)?;
+            return sink.finish();
+        }
+        let mut write = |to: &Path| match profile.format {
+            Format::Duckdb => duckdb::write_without(&*stored.bytes, profile.table(), &mut own, to),
+            _ => rewrite::without(&self.inner, self.readable(shard)?, range.clone(), rows, to),
+        };
+        let written = match profile.archive.zip(profile.member()) {
+            Some((kind, member)) => {
+                let copy = temporary_path()?;
+                write(&copy)
+                    .and_then(|()| archive::replace(kind, &stored.bytes, (member, &copy), to))
+            }
+            None => write(to),
+        };
+        written.map_err(in_file(&stored.path))
     }
 
     /// Writes a `csv`, `tsv` or `jsonl` shard to `to` with these edits, and every other byte as it was.
@@ -56,8 +78,8 @@ impl Dataset {
             },
         };
         let written = rewrite::text(
-            &self.profile,
-            &self.shards[shard],
+            &self.inner,
+            self.readable(shard)?,
             first,
             changes,
             to,

@@ -5,29 +5,34 @@ mod copies;
 mod gaps;
 mod index;
 mod lookup;
+mod partitions;
 mod scanned;
+mod settle;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::ops::{ControlFlow, Range};
 use std::sync::{Arc, OnceLock};
 
-use menba_model::{Error, Result};
+use menba_model::{Error, IoContext, Result};
+use tempfile::TempPath;
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::gaps::Gaps;
 use self::index::{Index, IndexBuilder, key_hash};
 use self::lookup::{AssembledShard, TextShard, columns_checksum, file_checksum, once};
+use self::partitions::Split;
 pub use self::scanned::Scanned;
-use crate::fault::{bad_record, in_file, list, too_many, unknown_field};
+use crate::fault::{bad_record, in_file, list, loosely, too_many, unknown_field};
 use crate::format;
 use crate::format::Family;
 use crate::format::cursor::Cursor;
 use crate::format::text::TextCursor;
 use crate::format::whole::WholeFile;
+use crate::io::archive;
 use crate::shard::Shard;
 use crate::values::Values;
-use crate::{Format, Profile, RecordSet, Row};
+use crate::{FileBytes, Format, Profile, RecordSet, Row};
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -55,6 +60,8 @@ pub struct ShardIndex {
 pub struct Dataset {
     name: String,
     profile: Profile,
+    /// How a [readable](Self::readable) shard is read.
+    inner: Profile,
     key: Vec<String>,
     shards: Vec<Shard>,
     opened: Vec<Opened>,
@@ -67,6 +74,7 @@ pub struct Dataset {
 
 #[derive(Default)]
 struct Opened {
+    unpacked: OnceLock<Box<(Shard, TempPath)>>,
     index: OnceLock<Box<Index>>,
     text: OnceLock<TextShard>,
     assembled: OnceLock<AssembledShard>,
@@ -77,6 +85,7 @@ impl Dataset {
         let key = profile.key_fields();
         Self {
             name: name.to_owned(),
+            inner: profile.inner(),
             profile,
             key,
             opened: shards.iter().map(|_| Opened::default()).collect(),
@@ -121,22 +130,59 @@ impl Dataset {
         found.ok_or_else(|| Error::not_found(format!("`{}` has no shard {shard}", self.name)))
     }
 
+    /// The shard, or a temporary copy of the member or the DuckDB table that the profile names.
+    fn readable(&self, number: usize) -> Result<&Shard> {
+        let (shard, profile) = (self.shard(number)?, &self.profile);
+        if profile.archive.is_none() && profile.format != Format::Duckdb {
+            return Ok(shard);
+        }
+        let unpacked = once(&self.opened[number].unpacked, || {
+            let path = temporary_path()?;
+            match profile.archive.zip(profile.member()) {
+                Some((kind, member)) => archive::extract(kind, &shard.bytes, member, &path)?,
+                None => format::duckdb::export(&*shard.bytes, profile.table(), &path)?,
+            }
+            let bytes = FileBytes::open(&path)?;
+            Ok(Box::new((
+                Shard {
+                    bytes,
+                    ..shard.clone()
+                },
+                path,
+            )))
+        });
+        Ok(&unpacked.map_err(in_file(&shard.path))?.0)
+    }
+
+    fn split(&self, fields: &[String], shard: usize) -> Split {
+        Split::of(fields, &self.profile.partitions, &self.shards[shard].path)
+    }
+
+    /// The fields that a shard's folders give each of its records.
+    fn partition_fields(&self, shard: usize) -> crate::Fields {
+        let names = &self.profile.partitions;
+        let values = self.split(names, shard).fixed.into_iter();
+        values.map(|(slot, it)| (names[slot].clone(), it)).collect()
+    }
+
     /// Names the shard in an error of opening it, and leaves those of `read` as they are.
     fn with_cursor<T>(
         &self,
-        shard: &Shard,
+        shard: usize,
         read: impl FnOnce(&mut dyn Cursor) -> Result<T>,
     ) -> Result<T> {
-        format::with_cursor(&self.name, &self.profile, shard, read).map_err(in_file(&shard.path))?
+        let shard = self.readable(shard)?;
+        format::with_cursor(&self.name, &self.inner, shard, read).map_err(in_file(&shard.path))?
     }
 
     /// Validates one shard, on its own, and indexes its records and keys.
     pub fn index_shard(&self, shard: usize) -> Result<ShardIndex> {
-        let shard = self.shard(shard)?;
-        self.build_index(shard).map_err(in_file(&shard.path))
+        let (size, shard) = (self.shard(shard)?.bytes.size(), self.readable(shard)?);
+        self.build_index(shard, size).map_err(in_file(&shard.path))
     }
 
-    fn build_index(&self, shard: &Shard) -> Result<ShardIndex> {
+    /// `size` is that of the stored bytes, which is known with no unpacking.
+    fn build_index(&self, shard: &Shard, size: u64) -> Result<ShardIndex> {
         let mut builder = IndexBuilder::default();
         let checksum = match self.family() {
             Family::Whole => {
@@ -147,12 +193,12 @@ impl Dataset {
                 });
             }
             Family::Text => {
-                let mut cursor = TextCursor::open(&self.profile, &*shard.bytes)?;
+                let mut cursor = TextCursor::open(&self.inner, &*shard.bytes)?;
                 self.index_records(&mut cursor, &mut builder, IndexBuilder::locate)?;
                 columns_checksum(cursor.columns())
             }
             Family::Assembled => {
-                format::with_cursor(&self.name, &self.profile, shard, |cursor| {
+                format::with_cursor(&self.name, &self.inner, shard, |cursor| {
                     self.index_records(cursor, &mut builder, |_, _| {})
                 })??;
                 file_checksum(shard)?
@@ -160,7 +206,7 @@ impl Dataset {
         };
         Ok(ShardIndex {
             records: builder.records(),
-            blob: Some(builder.finish(&self.profile, shard.bytes.size(), checksum)),
+            blob: Some(builder.finish(&self.inner, size, checksum)),
         })
     }
 
@@ -171,19 +217,20 @@ impl Dataset {
         locate: impl Fn(&mut IndexBuilder, &C),
     ) -> Result<()> {
         let (mut values, mut names) = (Values::default(), Vec::new());
-        cursor.select(&self.key)?;
+        let key = &self.inner.key;
+        cursor.select(key)?;
         while cursor.advance(&mut values)? {
             match builder.records() {
-                0 => names = names_if_lacking(cursor, self.key.len())?,
+                0 => names = names_if_lacking(cursor, key.len())?,
                 records if records == Row::MAX - 1 => return Err(too_many()),
                 _ => {}
             }
             locate(builder, cursor);
             builder.push(key_hash(values.iter()));
         }
-        match (0..self.key.len()).find(|&slot| !cursor.has_seen(slot)) {
+        match (0..key.len()).find(|&slot| !cursor.has_seen(slot)) {
             Some(slot) if builder.records() > 0 => {
-                Err(self.absent_key(&self.key[slot], &names, builder.records()))
+                Err(self.absent_key(&key[slot], &names, builder.records()))
             }
             _ => Ok(()),
         }
@@ -191,7 +238,7 @@ impl Dataset {
 
     fn absent_key(&self, field: &str, names: &[String], records: Row) -> Error {
         let error = unknown_field(field, names).at("the key");
-        if self.profile.format != Format::Json || self.profile.within.is_some() || records > 1 {
+        if self.profile.format != Format::Json || self.inner.within.is_some() || records > 1 {
             return error;
         }
         let hint = format!(
@@ -208,12 +255,12 @@ impl Dataset {
             return Ok(self.gaps.columns.clone());
         }
         let columns = |shard| self.columns_of(shard).transpose();
-        self.shards.iter().find_map(columns).transpose()
+        (0..self.shards.len()).find_map(columns).transpose()
     }
 
-    fn columns_of(&self, shard: &Shard) -> Result<Option<Vec<String>>> {
-        match self.profile.format {
-            Format::Csv | Format::Tsv | Format::Sqlite | Format::Parquet => {
+    fn columns_of(&self, shard: usize) -> Result<Option<Vec<String>>> {
+        match self.inner.format {
+            Format::Csv | Format::Tsv | Format::Sqlite | Format::Parquet | Format::Workbook => {
                 self.with_cursor(shard, |cursor| Ok(cursor.columns().map(<[_]>::to_vec)))
             }
             _ => Ok(None),
@@ -223,10 +270,15 @@ impl Dataset {
     /// Fails, naming both, if two shards have different columns.
     pub fn check_headers(&self) -> Result<()> {
         let mut first: Option<(&Shard, Vec<String>)> = None;
-        for shard in &self.shards {
-            match (&first, self.columns_of(shard)?) {
+        let are_alike = |one: &[String], other: &[String]| {
+            let is_loose = matches!(self.inner.format, Format::Csv | Format::Tsv);
+            let [own, others] = [one, other].map(|it| it.iter().map(|name| loosely(name)));
+            one == other || (is_loose && own.eq(others))
+        };
+        for (number, shard) in self.shards.iter().enumerate() {
+            match (&first, self.columns_of(number)?) {
                 (None, Some(columns)) => first = Some((shard, columns)),
-                (Some((other, expected)), Some(columns)) if columns != *expected => {
+                (Some((other, expected)), Some(columns)) if !are_alike(&columns, expected) => {
                     let same = columns
                         .iter()
                         .zip(expected)
@@ -277,15 +329,17 @@ impl Dataset {
         let (mut gaps, mut passed) = (self.gaps.rows.iter().peekable(), 0);
         for (number, shard) in self.shards.iter().enumerate() {
             let place = in_file(&shard.path);
-            let flow = self.with_cursor(shard, |cursor| {
-                cursor.select(fields).map_err(place)?;
+            let (split, folders) = (self.split(fields, number), self.partition_fields(number));
+            let flow = self.with_cursor(number, |cursor| {
+                cursor.select(&split.own).map_err(place)?;
                 while cursor.advance(&mut values).map_err(place)? {
                     match row {
-                        0 => names = names_if_lacking(&*cursor, fields.len()).map_err(place)?,
+                        0 => names = names_if_lacking(&*cursor, split.own.len()).map_err(place)?,
                         _ if row == Row::MAX - 1 => return Err(too_many().at(&self.name)),
                         _ => {}
                     }
                     row += 1;
+                    split.complete(&mut values);
                     while gaps.next_if_eq(&(row + passed)).is_some() {
                         passed += 1;
                     }
@@ -294,15 +348,16 @@ impl Dataset {
                         shard: number,
                         path: &shard.path,
                         values: &values,
+                        folders: &folders,
                         cursor: &*cursor,
                     })?;
                     if flow.is_break() {
                         return Ok(flow);
                     }
                 }
-                seen.iter_mut()
-                    .enumerate()
-                    .for_each(|(slot, seen)| *seen |= cursor.has_seen(slot));
+                for (slot, seen) in seen.iter_mut().enumerate() {
+                    *seen |= split.own_slot(slot).is_none_or(|own| cursor.has_seen(own));
+                }
                 Ok(ControlFlow::Continue(()))
             })?;
             if let ControlFlow::Break(value) = flow {
@@ -310,9 +365,8 @@ impl Dataset {
             }
         }
         // With no header, a field may rightly be in no record. One that is there in other letters is a slip.
-        let fold = |name: &str| name.trim().to_lowercase();
         for (field, _) in fields.iter().zip(seen).filter(|(_, seen)| !seen) {
-            if names.iter().any(|name| fold(name) == fold(field)) {
+            if names.iter().any(|name| loosely(name) == loosely(field)) {
                 return Err(unknown_field(field, &names).at(&self.name));
             }
         }
@@ -326,7 +380,7 @@ impl Dataset {
                 Some(blob) => blob.clone(),
                 None => Arc::new(self.index_shard(shard)?.blob.unwrap_or_default()),
             };
-            Index::open(blob, &self.profile, bytes.size())
+            Index::open(blob, &self.inner, bytes.size())
                 .map(Box::new)
                 .map_err(in_file(path))
         });
@@ -394,6 +448,11 @@ impl Dataset {
         faulty.extend(repeats.flatten().map(|&(.., row)| row));
         Ok((count, faulty))
     }
+}
+
+fn temporary_path() -> Result<TempPath> {
+    let file = tempfile::NamedTempFile::new().cannot("create", "a temporary file")?;
+    Ok(file.into_temp_path())
 }
 
 /// The record's field names, if it lacks one of the selected fields: a message may need them.

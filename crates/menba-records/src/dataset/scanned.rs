@@ -13,6 +13,8 @@ pub struct Scanned<'a> {
     pub(crate) shard: usize,
     pub(crate) path: &'a str,
     pub(crate) values: &'a Values,
+    /// The fields that the shard's folders give.
+    pub(crate) folders: &'a Fields,
     pub(crate) cursor: &'a dyn Cursor,
 }
 
@@ -60,27 +62,35 @@ impl<'a> Scanned<'a> {
 
     /// Every top-level field.
     pub fn fields(&self) -> Result<Fields> {
-        self.cursor.fields().map_err(in_file(self.path))
+        let mut fields = self.cursor.fields().map_err(in_file(self.path))?;
+        fields.extend_from_slice(self.folders);
+        Ok(fields)
     }
 
     /// As [`Self::fields`], with no copy.
     pub fn each_field(&self, mut visit: impl FnMut(&str, Option<&str>)) -> Result<()> {
         self.cursor
             .each_field(&mut visit)
-            .map_err(in_file(self.path))
+            .map_err(in_file(self.path))?;
+        (self.folders.iter()).for_each(|(field, value)| visit(field, value.as_deref()));
+        Ok(())
     }
 
     /// Visits every decoded text at any depth, nested names too, as `(top-level field, text)`.
     pub fn each_value(&self, mut visit: impl FnMut(&str, &str)) -> Result<()> {
         self.cursor
             .each_value(&mut visit)
-            .map_err(in_file(self.path))
+            .map_err(in_file(self.path))?;
+        for (field, value) in self.folders {
+            value.iter().for_each(|value| visit(field, value));
+        }
+        Ok(())
     }
 
     /// The record as [`Dataset::records`](crate::Dataset::records) gives it, with this key.
     pub fn record(&self, key: Vec<String>) -> Result<Record> {
-        self.cursor
-            .record(self.row, key)
-            .map_err(in_file(self.path))
+        let mut record = (self.cursor.record(self.row, key)).map_err(in_file(self.path))?;
+        record.add_fields(self.folders);
+        Ok(record)
     }
 }

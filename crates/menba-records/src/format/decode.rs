@@ -4,22 +4,28 @@ use menba_model::Result;
 
 use super::cursor::Cursor;
 use super::text::TextCursor;
-use crate::fault::{bad_profile, bad_record};
+use super::whole::text_of;
+use crate::fault::{bad_profile, bad_record, positions};
 use crate::io::window::Window;
+use crate::profile::CONTENT;
 use crate::values::Values;
 use crate::{Fields, Format, Profile, Unit};
 
 /// The fields that a record's logical bytes hold.
 ///
 /// `columns` is [`Dataset::columns`](crate::Dataset::columns) of its file. A CoNLL-U token's
-/// `sent_id` and a file's `path` are not in those bytes, and are left out.
+/// `sent_id`, a file's `path` and a partition's fields are not in those bytes, and are left out.
 pub fn decode_record(
     profile: &Profile,
     columns: Option<&[String]>,
     bytes: &[u8],
 ) -> Result<Fields> {
     match profile.format {
-        Format::Files | Format::Opaque => Ok(Vec::new()),
+        Format::Files => {
+            let content = text_of(bytes).map(|text| (CONTENT.to_owned(), Some(text.to_owned())));
+            Ok(Vec::from_iter(content))
+        }
+        Format::Opaque => Ok(Vec::new()),
         _ => with_record(profile, columns, bytes, |cursor| cursor.fields()),
     }
 }
@@ -55,9 +61,12 @@ fn with_values<T>(
             ));
         }
         Format::Xml => Box::new(crate::format::xml::XmlCursor::over(text)?),
-        Format::Sqlite | Format::Parquet => Box::new(TextCursor::resume(
-            &Profile::new(Format::Jsonl),
-            None,
+        Format::Sqlite | Format::Parquet | Format::Workbook | Format::Duckdb => Box::new(
+            TextCursor::resume(&Profile::new(Format::Jsonl), None, Window::over(text))?,
+        ),
+        _ if profile.archive.is_some() => Box::new(TextCursor::resume(
+            &profile.inner(),
+            columns,
             Window::over(text),
         )?),
         _ => Box::new(TextCursor::resume(profile, columns, Window::over(text))?),
@@ -97,10 +106,14 @@ impl<'a> RecordDecoder<'a> {
     /// `columns` is as for [`decode_record`].
     pub fn new(profile: &'a Profile, columns: Option<&'a [String]>, fields: &[String]) -> Self {
         let is_in_bytes = |field: &String| match profile.format {
-            Format::Files | Format::Opaque => false,
+            _ if profile.partitions.contains(field) => false,
+            Format::Files => field == CONTENT,
+            Format::Opaque => false,
             Format::Conllu => profile.records != Some(Unit::Token) || field != "sent_id",
             // Their bytes are JSON, in which a column of such a name would be taken for a pointer.
-            Format::Sqlite | Format::Parquet if field.is_empty() || field.starts_with('/') => {
+            Format::Sqlite | Format::Parquet | Format::Workbook | Format::Duckdb
+                if field.is_empty() || field.starts_with('/') =>
+            {
                 columns.is_some_and(|columns| !columns.contains(field))
             }
             _ => true,
@@ -108,7 +121,9 @@ impl<'a> RecordDecoder<'a> {
         let mut selected = Vec::new();
         let slot = |field: &String| {
             is_in_bytes(field).then(|| {
-                selected.push(field.clone());
+                let columns = columns.unwrap_or_default();
+                let at = positions(std::slice::from_ref(field), columns);
+                selected.push(at.map_or(field, |at| &columns[at[0]]).clone());
                 selected.len() - 1
             })
         };
@@ -122,8 +137,11 @@ impl<'a> RecordDecoder<'a> {
 
     pub fn decode<T>(&self, bytes: &[u8], read: impl FnOnce(Decoded<'_>) -> T) -> Result<T> {
         let slots = &self.slots;
-        if self.selected.is_empty() {
-            let values = &Values::default();
+        if self.selected.is_empty() || self.profile.format == Format::Files {
+            let values = &mut Values::default();
+            for slot in 0..self.selected.len() {
+                values.insert(slot, text_of(bytes));
+            }
             return Ok(read(Decoded { values, slots }));
         }
         with_values(

@@ -2,12 +2,14 @@
 
 pub(crate) mod cursor;
 pub(crate) mod decode;
+pub(crate) mod duckdb;
 pub(crate) mod json;
 pub(crate) mod parquet;
 pub(crate) mod scalar;
 pub(crate) mod sqlite;
 pub(crate) mod text;
 pub(crate) mod whole;
+pub(crate) mod workbook;
 pub(crate) mod xml;
 
 use menba_model::Result;
@@ -35,7 +37,7 @@ impl Family {
         use Format::*;
         match format {
             Csv | Tsv | Jsonl | Json | Lines | Conllu | Yaml => Self::Text,
-            Sqlite | Parquet | Xml => Self::Assembled,
+            Sqlite | Parquet | Workbook | Duckdb | Xml => Self::Assembled,
             Files | Opaque => Self::Whole,
         }
     }
@@ -51,6 +53,7 @@ pub(crate) fn with_cursor<T>(
     Ok(match profile.format {
         Format::Sqlite => sqlite::with_cursor(profile, shard, read)?,
         Format::Parquet => read(&mut ParquetCursor::open(profile, shard)?),
+        Format::Workbook => workbook::with_cursor(profile, &shard.bytes, read)?,
         Format::Xml => read(&mut XmlCursor::open(profile, &*shard.bytes)?),
         Format::Files | Format::Opaque => read(&mut WholeFile::new(name, profile.format, shard)),
         _ => read(&mut TextCursor::open(profile, &*shard.bytes)?),

@@ -17,7 +17,7 @@ use super::scalar::{write_float, write_integer};
 use crate::fault::{MAX_RECORD_BYTES, bad_profile, bad_record, list, positions, too_large};
 use crate::io::codec::{Sink, unpack};
 use crate::values::Values;
-use crate::{Profile, Shard};
+use crate::{ByteSource, Profile, Shard};
 
 fn failed(cause: rusqlite::Error) -> Error {
     use ErrorCode::{CannotOpen, DiskFull, OutOfMemory, PermissionDenied, SystemIoFailure};
@@ -71,6 +71,33 @@ fn texts(
     query().map_err(failed)
 }
 
+fn tables_of(connection: &Connection) -> Result<Vec<String>> {
+    let sql = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' \
+               AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY name";
+    texts(connection, sql, [])
+}
+
+pub(crate) fn tables(profile: &Profile, bytes: &dyn ByteSource) -> Result<Vec<String>> {
+    with_connection(profile, bytes, tables_of)
+}
+
+fn with_connection<T>(
+    profile: &Profile,
+    bytes: &dyn ByteSource,
+    read: impl FnOnce(&Connection) -> Result<T>,
+) -> Result<T> {
+    let copy;
+    let path = match bytes.local_path() {
+        Ok(path) if profile.compression.is_none() => path,
+        _ => {
+            copy = unpack(bytes, profile.compression)?;
+            copy.path().to_owned()
+        }
+    };
+    let immutable = uri(&path) + "?immutable=1";
+    read(&connect(&immutable, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(failed)?)
+}
+
 /// Quoted names, ready for SQL.
 struct Table {
     name: String,
@@ -80,9 +107,7 @@ struct Table {
 
 impl Table {
     fn find(connection: &Connection, profile: &Profile) -> Result<Self> {
-        let tables = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' \
-                      AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY name";
-        let tables = texts(connection, tables, [])?;
+        let tables = tables_of(connection)?;
         let cure = match tables.first() {
             Some(first) => format!(
                 "name one of {} after the path, as in `#{first}`; views are not read",
@@ -155,33 +180,22 @@ pub(crate) fn with_cursor<T>(
     shard: &Shard,
     read: impl FnOnce(&mut dyn Cursor) -> T,
 ) -> Result<T> {
-    let copy;
-    let path = match shard.bytes.local_path() {
-        Ok(path) if profile.compression.is_none() => path,
-        _ => {
-            copy = unpack(&*shard.bytes, profile.compression)?;
-            copy.path().to_owned()
-        }
-    };
-    let connection = connect(
-        &(uri(&path) + "?immutable=1"),
-        OpenFlags::SQLITE_OPEN_READ_ONLY,
-    )
-    .map_err(failed)?;
-    let mut statement = connection
-        .prepare(&Table::find(&connection, profile)?.select("*"))
-        .map_err(failed)?;
-    let columns = statement.column_names().map(str::to_owned).collect();
-    let mut cursor = TableCursor {
-        rows: statement.raw_query(),
-        columns,
-        selected: Vec::new(),
-        position: 0,
-        texts: Values::default(),
-        kinds: Vec::new(),
-        object: OnceCell::new(),
-    };
-    Ok(read(&mut cursor))
+    with_connection(profile, &*shard.bytes, |connection| {
+        let mut statement = connection
+            .prepare(&Table::find(connection, profile)?.select("*"))
+            .map_err(failed)?;
+        let columns = statement.column_names().map(str::to_owned).collect();
+        let mut cursor = TableCursor {
+            rows: statement.raw_query(),
+            columns,
+            selected: Vec::new(),
+            position: 0,
+            texts: Values::default(),
+            kinds: Vec::new(),
+            object: OnceCell::new(),
+        };
+        Ok(read(&mut cursor))
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -357,7 +371,7 @@ pub(crate) fn write_without(
 
 /// Visits the text that each FTS5 index was made from, as far as its words tell.
 pub(crate) fn each_indexed_text(
-    bytes: &dyn crate::ByteSource,
+    bytes: &dyn ByteSource,
     visit: &mut dyn FnMut(&str, &str),
 ) -> Result<()> {
     let copy = unpack(bytes, None)?;

@@ -7,7 +7,7 @@ use menba_model::{Digest, IoContext, Result};
 
 use super::cursor::Cursor;
 use crate::fault::{MAX_RECORD_BYTES, changed, positions, too_large};
-use crate::profile::PATH;
+use crate::profile::{CONTENT, PATH};
 use crate::values::Values;
 use crate::{Content, Format, Record, Row, Shard, hash_stream};
 
@@ -18,11 +18,18 @@ pub(crate) fn relative_path<'a>(folder: &str, shard: &'a Shard) -> &'a str {
         .unwrap_or(&shard.path)
 }
 
+pub(crate) fn text_of(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'))
+}
+
 pub(crate) struct WholeFile<'a> {
     shard: &'a Shard,
-    /// The one field of `files`.
+    /// Absent for `opaque`, which has no fields.
     path: Option<&'a str>,
-    selected: usize,
+    /// For each field: whether it is the content.
+    selected: Vec<bool>,
     visited: bool,
     bytes: OnceCell<Vec<u8>>,
 }
@@ -32,10 +39,16 @@ impl<'a> WholeFile<'a> {
         Self {
             shard,
             path: (format == Format::Files).then(|| relative_path(folder, shard)),
-            selected: 0,
+            selected: Vec::new(),
             visited: false,
             bytes: OnceCell::new(),
         }
+    }
+
+    /// `None` unless it is text, and small enough to hold.
+    fn content(&self) -> Result<Option<&str>> {
+        let bytes = self.fits().then(|| self.bytes()).transpose()?;
+        Ok(bytes.and_then(text_of))
     }
 
     fn fits(&self) -> bool {
@@ -49,13 +62,24 @@ impl Cursor for WholeFile<'_> {
     }
 
     fn select(&mut self, fields: &[String]) -> Result<()> {
-        self.selected = positions(fields, self.path.map(|_| PATH).as_slice())?.len();
+        let names = self.path.map_or(&[][..], |_| &[PATH, CONTENT]);
+        self.selected = positions(fields, names)?
+            .iter()
+            .map(|at| *at == 1)
+            .collect();
         Ok(())
     }
 
     fn advance(&mut self, values: &mut Values) -> Result<bool> {
-        values.reset(self.selected);
-        (0..self.selected).for_each(|slot| values.set(slot, self.path.unwrap_or_default()));
+        values.reset(self.selected.len());
+        for (slot, is_content) in self.selected.iter().enumerate() {
+            let value = if *is_content {
+                self.content()?
+            } else {
+                self.path
+            };
+            value.inspect(|value| values.set(slot, value));
+        }
         Ok(!std::mem::replace(&mut self.visited, true))
     }
 
@@ -88,6 +112,7 @@ impl Cursor for WholeFile<'_> {
     fn each_field(&self, visit: &mut dyn FnMut(&str, Option<&str>)) -> Result<()> {
         if self.path.is_some() {
             visit(PATH, self.path);
+            self.content()?.inspect(|text| visit(CONTENT, Some(text)));
         }
         Ok(())
     }

@@ -94,6 +94,7 @@ impl ByteSource for Vec<u8> {
 }
 
 /// Reads from any position, for libraries that seek. It is not buffered.
+#[derive(Clone)]
 pub(crate) struct Seeker {
     bytes: Bytes,
     position: u64,

@@ -1,4 +1,5 @@
 //! Bytes in and out, whatever records they hold.
+pub(crate) mod archive;
 pub(crate) mod bytes;
 pub(crate) mod codec;
 pub(crate) mod copier;

@@ -46,16 +46,14 @@ pub(crate) fn without(
     drop: &RecordSet,
     to: &Path,
 ) -> Result<()> {
-    if drop.rank(range.end - 1) == drop.rank(range.start - 1) {
-        let mut sink = Sink::create(to, None)?;
-        sink.put_all(shard.bytes.reader()?)?;
-        return sink.finish();
-    }
     let dropped = &|position| drop.contains(range.start + position);
     let sink = || Sink::create(to, profile.compression);
     match profile.format {
         Format::Sqlite => crate::format::sqlite::write_without(profile, shard, dropped, sink()?),
         Format::Parquet => crate::format::parquet::write_without(profile, shard, dropped, sink()?),
+        Format::Workbook => {
+            crate::format::workbook::write_without(profile, &shard.bytes, dropped, to)
+        }
         Format::Xml => crate::format::xml::write_without(profile, &*shard.bytes, dropped, sink()?),
         Format::Files | Format::Opaque => Err(bad_profile(
             "the file is one record, so nothing is left without it",

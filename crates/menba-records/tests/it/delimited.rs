@@ -139,7 +139,6 @@ fn malformed_rows_name_their_line() {
             ["line 5", "1 field, and the header has 2"],
         ),
         ("a,b\r1,2\r1,2,3\r", ["line 3", "quote a value"]),
-        ("a,b\n1,2\n  \n", ["line 3", "white space"]),
         ("a,b\n1,\"open\n2,x\n", ["line 2", "not closed"]),
         (
             "a,b\n1,\"open\n2,\"x\"\n",
@@ -165,10 +164,7 @@ fn malformed_rows_name_their_line() {
 #[test]
 fn an_unknown_field_names_the_nearest_column() {
     let text = "Code,name\n1,a\n";
-    assert_refused(
-        &keyed("a.csv", text, &["code"]),
-        &["\"Code\"", "letter case"],
-    );
+    assert_eq!(table(&open("a.csv", text), &["code"]), ["1"]);
     assert_says(
         try_table(&open("a.csv", text), &["nmae"]).unwrap_err(),
         &["a.csv", "nearest is \"name\""],
@@ -207,10 +203,11 @@ fn shards_must_share_a_header() {
     };
     let dataset = |last| Dataset::new("p/*.csv", Profile::for_path("p/*.csv"), shards(last));
     dataset("a,b\r\n3,4").check_headers().unwrap();
+    dataset("a,B\n3,4").check_headers().unwrap();
     assert_eq!(dataset("a,b\r\n3,4").shard_rows(2).unwrap(), 2..3);
     assert_says(
-        dataset("a,B\n3,4\n").check_headers().unwrap_err(),
-        &["p/3.csv", "p/1.csv", "column 2 is \"B\""],
+        dataset("a,c\n3,4\n").check_headers().unwrap_err(),
+        &["p/3.csv", "p/1.csv", "column 2 is \"c\""],
     );
 }
 
@@ -257,7 +254,8 @@ fn splitting_agrees_with_the_csv_crate() {
             .has_headers(false)
             .flexible(true)
             .from_reader(text.as_bytes());
-        let rows: Vec<_> = reference.into_records().map(Result::unwrap).collect();
+        let mut rows: Vec<_> = reference.into_records().map(Result::unwrap).collect();
+        rows.retain(|row| row.len() > 1 || !row[0].trim().is_empty());
         match try_table(&dataset, &["x", "y"]) {
             Ok(ours) => {
                 accepted += ours.len();

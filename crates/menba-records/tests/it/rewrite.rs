@@ -93,8 +93,8 @@ fn an_edit_that_the_file_cannot_hold_is_refused() {
         &["line 2", "windows-1254"],
     );
     assert_says(
-        set(&turkish, json!({"A": ""})).unwrap_err(),
-        &["letter case"],
+        set(&turkish, json!({"b": ""})).unwrap_err(),
+        &["no field"],
     );
     assert_says(
         set(&open("a.tsv", "a\n1"), json!({"a": "x\ty"})).unwrap_err(),

@@ -76,7 +76,7 @@ fn bad_databases_and_names_are_refused() {
     );
     assert_refused(&open("a.db", &bytes), &["2 tables", "`#a`"]);
     assert_refused(&open("a.db#c", &bytes), &["no table \"c\"", "views"]);
-    assert_refused(&keyed("a.db#a", &bytes, &["id"]), &["letter case"]);
+    assert_refused(&keyed("a.db#a", &bytes, &["idx"]), &["no field"]);
     assert_refused(&open("a.db#b", &bytes), &["row 1, column \"v\"", "UTF-8"]);
     assert_refused(
         &open("a.db#b", &bytes[..bytes.len() - 4096]),

@@ -3,22 +3,20 @@
 #![warn(missing_docs)]
 
 use std::fs;
-use std::io::Write;
-use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use menba_closure::graph::{Graph, Run};
 use menba_lineage::infer::Inferred;
-use menba_model::{Code, Error, IoContext, Result};
+use menba_model::{IoContext, Result};
 use menba_pipeline::edit::{Editor, Value};
 use menba_pipeline::{Action, FILE_NAME, Pipeline, Step};
-use menba_system::StagedFile;
 use menba_workspace::{Event, Observer, Workspace};
 
 use super::report::{LearnReport, LearnedKey, LearnedRule, LearnedStep};
 use super::{lab, written};
 use crate::bound::pipeline_with_imports;
 use crate::report::StepStatus;
+use crate::rewrite;
 use crate::run::run_locked;
 use crate::runner::RunOptions;
 use crate::step::selected_run;
@@ -36,7 +34,7 @@ pub struct LearnOptions {
 }
 
 /// Hears all but the warnings, which the rules are about to settle.
-struct Unwarned<'a>(&'a dyn Observer);
+pub struct Unwarned<'a>(pub &'a dyn Observer);
 
 impl Observer for Unwarned<'_> {
     fn event(&self, event: Event<'_>) {
@@ -149,7 +147,7 @@ pub fn learn(
         .to_string();
     observer.check_cancelled()?;
     if !options.dry_run && after != before {
-        replace_file(&path, &before, after)?;
+        rewrite::replace(&path, &before, after)?;
         report.written = true;
         // A step that failed would only fail again.
         if report.run.succeeded() {
@@ -189,22 +187,4 @@ fn rules_of(inferred: &Inferred) -> Vec<LearnedRule> {
         }
     });
     rules.collect()
-}
-
-/// In one rename, through a link and with the file's permissions, unless someone has edited it.
-fn replace_file(path: &Path, before: &str, after: &str) -> Result<()> {
-    if fs::read(path).cannot("read", path)? != before.as_bytes() {
-        let message = format!("`{FILE_NAME}` was edited while its rules were learned");
-        return Err(Error::refused(Code::FileChanged, message).with_hint("repeat the command"));
-    }
-    let write = || {
-        let target = path.canonicalize()?;
-        let mut staged = StagedFile::beside(&target, 0o600)?;
-        staged.write_all(after.as_bytes())?;
-        staged
-            .file()
-            .set_permissions(target.metadata()?.permissions())?;
-        staged.replace()
-    };
-    write().cannot("write", path)
 }

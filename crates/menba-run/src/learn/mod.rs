@@ -5,5 +5,5 @@ mod lab;
 mod report;
 mod written;
 
-pub use command::{LearnOptions, learn};
+pub use command::{LearnOptions, Unwarned, learn};
 pub use report::{LearnReport, LearnedKey, LearnedRule, LearnedStep};

@@ -4,12 +4,13 @@ use menba_lineage::infer::Inferred;
 use menba_model::Result;
 use menba_model::vocabulary::EvidenceClass;
 use menba_pipeline::edit::{Editor, Value};
-use menba_pipeline::{Action, FromRule, Pipeline, Step};
+use menba_pipeline::{Action, FromRule, Pipeline, Selector, Step};
 
 /// Begins the comment beside a `whole` that stands for want of a better rule.
 const MARK: &str = "not learned:";
 
 fn rule_path<'a>(step: &'a Step, output: &'a str, input: &'a str) -> [&'a str; 6] {
+    let [output, input] = [output, input].map(|name| step.written_name(name));
     ["steps", &step.name, "outputs", output, "from", input]
 }
 
@@ -42,6 +43,11 @@ pub(super) fn write_rules(editor: &mut Editor, declared: &Step, inferred: &Infer
         {
             rule.role = old.role;
         }
+        if let FromRule::Records(rule) = &mut rule
+            && let Selector::Match { via: Some(via), .. } = &mut rule.by
+        {
+            *via = declared.written_name(via).to_owned();
+        }
         let path = rule_path(declared, output, input);
         editor.remark(&path, MARK, None);
         editor.set(&path, &Value::from(&rule))?;
@@ -52,7 +58,8 @@ pub(super) fn write_rules(editor: &mut Editor, declared: &Step, inferred: &Infer
         );
     }
     for (name, output) in &inferred.step.outputs {
-        let path = ["steps", &declared.name, "outputs", name, "context"];
+        let written = declared.written_name(name);
+        let path = ["steps", &declared.name, "outputs", written, "context"];
         match output.context.as_slice() {
             same if same == declared.outputs[name].context => {}
             [] => editor.remove(&path)?,
@@ -63,7 +70,12 @@ pub(super) fn write_rules(editor: &mut Editor, declared: &Step, inferred: &Infer
         return editor.remove(&["steps", &declared.name, "excluded"]);
     }
     for input in declared.inputs.iter().map(|input| &input.name) {
-        let path = ["steps", &declared.name, "excluded", input];
+        let path = [
+            "steps",
+            &declared.name,
+            "excluded",
+            declared.written_name(input),
+        ];
         match inferred.step.excluded.get(input) {
             same if same == declared.excluded.get(input) => {}
             None => editor.remove(&path)?,
@@ -94,7 +106,13 @@ pub(super) fn write_key(
         }
     }
     let path = match (pipeline.output(file), pipeline.source_file(file)) {
-        (Some((maker, _)), _) => ["steps", &maker.name, "outputs", file, "key"],
+        (Some((maker, _)), _) => [
+            "steps",
+            &maker.name,
+            "outputs",
+            maker.written_name(file),
+            "key",
+        ],
         (_, Some((source, _))) if source.bundle.is_some() => return Ok(false),
         (_, Some((source, _)))
             if source.evidence == EvidenceClass::Referenced

@@ -62,4 +62,6 @@ pub struct Outcome {
     pub tail: String,
     /// What it ran and read outside its scratch folder. Absent if it was not watched.
     pub used: Option<Accesses>,
+    /// All that it asked for, granted or not.
+    pub asked: Option<Accesses>,
 }

@@ -108,6 +108,7 @@ fn execute_with(job: &Job<'_>, support: Support) -> Result<Outcome> {
                 level,
                 tail: String::new(),
                 used: None,
+                asked: None,
             });
         }
     };
@@ -142,14 +143,14 @@ fn execute_with(job: &Job<'_>, support: Support) -> Result<Outcome> {
             ),
         ),
     };
+    let asked = tracer.and_then(Tracer::finish);
     Ok(Outcome {
         status,
         exit,
         level,
         tail,
-        used: tracer
-            .and_then(Tracer::finish)
-            .map(|all| used::outside_scratch(all, job, &grants, level)),
+        used: (asked.as_ref()).map(|all| used::outside_scratch(all, job, &grants, level)),
+        asked,
     })
 }
 

@@ -10,7 +10,7 @@ use crate::sandbox::{Accesses, Job};
 
 /// Those of the files that the command could open which outlast its scratch folder.
 pub(super) fn outside_scratch(
-    all: Accesses,
+    all: &Accesses,
     job: &Job<'_>,
     grants: &Grants,
     level: SandboxLevel,
@@ -41,16 +41,16 @@ pub(super) fn outside_scratch(
         let is_allowed = level == SandboxLevel::None || grants.is_granted(&real);
         (is_allowed && !real.starts_with(&scratch)).then_some(path)
     };
-    let keep = |paths: BTreeSet<PathBuf>, is_program| {
+    let keep = |paths: &BTreeSet<PathBuf>, is_program| {
         paths
-            .into_iter()
-            .filter_map(|path| lasting(path, is_program))
+            .iter()
+            .filter_map(|path| lasting(path.clone(), is_program))
             .collect()
     };
     Accesses {
-        executed: keep(all.executed, true),
-        read: keep(all.read, false),
-        listed: keep(all.listed, false),
+        executed: keep(&all.executed, true),
+        read: keep(&all.read, false),
+        listed: keep(&all.listed, false),
         written: BTreeSet::new(),
     }
 }

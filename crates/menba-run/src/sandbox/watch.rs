@@ -156,6 +156,7 @@ impl Lines {
 
     fn end_line(&mut self, job: &Job<'_>) {
         let text = String::from_utf8_lossy(&self.partial);
+        let text = console::strip_ansi_codes(&text);
         // A progress bar redraws itself after each carriage return; its last state is the line.
         let line = text
             .trim_end_matches('\r')

@@ -387,6 +387,15 @@ components:
     Lineage:
       allOf: [&record { $ref: "#/components/schemas/Record" }]
       properties:
+        shard: *text
+        line: *count
+        spans: &spans
+          type: array
+          description: Ranges of its text, in characters from 0, the end exclusive.
+          items: { type: object, required: [field, start, end], properties: { field: *text, start: *count, end: *count } }
+        passages: &passages
+          type: array
+          items: { type: object, required: [field, start, end, before, text, after] }
         from:
           type: array
           items:
@@ -420,6 +429,10 @@ components:
         sha256: *maybe-text
         basis: *maybe-text
         exact: *flag
+        shard: *text
+        line: *count
+        spans: *spans
+        passages: *passages
         values: *values
         release: *text
     Trace:
@@ -467,6 +480,7 @@ components:
                   required: [step, reason, file, row, of]
                   properties: { step: *text, reason: *text, file: *text, row: *row-number, of: *maybe-count }
               excluded_count: *count
+              uncited: *passages
         node: &node { $ref: "#/components/schemas/Node" }
         used_by: *uses
         used_by_count: *count

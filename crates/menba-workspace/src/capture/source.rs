@@ -6,12 +6,12 @@ use std::sync::Mutex;
 
 use indexmap::IndexMap;
 use menba_closure::graph;
-use menba_closure::graph::{File, Origin, Retention, SourceOrigin};
+use menba_closure::graph::{File, Origin, Part, Retention, SourceOrigin};
 use menba_model::rows::{SourceArtifact, SourceSystem};
 use menba_model::vocabulary::{EndpointKind, EvidenceClass, Role};
 use menba_model::{ArtifactId, Code, Digest, Error, Id, Result, SourceId, canonical, rows};
 use menba_pipeline::{FileSpec, Source, SourceFile};
-use menba_records::Format;
+use menba_records::{FileBytes, Format, Profile, path_from_text};
 use menba_store::Tx;
 use rayon::prelude::*;
 use serde_json::json;
@@ -40,6 +40,8 @@ pub struct SourceRelease {
 struct Readers<'a> {
     artifact: Artifact,
     files: Vec<&'a SourceFile>,
+    /// How each of them reads it.
+    profiles: Vec<Profile>,
 }
 
 impl<'a> Readers<'a> {
@@ -93,7 +95,14 @@ impl<'a> Readers<'a> {
         for part in &mut artifact.parts {
             part.size = sizes.get(&part.path).copied().unwrap_or(part.size);
         }
-        Ok(Self { artifact, files })
+        let open = |part: &Part| FileBytes::open(root.join(path_from_text(&part.path)));
+        let profiles = files.iter().map(|it| artifact.reading(&it.file, open));
+        let profiles = profiles.collect::<Result<_>>()?;
+        Ok(Self {
+            artifact,
+            files,
+            profiles,
+        })
     }
 }
 
@@ -152,14 +161,18 @@ impl SourceRelease {
         readers: Vec<Readers<'_>>,
     ) -> Self {
         let system = Id::derived("menba-source-system-v1", &(project, &source.name));
-        let inventory = readers.iter().map(|Readers { artifact, files }| {
-            (
-                &artifact.path,
-                artifact.size(),
-                artifact.sha256(),
-                retention(files),
-            )
-        });
+        let inventory = readers.iter().map(
+            |Readers {
+                 artifact, files, ..
+             }| {
+                (
+                    &artifact.path,
+                    artifact.size(),
+                    artifact.sha256(),
+                    retention(files),
+                )
+            },
+        );
         let inventory_root = canonical::inventory_root("menba-source-inventory-v1", inventory);
         let key = canonical::root(
             "menba-source-release-key-v1",
@@ -175,16 +188,27 @@ impl SourceRelease {
                 "menba-source-artifact-v1",
                 &(id, &artifact.path, artifact.sha256()),
             );
-            files.extend(readers.files.iter().map(|spec| {
-                let origin = SourceOrigin {
-                    source: id,
-                    class,
-                    retention,
-                    private: spec.private.clone(),
-                    license_field: spec.license_field.clone(),
-                };
-                artifact.file(artifact_id, &spec.file, Origin::Source(origin))
-            }));
+            files.extend(
+                readers
+                    .files
+                    .iter()
+                    .zip(readers.profiles)
+                    .map(|(spec, profile)| {
+                        let origin = SourceOrigin {
+                            source: id,
+                            class,
+                            retention,
+                            private: spec.private.clone(),
+                            license_field: spec.license_field.clone(),
+                        };
+                        artifact.file(
+                            artifact_id,
+                            &spec.file.name,
+                            profile,
+                            Origin::Source(origin),
+                        )
+                    }),
+            );
             artifacts.push((artifact_id, artifact, retention));
         }
         let node = graph::Source {

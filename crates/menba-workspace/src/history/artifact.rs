@@ -3,6 +3,7 @@
 use menba_closure::graph::{BlobRef, File, Origin, Part};
 use menba_model::{ArtifactId, Digest, Result};
 use menba_pipeline::FileSpec;
+use menba_records::{Bytes, Profile, Shard};
 use menba_store::Stored;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,7 @@ impl Artifact {
                 size: file.metadata.len(),
                 records: 0,
                 index: None,
+                executable: false,
             })
         };
         Ok(Self {
@@ -52,6 +54,7 @@ impl Artifact {
                 size: stored.size,
                 records: 0,
                 index: None,
+                executable: false,
             }],
         }
     }
@@ -77,14 +80,31 @@ impl Artifact {
         self.parts.iter().map(|part| part.size).sum()
     }
 
-    /// The node of this artifact read as `spec` says, with its records not yet counted.
-    pub fn file(&self, id: ArtifactId, spec: &FileSpec, origin: Origin) -> File {
+    /// How `spec` reads it, with what its first shard adds, such as the delimiter.
+    pub fn reading(
+        &self,
+        spec: &FileSpec,
+        open: impl FnOnce(&Part) -> Result<Bytes>,
+    ) -> Result<Profile> {
+        let first = self.parts.iter().find(|part| part.size > 0);
+        match first.filter(|part| spec.profile.is_unsettled(&part.path)) {
+            None => Ok(spec.profile.clone()),
+            Some(part) => spec.profile.settled(Shard {
+                path: part.path.clone(),
+                bytes: open(part)?,
+                index: None,
+            }),
+        }
+    }
+
+    /// The node of this artifact as `profile` reads it, with its records not yet counted.
+    pub fn file(&self, id: ArtifactId, name: &str, profile: Profile, origin: Origin) -> File {
         File {
-            id: File::id_of(id, &spec.profile),
+            id: File::id_of(id, &profile),
             artifact: id,
-            name: spec.name.clone(),
+            name: name.into(),
             origin,
-            profile: spec.profile.clone(),
+            profile,
             sha256: self.sha256(),
             size: self.size(),
             records: 0,

@@ -1,37 +1,69 @@
 use std::io::{self, Write};
+use std::path::Path;
 
-use menba_core::ReleaseName;
-use menba_core::query::{Change, Diff, Scope};
-use menba_model::Result;
+use menba_core::query::{Change, Diff, Scope, ScopeKind, View};
+use menba_model::{Code, Error, Result};
 
 use super::args::PageArgs;
 use crate::context;
 use crate::tree::{Span, Tree, bold, cut, dim, green, number, place, plain, red, yellow};
 use crate::ui::{Ui, Verdict};
 
-/// List the records that differ between two releases, each with its cause
+/// List the records that differ between two states of a release, each with its cause
+///
+/// Each side is NAME@VERSION, the id of a candidate, the folder of a bundle, or `workspace`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The earlier release
-    #[arg(value_name = "NAME@VERSION")]
-    from: ReleaseName,
-    /// The later release
-    #[arg(value_name = "NAME@VERSION")]
-    to: ReleaseName,
+    /// The earlier side
+    from: String,
+    /// The later side: by default, what the last `menba run` made
+    #[arg(default_value = WORKSPACE)]
+    to: String,
     #[command(flatten)]
     page: PageArgs,
 }
 
+const WORKSPACE: &str = "workspace";
+
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
-    let project = context::project()?;
-    let from = project.view(&Scope::Release(args.from))?;
-    let to = project.view(&Scope::Release(args.to))?;
+    let beside = |other: &View| {
+        let project = context::project()?;
+        if project.status()?.steps.iter().any(|step| step.stale) {
+            ui.warn("some steps are stale, so this shows the last run; `menba run` brings it up to date");
+        }
+        project.workspace_beside(other)
+    };
+    let (from, to) = match (&*args.from, &*args.to) {
+        (from, WORKSPACE) => open(from).and_then(|from| beside(&from).map(|to| (from, to)))?,
+        (WORKSPACE, to) => open(to).and_then(|to| beside(&to).map(|from| (from, to)))?,
+        (from, to) => (open(from)?, open(to)?),
+    };
     ui.answer(&from.diff(&to, args.page.page())?, write)?;
     Ok(Verdict::Yes)
 }
 
+fn open(side: &str) -> Result<View> {
+    let scope = match (side.parse(), side.parse()) {
+        (Ok(release), _) => Scope::Release(release),
+        (_, Ok(candidate)) => Scope::Candidate(candidate),
+        _ if Path::new(side).is_dir() && side != WORKSPACE => {
+            return View::open_bundle(side.as_ref());
+        }
+        _ => {
+            let message = format!("`{side}` is no release, candidate or bundle to compare with");
+            return Err(Error::input(Code::NoScope, message).with_hint(
+                "give NAME@VERSION, the id that `menba check` printed, or a bundle's folder",
+            ));
+        }
+    };
+    context::project()?.view(&scope)
+}
+
 fn write(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
-    let [from, to] = [&diff.from, &diff.to].map(|it| bold(it.release.as_deref().unwrap_or("")));
+    let [from, to] = [&diff.from, &diff.to].map(|scope| match (scope.kind, &scope.release) {
+        (ScopeKind::Release, Some(release)) => bold(release),
+        _ => bold(scope),
+    });
     let mut tree = Tree::new(format!("{from} → {to}"));
     for file in &diff.files {
         let [added, removed, changed, unchanged] =
@@ -81,6 +113,9 @@ fn change(change: &Change, word: Span) -> Tree {
         place(&record.file, record.row, &record.key),
         dim(format!("cause: {}", causes.join(", ")))
     ));
+    if change.previous_row.is_none() {
+        tree.values(record);
+    }
     for field in &change.fields {
         let [before, after] =
             [&field.before, &field.after].map(|it| it.as_deref().map_or("null".into(), cut));

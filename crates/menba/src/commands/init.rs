@@ -4,7 +4,7 @@ use menba_model::Result;
 
 use crate::ui::{Ui, Verdict, printable};
 
-/// Draft a menba.yaml from the folder's data and scripts, or from its dvc.yaml
+/// Draft a menba.yaml from a dvc.yaml, or list the folder's data files in one
 ///
 /// An existing menba.yaml is never overwritten.
 #[derive(clap::Args)]
@@ -21,12 +21,11 @@ pub fn execute(_: Args, ui: &Ui) -> Result<Verdict> {
         for step in &drafted.steps {
             writeln!(out, "  step    {step}")?;
         }
-        let next = if drafted.steps.is_empty() {
-            "Follow its example to add a step"
-        } else {
-            "Check it and fill in the licences"
+        let next = match drafted.steps.is_empty() {
+            true => "Fill in the licences, then add a step with `menba add -- COMMAND`.",
+            false => "Check it and fill in the licences, then run `menba learn`.",
         };
-        writeln!(out, "{next}, then run `menba learn`.")
+        writeln!(out, "{next}")
     })?;
     Ok(Verdict::Yes)
 }

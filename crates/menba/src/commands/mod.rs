@@ -1,5 +1,6 @@
 //! One module per command: its arguments, and a function that calls the library and renders.
 
+mod add;
 mod approve;
 #[cfg(feature = "arch")]
 mod arch;
@@ -71,8 +72,9 @@ macro_rules! commands {
 
 commands! {
     demo: Demo,
-    init: Init,
+    add: Add,
     learn: Learn,
+    init: Init,
     run: Run,
     status: Status,
     trace: Trace,
@@ -111,7 +113,7 @@ commands! {
     migrate: Migrate,
     contract: Contract,
     #[cfg(feature = "arch")]
-arch: Arch,
+    arch: Arch,
     schema: Schema,
     completions: Completions,
 }

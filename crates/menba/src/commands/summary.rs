@@ -43,7 +43,17 @@ fn write(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
 fn file(name: &str, summary: &Summary) -> String {
     let file = summary.files.iter().find(|file| file.name == name);
     let records = file.map_or_else(String::new, |file| counted(file.records, "record"));
-    format!("{}  {records}", plain(name))
+    let profile = file.map(|file| &file.profile);
+    let delimiter = profile
+        .and_then(|it| it.delimiter)
+        .map(|it| format!("delimiter: {it:?}"));
+    let skip = profile
+        .and_then(|it| it.skip)
+        .map(|it| format!("skip: {it}"));
+    let reading = Vec::from_iter(delimiter.into_iter().chain(skip)).join(", ");
+    format!("{}  {records}  {}", plain(name), dim(reading))
+        .trim_end()
+        .to_owned()
 }
 
 fn source(source: &SourceSummary, summary: &Summary) -> Tree {

@@ -63,13 +63,18 @@ fn terminals(record: &TracedRecord) -> Tree {
     ));
     let mut tree = Tree::record(&record.lineage.record, about);
     for terminal in &record.sources {
-        tree.children.push(Tree::new(match &terminal.disclosed {
+        let mut leaf = Tree::new(match &terminal.disclosed {
             Some(end) => match end.row {
                 Some(row) => place(&end.file, row, &end.key),
                 None => format!("{} as a whole", bold(&end.file)),
             },
             None => "restricted evidence".into(),
-        }));
+        });
+        terminal
+            .disclosed
+            .iter()
+            .for_each(|end| leaf.whereabouts(&end.whereabouts));
+        tree.children.push(leaf);
     }
     tree
 }
@@ -85,6 +90,7 @@ fn node(lineage: &Lineage, cited: Option<&Branch>) -> Tree {
         about.push("traced above".into());
     }
     let mut tree = Tree::record(&lineage.record, dim(about.join(" · ")));
+    tree.whereabouts(&lineage.whereabouts);
     if let Some(branch) = cited {
         tree.note(dim(branch.assurance.describe(branch.trial)));
     }

@@ -6,7 +6,7 @@ use menba_model::Result;
 use super::args::{PageArgs, RecordArgs, ScopeArgs, Target};
 use super::assurance::influence;
 use super::trace::assertion;
-use crate::tree::{Tree, bold, dim, green, place, plain, red, write_scope, yellow};
+use crate::tree::{Tree, bold, dim, green, marked, place, plain, red, write_scope, yellow};
 use crate::ui::{Ui, Verdict};
 
 /// Say which outputs use a record or a node, or why a record was left out
@@ -75,6 +75,14 @@ fn explained(record: &ExplainedRecord) -> Tree {
     tree.children.extend(drops);
     tree.more(record.excluded_count, record.excluded.len(), "exclusions");
     tree.children.extend(record.context.iter().map(influence));
+    if !record.uncited.is_empty() {
+        let mut uncited = Tree::new(yellow("nothing cites these parts of its text"));
+        record
+            .uncited
+            .iter()
+            .for_each(|passage| uncited.note(marked(passage)));
+        tree.children.push(uncited);
+    }
     for gap in &record.unaccounted {
         let mut line = Tree::new(red(format!("unaccounted for in {}", gap.step)));
         line.note(dim("no output cites it and no `excluded` rule takes it"));

@@ -115,3 +115,45 @@ fn entities_survive_a_rename_of_their_file() {
     });
     assert_eq!(changes, json!([]));
 }
+
+#[test]
+fn a_release_is_compared_with_the_workspace_a_candidate_or_a_bundle() {
+    let workspace = Workspace::small();
+    let other = "  names:\n    run: cut -d, -f2 raw/regions.csv > out/names.csv\n    inputs: [raw/regions.csv]\n    outputs: { out/names.csv: { from: { raw/regions.csv: whole } } }\nreleases:";
+    workspace.edit("menba.yaml", "releases:", other);
+    workspace.menba(&["run"]).expect(0);
+    let publish = ["publish", "regions@1", "--out", "dist", "--approve"];
+    workspace.menba(&publish).expect(0);
+    workspace.edit("raw/regions.csv", "NA-KH,Khomas", "NA-ER,Erongo");
+    workspace
+        .menba(&["diff", "regions@1"])
+        .expect(0)
+        .says("stale");
+    workspace.menba(&["run"]).expect(0);
+
+    let shown = workspace.menba(&["diff", "regions@1"]).expect(0);
+    assert!(!shown.stdout.contains("names.csv") && shown.stderr.is_empty());
+    shown.says("name: Erongo").says("name: Khomas");
+    let checked = workspace
+        .menba(&["check", "regions", "--json"])
+        .expect(0)
+        .json();
+    let candidate = checked["candidate"].as_str().unwrap();
+    for (from, to, added) in [
+        ("regions@1", candidate, "Erongo"),
+        ("dist", "workspace", "Erongo"),
+        ("workspace", "dist", "Khomas"),
+        (candidate, "dist", "Khomas"),
+    ] {
+        let diff = workspace
+            .menba(&["diff", from, to, "--json"])
+            .expect(0)
+            .json();
+        assert_eq!(diff["added"][0]["values"]["name"], added, "{from} {to}");
+        assert_eq!([&diff["added_count"], &diff["removed_count"]], [1, 1]);
+    }
+    workspace
+        .menba(&["diff", "regions"])
+        .expect(2)
+        .says("NAME@VERSION");
+}

@@ -3,20 +3,16 @@
 use crate::support::{SMALL_REGIONS, Workspace};
 
 #[test]
-fn init_drafts_a_pipeline_once_and_it_runs() {
+fn init_lists_the_data_once_and_add_builds_on_it() {
     let workspace = Workspace::new();
     workspace.write("raw/regions.csv", SMALL_REGIONS);
-    workspace.write(
-        "filter.sh",
-        "grep -v ',AN$' raw/regions.csv > out/regions.csv\n",
-    );
-    workspace.menba(&["init"]).expect(0).says("step    filter");
-    assert!(
-        workspace
-            .read("menba.yaml")
-            .contains("raw/regions.csv: { key: code }")
-    );
+    workspace.menba(&["init"]).expect(0).says("menba add");
+    let drafted = workspace.read("menba.yaml");
+    assert!(drafted.contains("raw/regions.csv: { key: code }"));
     workspace.menba(&["init"]).expect(1).says("there already");
+    let filter = "grep -v ',AN$' raw/regions.csv > kept.csv";
+    let added = workspace.menba(&["add", "--", filter]).expect(0);
+    added.says("input   raw/regions.csv");
     workspace.menba(&["run"]).expect(0).says("menba learn");
 }
 

@@ -1,9 +1,12 @@
 //! Tests of the `menba` binary, run as a user would run it.
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
+#[cfg(target_os = "linux")]
+mod add;
 mod altered_graph;
 #[cfg(feature = "arch")]
 mod arch;
+mod as_saved;
 mod authority;
 mod capture;
 mod check;
@@ -29,6 +32,8 @@ mod run;
 mod run_faults;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod spans;
+mod steps_as_written;
 mod support;
 #[cfg(feature = "team")]
 mod team;

@@ -106,6 +106,7 @@ fn check_approve_publish_verify() {
     --- stdout
     regions@1 is valid
       every file matches the manifest, and the provenance closes
+      lineage      filter: confirmed by a trial on 3 records
       the signer is not authenticated: name their key with --trust KEYFILE
     --- stderr
     ");

@@ -11,19 +11,12 @@ fn repository() -> &'static Path {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_readme_runs() {
     let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
     let workspace = Workspace::new();
-    workspace.write(
-        "menba.yaml",
-        readme
-            .split("```yaml\n")
-            .nth(1)
-            .unwrap()
-            .split("```")
-            .next()
-            .unwrap(),
-    );
+    let script = readme.split("`filter.sh` is `").nth(1).unwrap();
+    workspace.write("filter.sh", script.split_once('`').unwrap().0);
     workspace.write(
         "raw/springs.csv",
         include_str!("../../demo/raw/springs.csv"),
@@ -36,11 +29,11 @@ fn the_readme_runs() {
     let commands: Vec<Vec<&str>> = commands
         .map(|line| line.split('#').next().unwrap().split_whitespace().collect())
         .collect();
-    assert_eq!(commands.len(), 8);
+    assert_eq!(commands.len(), 10);
     for command in commands {
         workspace.menba(&command).expect(0);
     }
-    let learned = readme.split("```yaml\n").nth(2).unwrap();
+    let learned = readme.split("```yaml\n").nth(1).unwrap();
     let (learned, _) = learned.split_once("```").unwrap();
     assert!(workspace.read("menba.yaml").contains(learned));
 }

@@ -138,6 +138,10 @@ impl Workspace {
         command
     }
 
+    pub fn exists(&self, relative: &str) -> bool {
+        self.path(relative).exists()
+    }
+
     pub fn menba(&self, arguments: &[&str]) -> Outcome {
         Outcome::from(self.command(arguments).output().unwrap())
     }

@@ -1,4 +1,4 @@
-//! What changed between two releases, entity by entity, and why.
+//! What changed between two scopes, entity by entity, and why.
 
 mod cause;
 mod curated;
@@ -180,6 +180,15 @@ impl View {
             removed: removed.changes,
             changed: changed.changes,
         })
+    }
+
+    /// For a workspace that is compared with a release: only the final outputs of that release,
+    /// as `menba.yaml` lists them now.
+    pub(crate) fn narrow_to(&mut self, outputs: &[String]) {
+        let files = outputs
+            .iter()
+            .filter_map(|name| self.graph().file_named(name));
+        self.roots = files.map(|file| file.id).collect();
     }
 
     /// The final outputs of both sides, by the namespace of their records' ids.

@@ -107,7 +107,7 @@ impl Rewriter<'_> {
         // A database may hold the records again, in a full-text index that no search can read.
         let own = folder.path().join("own");
         let mut own_witness = None;
-        if piece.is_shard || kept.profile().format != Format::Sqlite {
+        if piece.is_shard || !matches!(kept.profile().format, Format::Sqlite | Format::Duckdb) {
             match kept.write_without(0, &piece.rows, &own) {
                 Err(error) if error.code().blames_data() => {}
                 Err(error) => return Err(error),

@@ -65,7 +65,7 @@ pub(super) fn resolve<'a>(
     | Withdraw::Key { file: name, .. }
     | Withdraw::Keys { file: name, .. }
     | Withdraw::Row { file: name, .. }) = what;
-    let name = name.trim_start_matches("./").trim_end_matches('/');
+    let name = &*menba_pipeline::plain_name(name);
     let of_source = graph
         .files
         .iter()

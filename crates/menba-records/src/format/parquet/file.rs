@@ -22,7 +22,7 @@ pub(super) const WRITER_OF_AN_INDEX: &str = "menba-with-range-index version 1";
 pub(super) fn corrupt(cause: impl std::fmt::Display) -> Error {
     bad_record(
         format!("cannot read the Parquet file: {cause}"),
-        "it is corrupt or truncated, or uses encryption or a codec other than snappy, zstd, gzip and lz4: write it again",
+        "it is corrupt or truncated, or uses encryption or a codec other than snappy, zstd, gzip, lz4 and Brotli: write it again",
     )
 }
 

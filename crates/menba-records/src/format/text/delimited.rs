@@ -126,11 +126,17 @@ impl Syntax for Delimited {
     }
 
     fn next(&mut self, window: &mut Window<'_>) -> Result<Option<Span>> {
-        let Some(span) = self.next_row(window)? else {
-            return Ok(None);
+        let width = self.columns.as_ref().map_or(0, Vec::len);
+        let span = loop {
+            match self.next_row(window)? {
+                None => return Ok(None),
+                Some(span) if self.cells.len() != width && window.text(&span).trim().is_empty() => {
+                }
+                Some(span) => break span,
+            }
         };
         let columns = self.columns.as_deref().unwrap_or_default();
-        if self.cells.len() != columns.len() {
+        if self.cells.len() != width {
             let first = self.first.then_some(span.line);
             let error = self
                 .diagnosis

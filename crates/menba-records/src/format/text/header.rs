@@ -1,13 +1,10 @@
-//! Why a delimited file does not fit its header, and which option mends it. Nothing is guessed:
-//! what is found here only goes into messages.
-
-use std::collections::HashSet;
+//! Why a delimited file does not fit its header, and which option mends it.
 
 use menba_model::{Error, Result};
 
 use super::dialect::Dialect;
 use crate::Profile;
-use crate::fault::{bad_profile, bad_record, list};
+use crate::fault::{bad_profile, bad_record, list, repeated};
 use crate::io::window::Window;
 
 /// How far below a title the real header is looked for.
@@ -171,9 +168,7 @@ impl Diagnosis {
                 line - 1
             )
         });
-        let mend = if row.trim().is_empty() {
-            "the line holds only white space: empty it"
-        } else if self.dialect.quotes {
+        let mend = if self.dialect.quotes {
             "give every row as many fields, and quote a value that holds the delimiter"
         } else {
             "give every row as many fields; `tsv` has no quoting, so a quoted file needs `format: csv` with `delimiter: \"\\t\"`"
@@ -203,12 +198,4 @@ impl Diagnosis {
         });
         rows.take(TITLE_LINES)
     }
-}
-
-/// Columns with no name, which spreadsheets and pandas write, may repeat.
-fn repeated(names: &[String]) -> Option<&String> {
-    let mut seen = HashSet::new();
-    names
-        .iter()
-        .find(|name| !name.is_empty() && !seen.insert(*name))
 }

@@ -6,6 +6,7 @@ mod dialect;
 mod header;
 mod json_array;
 mod lines;
+mod reading;
 mod syntax;
 mod yaml;
 
@@ -15,6 +16,7 @@ use menba_model::Result;
 
 pub(crate) use self::conllu::drop_tokens;
 pub(crate) use self::dialect::Dialect;
+pub(crate) use self::reading::settle;
 use self::syntax::{Context, Syntax};
 use super::cursor::Cursor;
 use crate::fault::{MAX_RECORD_BYTES, bad_profile, on_line, too_large};
