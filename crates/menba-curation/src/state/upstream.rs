@@ -191,7 +191,8 @@ impl Upstream {
             None => Ok(()),
             Some(field) => {
                 let message = format!("`{}` spells the field {field:?} otherwise", dataset.name());
-                Err(Error::input(Code::UnknownField, message).with_hint("write it as the header does"))
+                Err(Error::input(Code::UnknownField, message)
+                    .with_hint("write it as the header does"))
             }
         }
     }

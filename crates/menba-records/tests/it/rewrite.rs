@@ -92,10 +92,7 @@ fn an_edit_that_the_file_cannot_hold_is_refused() {
         set(&turkish, json!({"a": "語"})).unwrap_err(),
         &["line 2", "windows-1254"],
     );
-    assert_says(
-        set(&turkish, json!({"b": ""})).unwrap_err(),
-        &["no field"],
-    );
+    assert_says(set(&turkish, json!({"b": ""})).unwrap_err(), &["no field"]);
     assert_says(
         set(&open("a.tsv", "a\n1"), json!({"a": "x\ty"})).unwrap_err(),
         &["no quoting"],
