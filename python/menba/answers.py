@@ -30,10 +30,29 @@ class Added:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Ticket:
+    """A shard that is still to run."""
+
+    shard: str
+    ticket: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Worked:
+    """What came of one ticket."""
+
+    step: str
+    shard: str
+    error: Failure | None = None
+    log: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Step:
     name: str
     status: str
-    """`ran`, `reused`, `fresh`, `failed` or `skipped`."""
+    """`ran`, `reused`, `fresh`, `failed`, `skipped`, or `waiting` for its `tickets`."""
+    tickets: tuple[Ticket, ...] = ()
     run: str | None = None
     sandbox: str | None = None
     """The level that was enforced: `full`, `files` or `none`."""

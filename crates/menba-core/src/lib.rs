@@ -93,9 +93,9 @@ pub use menba_release::{
     Approval, Attempt, Checked, Compatibility, OutputChange, Publication, PublicationStatus,
 };
 pub use menba_run::{
-    Divergence, LearnOptions, LearnReport, LearnedKey, LearnedRule, LearnedStep, OutputReport,
-    Replay, ReplayStatus, ReplayedStep, RunOptions, RunReport, Status, StepReport, StepState,
-    StepStatus,
+    Divergence, HandedOut, LearnOptions, LearnReport, LearnedKey, LearnedRule, LearnedStep,
+    OutputReport, Replay, ReplayStatus, ReplayedStep, RunOptions, RunReport, Shards, Status,
+    StepReport, StepState, StepStatus, Worked,
 };
 pub use menba_workspace::history::assertions::Statement;
 pub use menba_workspace::history::authority::{Authority, Member};

@@ -64,6 +64,15 @@ impl Project {
         crate::running::run(&self.workspace, options, observer)
     }
 
+    /// Runs the shard of a ticket that a run with `hand_out` gave. It needs only the ledger.
+    pub fn work(
+        &self,
+        ticket: menba_model::Digest,
+        observer: &dyn Observer,
+    ) -> Result<menba_run::Worked> {
+        menba_run::work(&self.workspace, ticket, observer)
+    }
+
     /// Runs what is stale, finds the rules and keys that the steps lack, and writes those that a
     /// trial confirms into `menba.yaml`. The file changes at once or not at all.
     pub fn learn(&self, options: &LearnOptions, observer: &dyn Observer) -> Result<LearnReport> {

@@ -1,10 +1,14 @@
 //! The values of one field, for every record of a file, in one allocation.
 
+use std::fmt::Write;
 use std::ops::Range;
 
 use menba_records::{Comparison, Row, Side};
+use xxhash_rust::xxh3::xxh3_128;
 
 const NULL: u32 = 1 << 31;
+/// The longest value that a short cell holds as it is. A digest is longer, so the two never meet.
+const SHORT: usize = 32;
 
 /// Rising offsets, each in four bytes with a mark for null. They wrap at `BITS` bits.
 struct Ends<const BITS: u32 = 31> {
@@ -77,6 +81,59 @@ impl Column {
         };
         let is_set = comparison.write(*side, value, &mut self.text);
         self.ends.push(self.text.len(), !is_set);
+    }
+
+    /// As [`Self::push_as`], with a long value as its digest. At 128 bits, no two share one by chance.
+    #[inline]
+    pub fn push_short(&mut self, value: Option<&str>, form: Option<&(Comparison, Side)>) {
+        let start = self.text.len();
+        let is_set = match form {
+            Some((comparison, side)) => comparison.write(*side, value, &mut self.text),
+            None if value.is_none_or(|it| it.len() <= SHORT) => return self.push(value),
+            None => true,
+        };
+        let text = form.map_or(value.unwrap_or_default(), |_| &self.text[start..]);
+        if text.len() > SHORT {
+            let digest = xxh3_128(text.as_bytes());
+            self.text.truncate(start);
+            write!(self.text, "#{digest:032x}").expect("a string takes any text");
+        }
+        self.ends.push(self.text.len(), !is_set);
+    }
+
+    /// Each cell is its length, or a mark for null, and its text. A list begins with its length.
+    pub fn write_to(&self, records: Row, has_lists: bool, bytes: &mut Vec<u8>) {
+        for row in 1..=records {
+            let cells = match has_lists {
+                true => self.list(row),
+                false => row as usize..row as usize + 1,
+            };
+            if has_lists {
+                bytes.extend((cells.len() as u32).to_le_bytes());
+            }
+            for value in cells.map(|cell| self.cell(cell)) {
+                bytes.extend(value.map_or(NULL, |it| it.len() as u32).to_le_bytes());
+                bytes.extend_from_slice(value.unwrap_or_default().as_bytes());
+            }
+        }
+    }
+
+    /// Takes what [`Self::write_to`] wrote from the start of `bytes`.
+    pub fn append_from(&mut self, records: Row, has_lists: bool, bytes: &mut &[u8]) -> Option<()> {
+        let number =
+            |bytes: &mut &[u8]| Some(u32::from_le_bytes(*bytes.split_off(..4)?.as_array()?));
+        for _ in 0..records {
+            for _ in 0..if has_lists { number(bytes)? } else { 1 } {
+                self.push(match number(bytes)? {
+                    NULL => None,
+                    length => Some(str::from_utf8(bytes.split_off(..length as usize)?).ok()?),
+                });
+            }
+            if has_lists {
+                self.end_list();
+            }
+        }
+        Some(())
     }
 
     /// Makes the cells since the last list the next record's list.

@@ -10,9 +10,6 @@ use crate::outcome::Outcome;
 use crate::values::{Needs, Values};
 use crate::{intake, links, report};
 
-/// Changes whenever the same rules could give another account of the same bytes.
-pub const VERSION: &str = "menba-rules-v2";
-
 /// A broken rule is part of the answer. An error is a file or a report that cannot be read.
 pub fn evaluate(job: &Job<'_>) -> Result<Evaluation> {
     let step = job.step;
@@ -20,9 +17,10 @@ pub fn evaluate(job: &Job<'_>) -> Result<Evaluation> {
     let mut needs = Needs::of_rules(step);
     let report = report::read(job, &files)?;
     report.add_needs(&mut needs);
+    let memo = job.memo;
     let values: Vec<_> = (&files, needs)
         .into_par_iter()
-        .map(|(file, needs)| Values::load(file, needs))
+        .map(|(file, needs)| Values::load(file, needs, memo))
         .collect();
     let values = values.into_iter().collect::<Result<Vec<_>>>()?;
     let facts = Facts {

@@ -8,6 +8,15 @@ use menba_pipeline::Step;
 use menba_records::{Bytes, Dataset, LineageTable, RecordSet};
 use serde::{Deserialize, Serialize};
 
+/// Changes whenever the same rules could give another account of the same bytes.
+pub const VERSION: &str = "menba-rules-v2";
+
+/// Keeps what was read of a shard, for a later evaluation. It may forget anything.
+pub trait Memo: Sync {
+    fn recall(&self, key: Digest) -> Option<Vec<u8>>;
+    fn keep(&self, key: Digest, bytes: &[u8]);
+}
+
 /// Puts a blob in the ledger.
 pub type Store<'a> = &'a dyn Fn(&[u8]) -> Result<Digest>;
 
@@ -22,6 +31,7 @@ pub struct Job<'a> {
     /// The assertion of that name, if there is one.
     pub assertion: &'a dyn Fn(&str) -> Result<Option<AssertionId>>,
     pub store: Store<'a>,
+    pub memo: Option<&'a dyn Memo>,
 }
 
 pub struct Input<'a> {

@@ -1,7 +1,5 @@
 //! The `match` rule: a hash join from an output to an input.
 
-use std::mem::take;
-
 use menba_model::{Code, Error, Result};
 use menba_pipeline::{Many, RecordRule};
 use menba_records::{RecordSet, Row};
@@ -10,6 +8,7 @@ use rayon::prelude::*;
 use crate::column::Column;
 use crate::facts::Facts;
 use crate::index::{Group, Index};
+use crate::shards::Origins;
 use crate::values::View;
 
 /// A rule on the wrong fields can pair every record with every other.
@@ -18,10 +17,17 @@ const MOST_COMBINATIONS: usize = 10_000;
 /// Two hits in a row that rise by less than this suggest that the step keeps the order.
 const IN_ORDER: Row = 64;
 const ROWS_PER_TASK: usize = 16_384;
+/// The hits of so many tasks are gathered before the next begin, so that none is held twice.
+const TASKS_AT_ONCE: usize = 64;
+/// Groups are stored as such where their pairs would take this many times the room.
+const GROUPS_SAVE: u64 = 16;
 
 #[derive(Default)]
 pub(crate) struct Joined {
+    /// With `members`, each output row and a group, which its first row stands for.
     pub edges: Vec<(Row, Row)>,
+    /// Each group with its rows, where the pairs would be too many.
+    pub members: Option<Vec<(Row, Row)>>,
     /// Output rows with a value, or an element, that has no hit.
     pub missed: Vec<Row>,
     /// Output rows with several hits and no `many`. They cite none of those hits.
@@ -41,7 +47,7 @@ pub(crate) enum Wanted<'a> {
 
 pub(crate) fn join(
     facts: &Facts<'_>,
-    (from, input): (Wanted<'_>, usize),
+    (output, from, input): (usize, Wanted<'_>, usize),
     rule: &RecordRule,
     many: Option<Many>,
     optional: bool,
@@ -52,7 +58,11 @@ pub(crate) fn join(
         let of_input = facts.values[input].column(&of_input);
         (facts.values[file].column(&wanted), of_input)
     };
-    let (wanted, offered): (Vec<_>, Vec<_>) = rule.matched().iter().map(columns).unzip();
+    let (wanted, mut offered): (Vec<_>, Vec<_>) = rule.matched().iter().map(columns).unzip();
+    // A shard's run saw no other shard, so the shard is one more thing to match on.
+    let origins = Origins::of(facts.step, &facts.files[output], &facts.files[input]);
+    let labels = origins.as_ref().map(|it| it.labels_of(&facts.files[input]));
+    offered.extend(&labels);
     let may_be_empty = optional && many == Some(Many::All);
     let index = index_of(facts, input, offered, may_be_empty);
 
@@ -61,41 +71,62 @@ pub(crate) fn join(
         Wanted::Via(_, edges) => edges.len(),
     };
     let starts: Vec<usize> = (0..count).step_by(ROWS_PER_TASK).collect();
-    let pieces = starts.par_iter().map(|&start| {
+    let piece = |&start: &usize| {
         let lookups = (start..count).take(ROWS_PER_TASK).map(|at| match from {
             Wanted::Output(_) => (at as Row + 1, at as Row + 1),
             Wanted::Via(_, edges) => edges[at],
         });
-        probe(&index, &wanted, lookups, many)
-    });
-    let pieces: Vec<_> = pieces.collect();
-    let mut pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?;
-
-    // Many cited records may lead one output record to the same group.
-    let groups = pieces.iter_mut().flat_map(|piece| take(&mut piece.groups));
-    let mut groups: Vec<_> = groups.collect();
-    groups.sort_unstable_by_key(|(row, group)| (*row, group.first));
-    groups.dedup_by_key(|(row, group)| (*row, group.first));
-    let expanded: u64 = groups.iter().map(|(_, group)| u64::from(group.size)).sum();
-    if expanded > MOST_EDGES {
-        let message = format!("`many: all` gives {expanded} edges; the limit is {MOST_EDGES}");
-        return Err(Error::input(Code::LimitExceeded, message)
-            .with_hint("match on more fields, or write `whole`"));
-    }
-    let edges: usize = pieces.iter().map(|piece| piece.edges.len()).sum();
+        probe(&index, (&wanted, origins.as_ref()), lookups, many)
+    };
     let mut joined = Joined::default();
-    joined.edges.reserve_exact(edges + expanded as usize);
-    for (row, group) in groups {
-        joined.edges.extend(index.rows(group).map(|hit| (row, hit)));
+    joined.edges.reserve_exact(count);
+    for some in starts.chunks(TASKS_AT_ONCE) {
+        for piece in some.par_iter().map(piece).collect::<Vec<_>>() {
+            let piece = piece?;
+            joined.edges.extend(piece.edges);
+            joined.missed.extend(piece.missed);
+            joined.ambiguous.extend(piece.ambiguous);
+            joined.groups.extend(piece.groups);
+        }
     }
-    // The other edges are about to be held twice.
-    drop(index);
-    for piece in pieces {
-        joined.edges.extend(piece.edges);
-        joined.missed.extend(piece.missed);
-        joined.ambiguous.extend(piece.ambiguous);
-    }
+    joined.add_groups(&index)?;
     Ok(joined)
+}
+
+impl Joined {
+    fn add_groups(&mut self, index: &Index<'_>) -> Result<()> {
+        // Many cited records may lead one output record to the same group.
+        let mut groups = std::mem::take(&mut self.groups);
+        groups.sort_unstable_by_key(|(row, group)| (*row, group.first));
+        groups.dedup_by_key(|(row, group)| (*row, group.first));
+        let expanded: u64 = groups.iter().map(|(_, group)| u64::from(group.size)).sum();
+        if expanded > MOST_EDGES {
+            let message = format!("`many: all` gives {expanded} edges; the limit is {MOST_EDGES}");
+            return Err(Error::input(Code::LimitExceeded, message)
+                .with_hint("match on more fields, or write `whole`"));
+        }
+        let mut distinct = Vec::from_iter(groups.iter().map(|(_, group)| *group));
+        distinct.sort_unstable_by_key(|group| group.first);
+        distinct.dedup_by_key(|group| group.first);
+        let sizes = distinct.iter().map(|group| u64::from(group.size));
+        let as_groups = sizes.sum::<u64>() + (groups.len() + 2 * self.edges.len()) as u64;
+        if expanded <= as_groups * GROUPS_SAVE {
+            self.edges.reserve_exact(expanded as usize);
+            for (row, group) in groups {
+                self.edges.extend(index.rows(group).map(|hit| (row, hit)));
+            }
+            return Ok(());
+        }
+        let mut members = Vec::from_iter(self.edges.iter().map(|edge| (edge.1, edge.1)));
+        for group in distinct {
+            members.extend(index.rows(group).map(|hit| (group.first, hit)));
+        }
+        members.sort_unstable();
+        members.dedup();
+        self.members = Some(members);
+        (self.edges).extend(groups.iter().map(|(row, group)| (*row, group.first)));
+        Ok(())
+    }
 }
 
 /// A record that a `where` excludes is a hit only where no other record is, and never in a group
@@ -121,7 +152,7 @@ fn index_of<'a>(
 /// `lookups` has each output row with a row of the `wanted` columns.
 fn probe(
     index: &Index<'_>,
-    wanted: &[&Column],
+    (wanted, origins): (&[&Column], Option<&Origins>),
     lookups: impl Iterator<Item = (Row, Row)>,
     many: Option<Many>,
 ) -> Result<Joined> {
@@ -151,6 +182,7 @@ fn probe(
                 }
                 values.push(column.cell(list.start));
             }
+            values.extend(origins.map(|it| Some(it.label_for(row))));
             let found = match joined.edges.last_chunk() {
                 Some(&[(_, before), (_, last)]) if last.wrapping_sub(before) < IN_ORDER => {
                     index.find_after(last, values.iter().copied())

@@ -20,12 +20,13 @@ mod members;
 mod near;
 mod outcome;
 mod report;
+mod shards;
 mod spans;
 #[cfg(test)]
 mod tests;
 pub mod trial;
 mod values;
 
-pub use evaluate::{VERSION, evaluate};
-pub use job::{Evaluation, Input, Job, Output, Report, Store, Warning};
+pub use evaluate::evaluate;
+pub use job::{Evaluation, Input, Job, Memo, Output, Report, Store, VERSION, Warning};
 pub use members::{store_set, store_table};

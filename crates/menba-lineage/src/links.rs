@@ -1,16 +1,19 @@
 //! The `from` rules: what each output record cites, and whether its copies hold.
 
-use indexmap::IndexSet;
+use std::borrow::Cow;
+
+use indexmap::{IndexMap, IndexSet};
 use menba_closure::graph::{Compares, Editorial, Link, Support};
 use menba_model::vocabulary::BlockingSet::MissingSupport;
 use menba_model::vocabulary::{Basis, Role};
 use menba_model::{Error, Result};
 use menba_pipeline::{FromRule, Output, RecordRule, Selector};
-use menba_records::{RecordSet, Row};
+use menba_records::{LineageTable, RecordSet, Row, of_key};
 
 use crate::facts::Facts;
 use crate::join::Wanted;
 use crate::outcome::{Outcome, quoted, records};
+use crate::shards::Origins;
 use crate::values::{View, via_of};
 use crate::{join, spans};
 
@@ -27,9 +30,30 @@ pub(crate) struct Cited {
 struct Edges<'a> {
     input: usize,
     rule: &'a RecordRule,
+    /// With `members`, each output row and a group.
     pairs: Vec<(Row, Row)>,
+    /// Each group with its rows, in order.
+    members: Option<Vec<(Row, Row)>>,
     /// Output rows that break the rule.
     broken: RecordSet,
+}
+
+impl Edges<'_> {
+    /// The edges that one of `pairs` stands for, of which only the input's row counts.
+    fn cited_by<'e>(&'e self, pair: &'e (Row, Row)) -> &'e [(Row, Row)] {
+        match &self.members {
+            Some(members) => of_key(members, pair.1),
+            None => std::slice::from_ref(pair),
+        }
+    }
+
+    fn listed(&self) -> Cow<'_, [(Row, Row)]> {
+        if self.members.is_none() {
+            return Cow::Borrowed(&self.pairs);
+        }
+        let pairs = self.pairs.iter();
+        (pairs.flat_map(|pair| self.cited_by(pair).iter().map(|it| (pair.0, it.1)))).collect()
+    }
 }
 
 /// Returns what is cited of each input.
@@ -80,8 +104,8 @@ fn account_for_output(
             link.compares = compares_of(found.rule);
             unsupported -= &rows_of(found.pairs.iter().map(|pair| pair.0), file.records);
             let records = facts.files[input].file.records;
-            *cited.rows.get_or_insert_default() |=
-                &rows_of(found.pairs.iter().map(|pair| pair.1), records);
+            let rows = found.members.as_ref().unwrap_or(&found.pairs);
+            *cited.rows.get_or_insert_default() |= &rows_of(rows.iter().map(|it| it.1), records);
             unsupported -= &found.broken;
         } else if link.basis != Basis::None {
             cited.whole = true;
@@ -129,15 +153,22 @@ fn account_for_output(
         Some(Editorial::Fields(fields)) if fields.contains(field) => Some(&asserted),
         Some(Editorial::Fields(_)) | None => None,
     };
-    let copies = edges.iter().flat_map(|edges| &edges.rule.copies);
-    for field in copies.map(|pair| &pair.0).collect::<IndexSet<_>>() {
-        check_copies(facts, output, field, &edges, asserted_in(field), outcome)?;
+    let mut copies: IndexMap<&String, Vec<_>> = IndexMap::new();
+    for edges in &edges {
+        for pair in &edges.rule.copies {
+            copies.entry(&pair.0).or_default().push((edges, pair));
+        }
+    }
+    for (field, rules) in copies {
+        check_copies(facts, output, field, &rules, asserted_in(field), outcome)?;
     }
 
-    let rules = Vec::from_iter(edges.iter().map(|edges| spans::Cites {
+    let with_spans = edges.iter().filter(|edges| !edges.rule.spans.is_empty());
+    let listed = Vec::from_iter(with_spans.map(|edges| (edges, edges.listed())));
+    let rules = Vec::from_iter(listed.iter().map(|(edges, pairs)| spans::Cites {
         input: edges.input,
         rule: edges.rule,
-        pairs: &edges.pairs,
+        pairs,
     }));
     let spanned = edges.iter().flat_map(|edges| &edges.rule.spans);
     for field in spanned.map(|pair| &pair.0).collect::<IndexSet<_>>() {
@@ -163,7 +194,11 @@ fn account_for_output(
     }
 
     for edges in edges {
-        outcome.account.links[first_link + edges.input].edges = Some(outcome.table(edges.pairs)?);
+        let table = match edges.members {
+            Some(members) => LineageTable::from_groups(edges.pairs, members),
+            None => LineageTable::from_pairs(edges.pairs),
+        };
+        outcome.account.links[first_link + edges.input].edges = Some(outcome.store_table(&table)?);
     }
     Ok(())
 }
@@ -237,6 +272,7 @@ fn edges_of<'a>(
         broken |= &rows;
         outcome.fault(MissingSupport, file, &rows, &cause, cure)
     };
+    let (mut members, origins) = (None, Origins::of(facts.step, &facts.files[output], source));
     let pairs = match &rule.by {
         Selector::Match {
             fields,
@@ -244,10 +280,12 @@ fn edges_of<'a>(
             optional,
             ..
         } => {
-            let wanted = via.map_or(Wanted::Output(output), |via| {
-                Wanted::Via(via.input, &via.pairs)
-            });
-            let joined = join::join(facts, (wanted, input), rule, *many, *optional)
+            let through = via.map(|via| (via.input, via.listed()));
+            let wanted = match &through {
+                Some((input, pairs)) => Wanted::Via(*input, pairs),
+                None => Wanted::Output(output),
+            };
+            let joined = join::join(facts, (output, wanted, input), rule, *many, *optional)
                 .map_err(|error| error.at(format!("`{}` from `{name}`", file.name)))?;
             let mut on = quoted(fields.iter().map(|pair| &pair.0));
             on.extend(rule.via().map(|via| format!(" of the cited `{via}`")));
@@ -263,7 +301,25 @@ fn edges_of<'a>(
                 format!("several records of `{name}` match on {on}"),
                 "match on more fields, or add `many: all`, `many: first` or `many: last`",
             )?;
+            members = joined.members;
             joined.edges
+        }
+        Selector::Position if let Some(origins) = origins => {
+            let (mut pairs, mut unequal, mut first) = (Vec::new(), RecordSet::new(), 1);
+            for (part, &shard) in file.parts.iter().zip(&origins.of_output) {
+                let rows = first..first + part.records;
+                first = rows.end;
+                match source.seen(Some(shard)) == u64::from(part.records) {
+                    true => pairs.extend(rows.zip(source.originals(Some(shard)))),
+                    false => unequal.extend(rows),
+                }
+            }
+            fault(
+                unequal,
+                format!("`by: position` needs as many records as their shard of `{name}` has"),
+                "use `match` or `by: reported` for a step that adds or drops records",
+            )?;
+            pairs
         }
         Selector::Position if source.given.count() == u64::from(file.records) => {
             (1..=file.records).zip(source.originals(None)).collect()
@@ -318,6 +374,7 @@ fn edges_of<'a>(
         input,
         rule,
         pairs,
+        members,
         broken,
     })
 }
@@ -351,7 +408,7 @@ fn check_copies(
     facts: &Facts<'_>,
     output: usize,
     field: &str,
-    edges: &[Edges<'_>],
+    rules: &[(&Edges<'_>, &(String, String))],
     asserted: Option<&RecordSet>,
     outcome: &mut Outcome<'_>,
 ) -> Result<()> {
@@ -366,24 +423,23 @@ fn check_copies(
     let mut excused = asserted.cloned().unwrap_or_default();
     let mut originals = Vec::new();
     let mut own = None;
-    for edges in edges {
-        for pair in edges.rule.copies.iter().filter(|pair| pair.0 == field) {
-            let (of_output, of_input) = View::copied(edges.rule, pair);
-            let copied = facts.values[output].column(&of_output);
-            let original = facts.values[edges.input].column(&of_input);
-            for &(row, cited) in &edges.pairs {
-                let holds = copied.value(row) == original.value(cited);
-                let copy = &mut copies[row as usize];
-                *copy = (*copy).max(if holds { Copy::Holds } else { Copy::Differs });
-            }
-            excused |= &edges.broken;
-            originals.push(format!(
-                "`{}` of `{}`",
-                pair.1,
-                facts.files[edges.input].name()
-            ));
-            own = Some(copied);
+    for (edges, pair) in rules {
+        let (of_output, of_input) = View::copied(edges.rule, pair);
+        let copied = facts.values[output].column(&of_output);
+        let original = facts.values[edges.input].column(&of_input);
+        for edge @ &(row, _) in &edges.pairs {
+            let mut cited = edges.cited_by(edge).iter();
+            let holds = cited.any(|it| copied.value(row) == original.value(it.1));
+            let copy = &mut copies[row as usize];
+            *copy = (*copy).max(if holds { Copy::Holds } else { Copy::Differs });
         }
+        excused |= &edges.broken;
+        originals.push(format!(
+            "`{}` of `{}`",
+            pair.1,
+            facts.files[edges.input].name()
+        ));
+        own = Some(copied);
     }
     let originals = originals.join(" or ");
     let rows_that = |test: &dyn Fn(Row) -> bool| {

@@ -1,21 +1,35 @@
 //! Reads, in one scan of a file, all that the rules need of it.
 
 use indexmap::{IndexMap, IndexSet};
-use menba_model::{Error, Result};
+use menba_closure::graph::Part;
+use menba_model::{Error, Result, canonical};
 use menba_pipeline::Filter;
 use menba_pipeline::{Excluded, FromRule, RecordRule, Step, Test};
-use menba_records::{Comparison, RecordSet, Side};
+use menba_records::{Comparison, Dataset, RecordSet, Row, Side};
+use rayon::prelude::*;
 
 use crate::column::Column;
 use crate::file::StepFile;
+use crate::job::{Memo, VERSION};
+
+/// What is read of a shard is kept if the shard is at least this many times as large.
+const WORTH_KEEPING: u64 = 4;
 
 /// A field, and the form in which its values are held.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct View {
     field: String,
     form: Option<(Comparison, Side)>,
-    /// Whether an array is held as a list of its elements.
-    lists: bool,
+    held: Held,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Held {
+    Whole,
+    /// A long value as its digest, which serves only to compare it.
+    Short,
+    /// An array as a list of its elements.
+    Lists,
 }
 
 impl View {
@@ -23,7 +37,7 @@ impl View {
         Self {
             field: field.to_owned(),
             form: None,
-            lists: false,
+            held: Held::Whole,
         }
     }
 
@@ -32,6 +46,7 @@ impl View {
         let declared = rule.comparisons.iter().find(|(field, _)| field == output);
         let view = |field, side| Self {
             form: declared.map(|(_, comparison)| (comparison.clone(), side)),
+            held: Held::Short,
             ..Self::exact(field)
         };
         (view(output, Side::Output), view(input, Side::Input))
@@ -39,8 +54,8 @@ impl View {
 
     /// The side that is looked up, and the input's, of a pair in `match`.
     pub fn matched(rule: &RecordRule, pair: &(String, String)) -> (Self, Self) {
-        let (mut output, input) = Self::copied(rule, pair);
-        output.lists = true;
+        let (mut output, mut input) = Self::copied(rule, pair);
+        (output.held, input.held) = (Held::Lists, Held::Whole);
         (output, input)
     }
 }
@@ -113,20 +128,32 @@ pub(crate) struct Values {
 }
 
 impl Values {
-    pub fn load(file: &StepFile<'_>, needs: Needs<'_>) -> Result<Self> {
-        let mut fields = IndexSet::new();
+    /// With a `memo`, a file of several shards is read shard by shard, and each only once.
+    pub fn load(file: &StepFile<'_>, needs: Needs<'_>, memo: Option<&dyn Memo>) -> Result<Self> {
+        let records = file.file.records;
+        let is_needed = records > 0 && !(needs.views.is_empty() && needs.wheres.is_empty());
+        Ok(match memo {
+            _ if !is_needed => Self::empty(&needs, 0),
+            Some(memo) if file.file.parts.len() > 1 => Self::of_shards(file, &needs, memo)?,
+            _ => Self::scan(file.dataset, records, &needs)?,
+        })
+    }
+
+    fn empty(needs: &Needs<'_>, records: Row) -> Self {
+        let column = |view: &View| (view.clone(), Column::with_capacity(records as usize));
+        Self {
+            columns: needs.views.iter().map(column).collect(),
+            passing: vec![RecordSet::new(); needs.wheres.len()],
+            never_set: Vec::new(),
+        }
+    }
+
+    fn scan(dataset: &Dataset, expected: Row, needs: &Needs<'_>) -> Result<Self> {
+        let (mut values, mut fields) = (Self::empty(needs, expected), IndexSet::new());
         let mut place_of = |field: &String| fields.insert_full(field.clone()).0;
-        let mut columns: Vec<_> = (needs.views.into_iter())
-            .map(|view| {
-                (
-                    place_of(&view.field),
-                    view,
-                    Column::with_capacity(file.file.records as usize),
-                )
-            })
-            .collect();
+        let places = Vec::from_iter(needs.views.iter().map(|view| place_of(&view.field)));
         let mut wheres = Vec::new();
-        for tests in needs.wheres {
+        for tests in &needs.wheres {
             let filters = tests
                 .iter()
                 .map(|(field, test)| Ok((place_of(field), Filter::new(test)?)));
@@ -135,56 +162,108 @@ impl Values {
         let fields: Vec<String> = fields.into_iter().collect();
         let mut never_set: Vec<usize> = (0..fields.len()).collect();
 
-        if !fields.is_empty() && file.file.records > 0 {
-            let records = file.dataset.scan(&fields, |record| {
-                never_set.retain(|&field| record.value(field).is_none());
-                for (field, view, column) in &mut columns {
-                    if view.lists {
-                        for element in record.elements(*field) {
-                            column.push_as(Some(element), view.form.as_ref());
+        let records = dataset.scan(&fields, |record| {
+            never_set.retain(|&field| record.value(field).is_none());
+            for (&field, (view, column)) in places.iter().zip(&mut values.columns) {
+                let (value, form) = (record.value(field), view.form.as_ref());
+                match view.held {
+                    Held::Whole => column.push_as(value, form),
+                    Held::Short => column.push_short(value, form),
+                    Held::Lists => {
+                        for element in record.elements(field) {
+                            column.push_as(Some(element), form);
                         }
                         // Under `blank`, null is a value to look up.
-                        if view.form.is_some() && record.value(*field).is_none() {
-                            column.push_as(None, view.form.as_ref());
+                        if form.is_some() && value.is_none() {
+                            column.push_as(None, form);
                         }
                         column.end_list();
-                    } else {
-                        column.push_as(record.value(*field), view.form.as_ref());
                     }
                 }
-                for (filters, rows) in &mut wheres {
-                    if filters
-                        .iter()
-                        .all(|(field, filter)| filter.passes(record.value(*field)))
-                    {
-                        rows.push(record.row());
-                    }
-                }
-                Ok(())
-            })?;
-            if records != file.file.records {
-                let (name, expected) = (file.name(), file.file.records);
-                return Err(Error::integrity(format!(
-                    "`{name}` holds {records} records, but was captured with {expected}"
-                )));
             }
-        } else {
-            never_set.clear();
+            for (filters, rows) in &mut wheres {
+                if filters
+                    .iter()
+                    .all(|(field, filter)| filter.passes(record.value(*field)))
+                {
+                    rows.push(record.row());
+                }
+            }
+            Ok(())
+        })?;
+        if records != expected {
+            let name = dataset.name();
+            return Err(Error::integrity(format!(
+                "`{name}` holds {records} records, but was captured with {expected}"
+            )));
         }
-        Ok(Self {
-            columns: columns
-                .into_iter()
-                .map(|(_, view, column)| (view, column))
-                .collect(),
-            passing: wheres
-                .into_iter()
-                .map(|(_, rows)| rows.into_iter().collect())
-                .collect(),
-            never_set: never_set
-                .iter()
-                .map(|&field| fields[field].clone())
-                .collect(),
-        })
+        let passing = wheres.into_iter().map(|it| it.1.into_iter().collect());
+        values.passing = passing.collect();
+        values.never_set = never_set.iter().map(|&it| fields[it].clone()).collect();
+        Ok(values)
+    }
+
+    fn of_shards(file: &StepFile<'_>, needs: &Needs<'_>, memo: &dyn Memo) -> Result<Self> {
+        let views = format!("{:?}", needs.views);
+        let reading = (
+            env!("CARGO_PKG_VERSION"),
+            views,
+            &needs.wheres,
+            &file.file.profile,
+        );
+        let reading = canonical::root(VERSION, &reading);
+        let read = |&(shard, part): &(usize, &Part)| {
+            let key = canonical::root(VERSION, &(reading, &part.path, part.sha256));
+            if let Some(bytes) = memo.recall(key) {
+                return Ok(bytes);
+            }
+            let values = Self::scan(&file.dataset.only(shard), part.records, needs)?;
+            let bytes = values.to_bytes(part.records);
+            if bytes.len() as u64 * WORTH_KEEPING <= part.size {
+                memo.keep(key, &bytes);
+            }
+            Ok(bytes)
+        };
+        let parts = file.file.parts.iter().enumerate();
+        let parts = Vec::from_iter(parts.filter(|(_, part)| part.records > 0));
+        let (mut values, mut before) = (Self::empty(needs, file.file.records), 0);
+        for some in parts.chunks(rayon::current_num_threads() * 2) {
+            let read: Vec<Result<Vec<u8>>> = some.par_iter().map(read).collect();
+            for (bytes, (_, part)) in read.into_iter().zip(some) {
+                let appended = values.append(&bytes?, before, part.records);
+                appended.ok_or_else(|| Error::integrity("remembered values are unreadable"))?;
+                before += part.records;
+            }
+        }
+        Ok(values)
+    }
+
+    /// A line of JSON, then each column.
+    fn to_bytes(&self, records: Row) -> Vec<u8> {
+        let passing = Vec::from_iter(self.passing.iter().map(RecordSet::stretches));
+        let mut bytes = canonical::to_vec(&(passing, &self.never_set));
+        bytes.push(b'\n');
+        for (view, column) in &self.columns {
+            column.write_to(records, view.held == Held::Lists, &mut bytes);
+        }
+        bytes
+    }
+
+    fn append(&mut self, bytes: &[u8], before: Row, records: Row) -> Option<()> {
+        let (head, mut rest) = bytes.split_at(memchr::memchr(b'\n', bytes)? + 1);
+        let (passing, never_set): (Vec<Vec<(Row, Row)>>, Vec<String>) =
+            serde_json::from_slice(head).ok()?;
+        for (all, own) in self.passing.iter_mut().zip(passing) {
+            *all |= &RecordSet::from_stretches(own.iter().map(|it| (it.0 + before, it.1 + before)));
+        }
+        match before {
+            0 => self.never_set = never_set,
+            _ => self.never_set.retain(|field| never_set.contains(field)),
+        }
+        for (view, column) in &mut self.columns {
+            column.append_from(records, view.held == Held::Lists, &mut rest)?;
+        }
+        Some(())
     }
 
     /// The view must be among the [`Needs`] that were loaded.

@@ -10,6 +10,7 @@ pub mod edit;
 mod file;
 mod file_name;
 mod filter;
+pub mod foreach;
 mod in_place;
 mod init;
 pub mod keys;

@@ -11,6 +11,7 @@ use menba_records::Format;
 use serde::{Deserialize, Serialize};
 
 use crate::file::PROFILE;
+use crate::foreach::Foreach;
 use crate::keys::keys;
 use crate::rule::Selector;
 use crate::shapes::{defined, either, flag, list_of, map_of, text, words};
@@ -29,6 +30,8 @@ keys! {
         "Scripts and lock files.";
     "inputs": list_of(text()),
         "Source files and outputs of other steps.";
+    "foreach": text(),
+        "An input that is a glob. The command runs once for each of its shards.";
     "outputs": map_of(defined("output")),
         "What the step writes, by path.";
     "excluded": map_of(list_of(defined("exclusion"))),
@@ -125,6 +128,8 @@ pub struct Execution {
     pub limits: Limits,
     pub deterministic: bool,
     pub sandbox: SandboxMode,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub foreach: Option<Foreach>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -162,6 +167,8 @@ pub enum Provider {
 #[derive(Debug, Clone)]
 pub struct Output {
     pub file: FileSpec,
+    /// Its name as `menba.yaml` writes it, which under `foreach` has `{name}` or `{shard}`.
+    pub written: String,
     /// Its name, unless the pipeline gives another.
     pub entity: String,
     pub editorial: Option<Editorial>,
@@ -187,7 +194,10 @@ impl Step {
                 ));
             }
         }
-        let (kind, action) = match (fields.get("run"), fields.get("curate")) {
+        if let Some(sharded) = fields.get("foreach") {
+            inputs.entry(paths::file_name(sharded)?).or_insert(sharded);
+        }
+        let (kind, mut action) = match (fields.get("run"), fields.get("curate")) {
             (Some(run), None) => {
                 let kinds = [
                     RunKind::Transformation,
@@ -222,9 +232,26 @@ impl Step {
                 "add it to the step's `inputs`, or remove the rule",
             ))
         };
-        let outputs = fields.by_file("outputs", paths::file_name, |name, key, node| {
+        let mut foreach = fields.read("foreach", Foreach::read)?;
+        let name_of = |key: &Node| match &foreach {
+            Some(foreach) => foreach.output_name(key),
+            None => paths::file_name(key),
+        };
+        let outputs = fields.by_file("outputs", name_of, |name, key, node| {
             Output::read(name, key, node, kind, input_named)
         })?;
+        if let Some(foreach) = &mut foreach {
+            let template = |it: &Output| {
+                (
+                    it.file.path.clone(),
+                    paths::split_name(&it.written).0.into(),
+                )
+            };
+            foreach.outputs = outputs.values().map(template).collect();
+        }
+        if let Action::Run(execution) = &mut action {
+            execution.foreach = foreach;
+        }
         let excluded = fields.by_file("excluded", input_named, |_, _, node| {
             ExclusionRule::read_all(node)
         })?;
@@ -262,14 +289,23 @@ impl Step {
     }
 
     /// One of its files as `menba.yaml` writes it, which for an earlier version lacks `@STEP`.
-    pub fn written_name<'a>(&self, name: &'a str) -> &'a str {
+    pub fn written_name<'a>(&'a self, name: &'a str) -> &'a str {
+        if let Some(output) = self.outputs.get(name) {
+            return &output.written;
+        }
         let input = self.inputs.iter().find(|input| input.name == name);
         let maker = match input.map(|input| &input.provider) {
             Some(Provider::Step(maker)) => maker,
-            Some(Provider::Source(_)) => return name,
-            None => &self.name,
+            Some(Provider::Source(_)) | None => return name,
         };
         name.strip_suffix(&format!("@{maker}")).unwrap_or(name)
+    }
+
+    pub fn foreach(&self) -> Option<&Foreach> {
+        match &self.action {
+            Action::Run(execution) => execution.foreach.as_ref(),
+            Action::Curate { .. } => None,
+        }
     }
 
     /// Refuses a step that asks for reruns and forbids them.
@@ -315,6 +351,7 @@ fn read_curate<'a>(
             "sandbox",
             "trial",
             "excluded",
+            "foreach",
         ],
         "does not apply to a `curate` step",
     )?;
@@ -361,6 +398,7 @@ impl Output {
         }
         let output = Self {
             file,
+            written: paths::file_name(key)?,
             private: fields
                 .read("private", Node::field_names)?
                 .unwrap_or_default(),
@@ -451,6 +489,7 @@ impl Execution {
             sandbox: step
                 .read("sandbox", |node| node.word(SandboxMode::ALL))?
                 .unwrap_or(SandboxMode::Best),
+            foreach: None,
         })
     }
 }

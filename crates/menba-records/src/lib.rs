@@ -31,4 +31,4 @@ pub use rewrite::Edits;
 pub use set::RecordSet;
 pub use shard::Shard;
 pub use span::{Characters, Span, SpanTable};
-pub use table::LineageTable;
+pub use table::{LineageTable, of_key};

@@ -140,6 +140,7 @@ pub fn check_cut(
         blob: shelf.put(&canonical::to_vec(&contents))?,
         frozen: menba_workspace::history::recording::now(),
     };
+    shelf.follows(workspace, &graph.project, name)?;
     shelf.commit()?;
     workspace.ledger().write(|tx| {
         freeze(tx, &candidate, &contents, &report)?;

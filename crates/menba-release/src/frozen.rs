@@ -250,6 +250,16 @@ impl<'a> Shelf<'a> {
         })
     }
 
+    /// Lets the parts share chunks with those of the release's newest version.
+    pub fn follows(&self, workspace: &Workspace, project: &str, release: &str) -> Result<()> {
+        let newest = workspace.ledger().first(versions_of(project, release))?;
+        // One that cannot be read costs only room.
+        let newest = newest.and_then(|row| frozen_as(workspace, &row).ok());
+        let sealed = newest.iter().filter_map(|it| it.contents.sealed.as_ref());
+        self.batch.resembles(sealed.flat_map(Sealed::blobs));
+        Ok(())
+    }
+
     /// Makes all that was put durable.
     pub fn commit(self) -> Result<()> {
         self.batch.commit()

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use menba_closure::graph::{Account, File, Members, Origin, OutputOrigin, Run, RunInput, RunSeal};
+use menba_closure::graph::{
+    Account, BlobKind, File, Members, Origin, OutputOrigin, Run, RunInput, RunSeal,
+};
 use menba_model::rows::{IntakeDisposition, IntakePartition, Tombstone};
 use menba_model::vocabulary::{
     Basis, Disposition, EndpointKind, MemberKind, Role, RunKind, TerminalStatus,
@@ -18,8 +20,10 @@ use menba_workspace::history::recording::{
 use menba_workspace::{Event, capture};
 use serde_json::json;
 
+use crate::memo::ValuesMemo;
 use crate::recipe::Plan;
-use crate::runner::{Runner, Selected};
+use crate::report::Selected;
+use crate::runner::Runner;
 
 impl Runner<'_> {
     pub(crate) fn account_for(&self, plan: &Plan<'_>, recorded: &RecordedRun) -> Result<Selected> {
@@ -41,6 +45,21 @@ impl Runner<'_> {
             }
             Err(error) => return Err(error),
         };
+        for file in &outputs {
+            batch.resembles(capture::kin::replaced(
+                self.known.file_named(&file.name),
+                &file.parts,
+            ));
+        }
+        let earlier = self
+            .known
+            .runs
+            .iter()
+            .filter(|run| run.step == plan.step.name);
+        let tables = earlier
+            .flat_map(Run::blobs)
+            .filter(|it| it.kind == BlobKind::Members);
+        batch.resembles(tables.map(|blob| blob.digest));
         batch.commit()?;
         account.evaluation = Some(evaluation.id);
         let tombstones = self.workspace.tombstones()?;
@@ -153,6 +172,7 @@ impl Runner<'_> {
                 .collect::<Result<Vec<_>>>()?,
             assertion: &|name| Ok(self.assertions.named(name).map(|assertion| assertion.id)),
             store: &store,
+            memo: Some(&ValuesMemo::new(self.workspace, !self.options.force)),
         })?;
         for warning in &evaluation.warnings {
             self.observer.event(Event::Warning {

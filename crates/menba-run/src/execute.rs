@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use menba_model::Result;
 use menba_model::vocabulary::{ExecutorClass, TerminalStatus};
+use menba_model::{Error, Result};
 use menba_pipeline::{Action, SandboxMode};
 use menba_records::path_from_text;
 use menba_store::Batch;
-use menba_workspace::capture::JustHashed;
+use menba_workspace::capture::{JustHashed, kin};
 use menba_workspace::history::artifact::Artifact;
 use menba_workspace::history::recorded_run::{RecordedRun, RunDetails, record_run};
 use menba_workspace::history::recording::Occurrence;
@@ -88,30 +88,44 @@ impl Runner<'_> {
         };
         let recorded = match collected {
             Ok((outputs, mut details)) => {
+                batch.resembles(kin::chunked(plan.inputs.iter().flat_map(|it| &it.parts)));
+                for output in &outputs {
+                    let mut declared = plan.step.outputs.values().map(|it| &it.file);
+                    let declared = declared.find(|it| it.path == output.path);
+                    let earlier = declared.and_then(|it| self.known.file_named(&it.name));
+                    batch.resembles(kin::replaced(earlier, &output.parts));
+                }
                 batch.commit()?;
                 details.varied = self.varied(plan, &outputs)?;
                 let schemas = Schemas::of(workspace, plan.step, &plan.inputs, &outputs)?;
                 run.contract.definition["schemas"] = json!(schemas);
                 Ok(self.succeed(plan, &run, &outputs, &details, footprint.as_ref())?)
             }
-            Err((status, error)) => {
-                let details = RunDetails {
-                    error: Some(error.message().into()),
-                    ..RunDetails::default()
-                };
-                workspace
-                    .ledger()
-                    .write(|tx| record_run(tx, &run, status, &[], &details))?;
-                Err(Failure {
-                    run: run.id,
-                    sandbox: run.sandbox,
-                    error,
-                    output: performed.output,
-                })
-            }
+            Err((status, error)) => Err(self.fail(&run, status, error, performed.output)?),
         };
         marker.clear();
         Ok(recorded)
+    }
+
+    /// Records a run that did not succeed.
+    pub(crate) fn fail(
+        &self,
+        run: &Occurrence,
+        status: TerminalStatus,
+        error: Error,
+        output: String,
+    ) -> Result<Failure> {
+        let details = RunDetails {
+            error: Some(error.message().into()),
+            ..RunDetails::default()
+        };
+        (self.workspace.ledger()).write(|tx| record_run(tx, run, status, &[], &details))?;
+        Ok(Failure {
+            run: run.id,
+            sandbox: run.sandbox,
+            error,
+            output,
+        })
     }
 }
 
@@ -140,10 +154,6 @@ fn collect(
             .reports
             .insert(report.path.clone(), take(&scratch.lineage(), &report)?);
     }
-    for withheld in &plan.withheld {
-        let rows =
-            menba_lineage::store_set(&|blob| Ok(batch.put_bytes(blob)?.digest), &withheld.rows)?;
-        details.withheld.push((withheld.file.clone(), rows));
-    }
+    details.withheld = plan.store_withheld(batch)?;
     Ok((outputs, details))
 }

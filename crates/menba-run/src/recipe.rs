@@ -5,12 +5,14 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use menba_closure::Evidence;
-use menba_closure::graph::{BlobKind, BlobRef, File, Graph, Run};
+use menba_closure::graph::{BlobKind, BlobRef, File, Graph, Members, Run};
 use menba_model::rows::ProcessContract;
 use menba_model::vocabulary::RunKind;
 use menba_model::{AssertionId, Code, Digest, Error, FileId, Id, Result, canonical};
+use menba_pipeline::foreach::Foreach;
 use menba_pipeline::{Action, Command, Execution, Step};
 use menba_records::RecordSet;
+use menba_store::Batch;
 use menba_workspace::history::recording::{Contract, parse_column};
 use menba_workspace::history::standing::Withdrawals;
 use menba_workspace::listing;
@@ -107,6 +109,13 @@ impl Recipe {
         (code.iter()).flat_map(|(path, file)| BlobKind::Code.of(path, [file.sha256]))
     }
 
+    pub fn foreach(&self) -> Option<(&Execution, &Foreach)> {
+        match &self.action {
+            Action::Run(execution) => Some((execution, execution.foreach.as_ref()?)),
+            Action::Curate { .. } => None,
+        }
+    }
+
     pub fn stops_at_failure(&self) -> bool {
         self.profile != PLAIN
     }
@@ -197,6 +206,13 @@ impl<'a> Plan<'a> {
             inputs,
             withheld,
         })
+    }
+
+    pub fn store_withheld(&self, batch: &Batch<'_>) -> Result<Vec<(File, Members)>> {
+        let store = |blob: &[u8]| Ok(batch.put_bytes(blob)?.digest);
+        let stored =
+            |it: &Withheld| Ok((it.file.clone(), menba_lineage::store_set(&store, &it.rows)?));
+        self.withheld.iter().map(stored).collect()
     }
 
     pub fn withheld_from(&self, file: &File) -> Option<&Withheld> {

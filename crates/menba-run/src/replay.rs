@@ -17,8 +17,10 @@ use serde::Serialize;
 
 use crate::action::Task;
 use crate::environment::Environments;
+use crate::foreach::{Unit, gather};
 use crate::recorded::{recipe_of, withheld_in};
 use crate::same_records::first_difference;
+use crate::scratch::Scratch;
 
 /// What `replay` found.
 #[derive(Debug, Clone, Serialize)]
@@ -121,6 +123,35 @@ fn add_environment_changes(workspace: &Workspace, run: &Run, cause: &mut String)
     Ok(())
 }
 
+/// Gives the folder with the outputs, or why the command failed.
+fn perform<'a>(
+    workspace: &'a Workspace,
+    task: &Task<'_>,
+    hashed: &'a JustHashed,
+    observer: &dyn Observer,
+) -> Result<Result<Scratch<'a>>> {
+    if task.recipe.foreach().is_none() {
+        let scratch = task.lay_out(workspace, hashed)?;
+        let performed =
+            task.perform(workspace, &scratch, &|blob| Ok(Digest::of(blob)), observer)?;
+        return Ok(performed.failure.map_or(Ok(scratch), |it| Err(it.1)));
+    }
+    let units = Unit::all(task.step, task.recipe, task.inputs, task.withheld)?;
+    let whole = Scratch::lay_out(workspace, hashed, task.recipe, &[], &[])?;
+    let failure = gather(&units, &whole, |unit| {
+        let withheld = unit.withheld();
+        let own = Task {
+            recipe: &unit.recipe,
+            inputs: &unit.inputs,
+            withheld: &Vec::from_iter(withheld.iter().map(|it| (&it.0, &it.1))),
+            ..*task
+        };
+        let performed = perform(workspace, &own, hashed, observer)?;
+        Ok(performed.map_err(|error| error.at(format_args!("on `{}`", unit.shard))))
+    })?;
+    Ok(failure.map_or(Ok(whole), Err))
+}
+
 fn replay_run(
     workspace: &Workspace,
     graph: &Graph,
@@ -153,7 +184,6 @@ fn replay_run(
         withheld: &withheld,
         hidden: &[],
     };
-    let scratch = task.lay_out(workspace, &nothing_hashed)?;
     let diverges = |cause: String| Divergence {
         step: run.step.clone(),
         file: None,
@@ -161,11 +191,12 @@ fn replay_run(
         key: Vec::new(),
         cause,
     };
-    let performed = task.perform(workspace, &scratch, &|blob| Ok(Digest::of(blob)), observer)?;
+    let performed = perform(workspace, &task, &nothing_hashed, observer)?;
     observer.check_cancelled()?;
-    if let Some((_, error)) = performed.failure {
-        return Ok(Some(diverges(error.to_string())));
-    }
+    let scratch = match performed {
+        Ok(scratch) => scratch,
+        Err(error) => return Ok(Some(diverges(error.to_string()))),
+    };
     for (id, released) in &recorded.artifacts {
         let listed = match scratch.output(&released.path, released.shape) {
             Err(error) if error.code().blames_data() => {

@@ -2,12 +2,11 @@
 
 #![warn(missing_docs)]
 
+use menba_closure::graph::{File, Run};
 use menba_model::vocabulary::SandboxLevel;
-use menba_model::{Error, RunId, vocabulary};
+use menba_model::{Digest, Error, RunId, vocabulary};
 use menba_pipeline::Step;
 use serde::Serialize;
-
-use crate::runner::Selected;
 
 /// What `run` did.
 #[derive(Debug, Clone, Serialize)]
@@ -18,11 +17,14 @@ pub struct RunReport {
 }
 
 impl RunReport {
-    /// Whether no step failed or was skipped.
+    /// Whether every step is up to date.
     pub fn succeeded(&self) -> bool {
-        self.steps
-            .iter()
-            .all(|step| !matches!(step.status, StepStatus::Failed | StepStatus::Skipped))
+        self.steps.iter().all(|step| {
+            !matches!(
+                step.status,
+                StepStatus::Failed | StepStatus::Skipped | StepStatus::Waiting
+            )
+        })
     }
 }
 
@@ -37,6 +39,8 @@ vocabulary! {
         Failed = "failed",
         /// A step that it depends on failed, or the run was interrupted.
         Skipped = "skipped",
+        /// Its shards are handed out.
+        Waiting = "waiting",
     }
 }
 
@@ -62,6 +66,34 @@ pub struct StepReport {
     pub error: Option<Error>,
     /// The end of what a failed command printed.
     pub log: Option<String>,
+    /// Of a `foreach` step that was not fresh.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shards: Option<Shards>,
+    /// The shards that it waits for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tickets: Vec<HandedOut>,
+}
+
+/// What became of a step's shards.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Shards {
+    /// How many ran now, and succeeded.
+    pub ran: usize,
+    /// How many had run before.
+    pub reused: usize,
+    /// The paths of those that failed.
+    pub failed: Vec<String>,
+}
+
+/// A shard that is still to run.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct HandedOut {
+    /// Its path.
+    pub shard: String,
+    /// What `work` takes.
+    pub ticket: Digest,
 }
 
 /// One output of a step.
@@ -86,6 +118,8 @@ impl StepReport {
             restored: false,
             error: None,
             log: None,
+            shards: None,
+            tickets: Vec::new(),
         }
     }
 
@@ -121,4 +155,10 @@ pub(crate) struct Failure {
     pub sandbox: Option<SandboxLevel>,
     pub error: Error,
     pub output: String,
+}
+
+/// A step's run and its output files.
+pub(crate) struct Selected {
+    pub run: Run,
+    pub outputs: Vec<File>,
 }

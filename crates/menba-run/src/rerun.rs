@@ -14,13 +14,14 @@ use menba_closure::graph::{File, Graph, Run, Untested};
 use menba_lineage::trial::{Given, Replica, Rerun};
 use menba_model::vocabulary::TerminalStatus;
 use menba_model::{Error, IoContext, Result, RunId};
-use menba_pipeline::{Action, Execution, Pipeline, SandboxMode, Step, TrialMode};
+use menba_pipeline::{Action, Pipeline, SandboxMode, Step, TrialMode};
 use menba_records::{Dataset, FileBytes, Format, RecordSet, Shard, path_from_text};
 use menba_workspace::capture::JustHashed;
 use menba_workspace::evidence::LedgerEvidence;
 use menba_workspace::history::recorded_run::RecordedRun;
 use menba_workspace::{Observer, Workspace};
 
+use crate::foreach::{Unit, gather};
 use crate::recipe::Recipe;
 use crate::recorded::{recipe_of, withheld_in};
 use crate::sandbox;
@@ -40,7 +41,6 @@ pub struct Reruns<'a> {
     /// The run that really executed the command.
     pub(crate) execution_run: RunId,
     recipe: Recipe,
-    execution: Execution,
     is_sealed: bool,
     pub(crate) inputs: Vec<File>,
     pub(crate) outputs: Vec<File>,
@@ -96,11 +96,11 @@ impl<'a> Reruns<'a> {
             return Ok(Err(why));
         }
         let recipe = recipe_of(workspace, recorded)?;
-        let Action::Run(mut execution) = recipe.action.clone() else {
+        let Action::Run(execution) = &recipe.action else {
             return Ok(Err(Untested::NotTried));
         };
         let is_sealed = step.trial != TrialMode::On;
-        if is_sealed && !sandbox::can_seal(&execution) {
+        if is_sealed && !sandbox::can_seal(execution) {
             return Ok(Err(Untested::NoSandbox));
         }
         let execution_run = recorded.row.reuses_id.unwrap_or(recorded.row.id);
@@ -109,9 +109,6 @@ impl<'a> Reruns<'a> {
         let times = time(&real.started).zip(time(&real.finished));
         let recorded_time = times.map(|(start, end)| end.duration_since(start).unsigned_abs());
         let recorded_time = recorded_time.unwrap_or_default();
-        let most = (recorded_time * SLOWER).max(PATIENCE).as_millis() as u64;
-        let limit = &mut execution.limits.time_ms;
-        *limit = Some(limit.map_or(most, |own| own.min(most)));
 
         let evidence = workspace.evidence();
         let hashed = JustHashed::default();
@@ -124,7 +121,6 @@ impl<'a> Reruns<'a> {
             step: step.name.clone(),
             execution_run,
             recipe,
-            execution,
             is_sealed,
             withheld: withheld_in(recorded, &inputs, &evidence)?,
             inputs,
@@ -147,13 +143,63 @@ impl<'a> Reruns<'a> {
         self.count.load(Ordering::Relaxed)
     }
 
-    fn lay_out(&self, given: &Given) -> Result<Scratch<'_>> {
+    /// Gives the folder with the outputs.
+    fn run(
+        &self,
+        (recipe, inputs, withheld): (&Recipe, &[File], &[(File, RecordSet)]),
+        given: &Given,
+    ) -> Result<Result<Scratch<'_>, Untested>> {
+        let Action::Run(mut execution) = recipe.action.clone() else {
+            return Ok(Err(Untested::NotTried));
+        };
+        let limit = &mut execution.limits.time_ms;
+        let most = (self.recorded_time * SLOWER).max(PATIENCE).as_millis() as u64;
+        *limit = Some(limit.map_or(most, |own| own.min(most)));
+        let scratch = match self.lay_out((recipe, inputs, withheld), given) {
+            // Some files cannot be cut, such as one in an encoding that does not round-trip.
+            Err(error) if error.code().blames_data() => return Ok(Err(Untested::StepFailed)),
+            scratch => scratch?,
+        };
+        let (hidden, cancel) = (self.hidden.clone(), self.observer.cancelled());
+        let outcome = scratch.execute(&execution, hidden, self.is_sealed, cancel, &|_| {})?;
+        self.observer.check_cancelled()?;
+        Ok(match outcome.status {
+            TerminalStatus::Succeeded => Ok(scratch),
+            TerminalStatus::TimedOut => Err(Untested::TimedOut),
+            _ => Err(Untested::StepFailed),
+        })
+    }
+
+    /// Runs only the shards of which a record is given, and at least one.
+    fn run_shards(&self, sharded: &String, given: &Given) -> Result<Result<Scratch<'_>, Untested>> {
+        let withheld = Vec::from_iter(self.withheld.iter().map(|it| (&it.0, &it.1)));
+        let mut units = Unit::all(&self.step, &self.recipe, &self.inputs, &withheld)?;
+        if let Some(rows) = given.get(sharded) {
+            let mut is_kept = rows.is_empty();
+            units.retain(|unit| std::mem::take(&mut is_kept) || !unit.own_rows(rows).is_empty());
+        }
+        let whole = Scratch::lay_out(self.workspace, &self.hashed, &self.recipe, &[], &[])?;
+        let failure = gather(&units, &whole, |unit| {
+            let mut given = given.clone();
+            if let Some(rows) = given.get_mut(sharded) {
+                *rows = unit.own_rows(rows);
+            }
+            self.run((&unit.recipe, &unit.inputs, &unit.withheld()), &given)
+        })?;
+        Ok(failure.map_or(Ok(whole), Err))
+    }
+
+    fn lay_out(
+        &self,
+        (recipe, inputs, withheld): (&Recipe, &[File], &[(File, RecordSet)]),
+        given: &Given,
+    ) -> Result<Scratch<'_>> {
         let mut left_out: Vec<(&File, RecordSet)> = Vec::new();
-        for input in &self.inputs {
+        for input in inputs {
             let rows = given.get(&input.name);
             left_out.extend(rows.map(|rows| (input, &RecordSet::all(input.records) - rows)));
         }
-        for (file, rows) in &self.withheld {
+        for (file, rows) in withheld {
             let table = |file: &File| (file.artifact, file.profile.within.clone());
             if !left_out.iter().any(|(own, _)| table(own) == table(file)) {
                 left_out.push((file, rows.clone()));
@@ -167,7 +213,7 @@ impl<'a> Reruns<'a> {
         let (direct, copied): (Vec<_>, Vec<_>) =
             (left_out.iter().map(|(file, rows)| (*file, rows)))
                 .partition(|(file, _)| given.contains_key(&file.name) && cuts(file) == 1);
-        let mut inputs = self.inputs.clone();
+        let mut inputs = inputs.to_vec();
         inputs.retain(|input| !direct.iter().any(|it| it.0.artifact == input.artifact));
         let (folders, direct): (Vec<_>, Vec<_>) =
             (direct.into_iter()).partition(|(file, _)| file.profile.format == Format::Files);
@@ -178,8 +224,7 @@ impl<'a> Reruns<'a> {
                 .retain(|_| row.next().is_some_and(|row| !rows.contains(row)));
             inputs.push(folder);
         }
-        let mut scratch =
-            Scratch::lay_out(self.workspace, &self.hashed, &self.recipe, &inputs, &copied)?;
+        let mut scratch = Scratch::lay_out(self.workspace, &self.hashed, recipe, &inputs, &copied)?;
         for (file, rows) in direct {
             let dataset = self.evidence.dataset(file)?;
             for (shard, part) in file.parts.iter().enumerate() {
@@ -253,21 +298,16 @@ impl Rerun for Reruns<'_> {
         self.observer.check_cancelled()?;
         self.observer.phase(&self.step, purpose);
         self.count.fetch_add(1, Ordering::Relaxed);
-        let scratch = match self.lay_out(given) {
-            // Some files cannot be cut, such as one in an encoding that does not round-trip.
-            Err(error) if error.code().blames_data() => return Ok(Err(Untested::StepFailed)),
-            scratch => scratch?,
+        let ran = match self.recipe.foreach() {
+            Some((_, foreach)) => self.run_shards(&foreach.input, given)?,
+            None => self.run((&self.recipe, &self.inputs, &self.withheld), given)?,
         };
-        let (hidden, cancel) = (self.hidden.clone(), self.observer.cancelled());
-        let outcome = scratch.execute(&self.execution, hidden, self.is_sealed, cancel, &|_| {})?;
-        self.observer.check_cancelled()?;
-        Ok(match outcome.status {
-            TerminalStatus::Succeeded => Ok(Replica {
+        Ok(match ran {
+            Ok(scratch) => Ok(Replica {
                 outputs: self.written(&scratch)?,
                 keep: Box::new(scratch.into_folder()),
             }),
-            TerminalStatus::TimedOut => Err(Untested::TimedOut),
-            _ => Err(Untested::StepFailed),
+            Err(why) => Err(why),
         })
     }
 
@@ -277,6 +317,7 @@ impl Rerun for Reruns<'_> {
     }
 
     fn is_quick(&self) -> bool {
-        self.recorded_time <= QUICK
+        // The recorded time of shards is only that of those that were new.
+        self.recorded_time <= QUICK && self.recipe.foreach().is_none()
     }
 }

@@ -4,10 +4,11 @@
 
 use std::num::NonZeroUsize;
 
-use menba_closure::graph::{File, Graph, Run};
+use menba_closure::graph::Graph;
 use menba_pipeline::Pipeline;
 use menba_workspace::capture::{Capture, Digests};
 use menba_workspace::history::assertions::Assertions;
+use menba_workspace::history::recorded_run::RecordedRun;
 use menba_workspace::history::recording::{Consumed, Occurrence};
 use menba_workspace::history::standing::Withdrawals;
 use menba_workspace::{Observer, Workspace};
@@ -15,6 +16,7 @@ use menba_workspace::{Observer, Workspace};
 use crate::environment::Environments;
 use crate::foreign::EarlierOutputs;
 use crate::recipe::Plan;
+use crate::report::{Failure, HandedOut, Shards, StepStatus};
 
 /// What to run, and how.
 #[derive(Debug, Clone, Default)]
@@ -26,8 +28,24 @@ pub struct RunOptions {
     pub force: bool,
     /// Download again the files that have a `fetch` and are there already.
     pub fetch: bool,
-    /// How many steps may run at once. Default: the number of cores, and at least two.
+    /// How many steps, and shards of each, may run at once. Default: the number of cores, and at least two.
     pub jobs: Option<NonZeroUsize>,
+    /// Run no shard of a `foreach` step, but give a ticket for each that is still to run.
+    pub hand_out: bool,
+}
+
+impl RunOptions {
+    pub(crate) fn jobs(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(2, |cores| cores.get().max(2));
+        self.jobs.map_or(cores, NonZeroUsize::get)
+    }
+}
+
+/// What came of a step that had to be carried out.
+pub(crate) enum Made {
+    Recorded(StepStatus, Box<RecordedRun>, Option<Shards>),
+    Failed(Failure, Option<Shards>),
+    HandedOut(Vec<HandedOut>),
 }
 
 pub(crate) struct Runner<'a> {
@@ -43,12 +61,6 @@ pub(crate) struct Runner<'a> {
     pub capture: Capture<'a>,
     pub assertions: Assertions,
     pub withdrawals: Withdrawals,
-}
-
-/// A step's run and its output files.
-pub(crate) struct Selected {
-    pub run: Run,
-    pub outputs: Vec<File>,
 }
 
 impl Runner<'_> {

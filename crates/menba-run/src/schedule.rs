@@ -1,7 +1,6 @@
 //! Runs each step once its inputs are there, independent ones in parallel.
 
 use std::collections::HashMap;
-use std::num::NonZeroUsize;
 use std::sync::mpsc;
 
 use menba_closure::graph::Graph;
@@ -9,14 +8,13 @@ use menba_model::Result;
 use menba_pipeline::Step;
 use menba_workspace::Event;
 
-use crate::report::{RunReport, StepReport};
-use crate::runner::{Runner, Selected};
+use crate::report::{RunReport, Selected, StepReport};
+use crate::runner::Runner;
 
 impl Runner<'_> {
     /// Adds the run of each step that succeeds to `current`.
     pub(crate) fn run_steps(&self, steps: &[&Step], current: &mut Graph) -> Result<RunReport> {
-        let cores = std::thread::available_parallelism().map_or(2, |cores| cores.get().max(2));
-        let jobs = self.options.jobs.map_or(cores, NonZeroUsize::get);
+        let jobs = self.options.jobs();
         let mut waiting = steps.to_vec();
         let mut reports = HashMap::new();
         let mut done: HashMap<&str, Selected> = HashMap::new();

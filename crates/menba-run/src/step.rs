@@ -10,8 +10,8 @@ use menba_workspace::history::standing::Withdrawals;
 use crate::account::cited_assertions;
 use crate::place;
 use crate::recipe::{Plan, Recipe};
-use crate::report::{Failure, StepReport, StepStatus};
-use crate::runner::{Runner, Selected};
+use crate::report::{Selected, StepReport, StepStatus};
+use crate::runner::{Made, Runner};
 
 /// The current run of a step in a selection.
 pub fn selected_run<'a>(graph: &'a Graph, step: &str) -> Option<&'a Run> {
@@ -56,14 +56,23 @@ impl Runner<'_> {
             Some(run) if self.has_environment_of(&plan, run.reuses.unwrap_or(run.id))? => Some(run),
             _ => None,
         };
-        let (status, recorded) = match fresh {
+        let (status, recorded, shards) = match fresh {
             Some(run) => (
                 StepStatus::Fresh,
                 RecordedRun::load(self.workspace, run.id)?,
+                None,
             ),
             None => match self.make(&plan)? {
-                Ok(recorded) => recorded,
-                Err(failure) => return Ok((StepReport::failed(step, failure), None)),
+                Made::Recorded(status, recorded, shards) => (status, *recorded, shards),
+                Made::Failed(failure, shards) => {
+                    let report = StepReport::failed(step, failure);
+                    return Ok((StepReport { shards, ..report }, None));
+                }
+                Made::HandedOut(tickets) => {
+                    let mut report = StepReport::skipped(step);
+                    (report.status, report.tickets) = (StepStatus::Waiting, tickets);
+                    return Ok((report, None));
+                }
             },
         };
 
@@ -111,20 +120,25 @@ impl Runner<'_> {
             self.observer,
         )?;
         let mut report = StepReport::done(step, status, &selected);
+        report.shards = shards;
         report.rules_evaluated = accounted.is_none();
         report.restored = placed && status == StepStatus::Fresh;
         Ok((report, Some(selected)))
     }
 
-    fn make(&self, plan: &Plan<'_>) -> Result<Result<(StepStatus, RecordedRun), Failure>> {
+    fn make(&self, plan: &Plan<'_>) -> Result<Made> {
         if plan.contract.deterministic
             && !self.options.force
             && let Some(recorded) = self.reuse(plan)?
         {
-            return Ok(Ok((StepStatus::Reused, recorded)));
+            return Ok(Made::Recorded(StepStatus::Reused, Box::new(recorded), None));
         }
-        Ok(self
-            .execute(plan)?
-            .map(|recorded| (StepStatus::Ran, recorded)))
+        if plan.recipe.foreach().is_some() {
+            return self.execute_shards(plan);
+        }
+        Ok(match self.execute(plan)? {
+            Ok(recorded) => Made::Recorded(StepStatus::Ran, Box::new(recorded), None),
+            Err(failure) => Made::Failed(failure, None),
+        })
     }
 }

@@ -6,7 +6,7 @@
 mod blobs;
 mod ledger;
 
-pub use blobs::{Batch, Blobs, Listing, Stored};
+pub use blobs::{Batch, Blobs, Deferral, Listing, PACK_FROM, Sizes, Stored};
 pub use ledger::{Collection, Ledger, Migrated, Pin, Select, Tx};
 
 #[cfg(not(all(feature = "postgres", feature = "s3")))]

@@ -13,6 +13,8 @@ pub struct Settings {
     pub ledger_url: Option<String>,
     /// A folder or an `s3://` URL. Without it, blobs are kept in the project.
     pub blobs_url: Option<String>,
+    /// How many bytes of unpacked or fetched copies stay in `.menba/cache` between commands.
+    pub cache_bytes: u64,
     /// The folder of the user's key.
     pub home: Option<PathBuf>,
     /// An OpenSSH Ed25519 key, to use in place of the one in `home`.

@@ -11,6 +11,9 @@ pub const LEDGER_FILE: &str = "ledger.sqlite";
 
 pub const BLOBS_FOLDER: &str = "blobs";
 
+/// What the rules have read of each shard. It may be deleted.
+pub const VALUES_FOLDER: &str = "values-v1";
+
 pub fn state_folder(root: &Path) -> Result<PathBuf> {
     let folder = root.join(STATE_FOLDER);
     let ignore = folder.join(".gitignore");

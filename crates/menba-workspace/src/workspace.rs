@@ -9,7 +9,7 @@ use menba_closure::graph::Graph;
 use menba_model::rows::{ProvenanceAssertion, Tombstone, WorkspaceSelection};
 use menba_model::{Code, Digest, Error, Id, IoContext, Result, canonical};
 use menba_pipeline::{FILE_NAME, Pipeline};
-use menba_store::{Blobs, Ledger, Pin, Select};
+use menba_store::{Blobs, Deferral, Ledger, Pin, Select};
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::LedgerEvidence;
@@ -141,10 +141,11 @@ impl Workspace {
     }
 
     /// Keeps `gc` away. Hold it from the first blob that is written or reused to the last row.
-    pub fn pin(&self) -> Result<Pin<'_>> {
+    pub fn pin(&self) -> Result<(Deferral, Pin<'_>)> {
         let pin = self.ledger().pin()?;
         self.blobs().claim(self.ledger().id())?;
-        Ok(pin)
+        // In this order, packing ends before the pin goes.
+        Ok((self.blobs.defer_packing(), pin))
     }
 
     /// The pipeline, unless the folder has none, as where only a ledger was restored.
@@ -265,8 +266,8 @@ impl Workspace {
 
 pub fn open_blobs(root: &Path, settings: &Settings) -> Result<Blobs> {
     let state = root.join(STATE_FOLDER);
-    match &settings.blobs_url {
-        Some(location) => Blobs::at(location, &state.join("cache"), &settings.environment),
-        None => Ok(Blobs::directory(state.join(BLOBS_FOLDER))),
-    }
+    let location = settings.blobs_url.as_ref();
+    let location = location.map_or(state.join(BLOBS_FOLDER), PathBuf::from);
+    let blobs = Blobs::at(location, &state.join("cache"), &settings.environment)?;
+    Ok(blobs.keeping(settings.cache_bytes))
 }

@@ -2,9 +2,16 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use menba_core::{Project, Settings};
 use menba_model::Result;
+
+static CACHE_BYTES: AtomicU64 = AtomicU64::new(0);
+
+pub fn keep_in_cache(bytes: u64) {
+    CACHE_BYTES.store(bytes, Ordering::Relaxed);
+}
 
 pub fn settings() -> Settings {
     let set = |name| env::var_os(name).filter(|value| !value.is_empty());
@@ -12,6 +19,7 @@ pub fn settings() -> Settings {
     let mut settings = Settings::default();
     settings.ledger_url = text("MENBA_LEDGER");
     settings.blobs_url = text("MENBA_BLOBS");
+    settings.cache_bytes = CACHE_BYTES.load(Ordering::Relaxed);
     settings.home = set("MENBA_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(dirs::config_dir()?.join("menba")));

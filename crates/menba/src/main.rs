@@ -2,6 +2,7 @@
 
 mod commands;
 mod context;
+mod limits;
 mod progress;
 mod tree;
 mod ui;
@@ -12,10 +13,6 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::ui::Ui;
-
-// The server answers about a fifth more requests with it.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EXIT_STATUS: &str = "\
 Exit status:
@@ -38,6 +35,18 @@ struct Cli {
     /// Print no progress and no warnings
     #[arg(long, short, global = true)]
     quiet: bool,
+    /// Spill to disk what does not fit in this much memory
+    #[arg(long, global = true, value_name = "SIZE", env = "MENBA_MEMORY", default_value = "512MB", value_parser = limits::parse_budget)]
+    memory: bytesize::ByteSize,
+    /// Keep this much of unpacked and fetched copies for later commands
+    #[arg(
+        long,
+        global = true,
+        value_name = "SIZE",
+        env = "MENBA_CACHE",
+        default_value = "0"
+    )]
+    cache: bytesize::ByteSize,
     #[command(subcommand)]
     command: commands::Command,
 }
@@ -57,6 +66,8 @@ fn execute(cli: Cli, ui: &Ui) -> menba_model::Result<ui::Verdict> {
     if let Some(directory) = &cli.directory {
         std::env::set_current_dir(directory).cannot("enter", directory)?;
     }
+    limits::impose(cli.memory, cli.json);
+    context::keep_in_cache(cli.cache.as_u64());
     cli.command.execute(ui)
 }
 

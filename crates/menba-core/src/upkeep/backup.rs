@@ -1,6 +1,5 @@
 //! Copies a ledger with its blobs. A backup is a folder with the layout of `.menba/`.
 
-use std::collections::HashSet;
 use std::fs;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -223,10 +222,8 @@ fn copy_blobs(
 ) -> Result<Transfer> {
     let mut named = References::of(workspace, &Roots::all(workspace)?)?.known()?;
     let stored = workspace.blobs().list()?.blobs;
-    named.retain(|blob, it| {
-        wanted(blob) && (it.need == Need::Required || stored.contains_key(blob))
-    });
-    let present: HashSet<Digest> = target.list()?.blobs.into_keys().collect();
+    named.retain(|blob, it| wanted(blob) && (it.need == Need::Required || stored.contains(blob)));
+    let present = target.list()?.blobs;
     let batch = target.batch()?;
     let copy = |blob: &Digest| {
         if present.contains(blob) && target.verify(*blob).is_ok() {

@@ -16,7 +16,7 @@ pub struct Inspection {
     pub intact: bool,
     /// How many blobs were hashed.
     pub blobs: usize,
-    /// The size of the blobs that were hashed.
+    /// The size, unpacked, of those that are whole.
     pub bytes: u64,
     /// Each fault.
     pub damage: Vec<Damage>,
@@ -67,29 +67,29 @@ pub fn fsck(workspace: &Workspace) -> Result<Inspection> {
         });
     };
     for (blob, reference) in &needs.blobs {
-        if reference.need == Need::Required && !stored.contains_key(blob) {
+        if reference.need == Need::Required && !stored.contains(blob) {
             blame(*blob, "missing");
         }
     }
     let tombstones = workspace.tombstones()?;
-    let unerased = tombstones
-        .blobs()
-        .filter(|it| stored.contains_key(it))
-        .count();
-    let damaged = stored
+    let unerased = tombstones.blobs().filter(|it| stored.contains(it)).count();
+    let hashed = stored
         .par_iter()
-        .filter_map(|(blob, _)| match workspace.blobs().verify(*blob) {
-            Ok(_) => None,
-            Err(error) if error.kind() == ErrorKind::Integrity => Some(Ok(*blob)),
-            Err(error) => Some(Err(error)),
+        .map(|blob| match workspace.blobs().verify(*blob) {
+            Err(error) if error.kind() == ErrorKind::Integrity => Ok((*blob, None)),
+            size => Ok((*blob, Some(size?))),
         });
-    for blob in damaged.collect::<Result<Vec<_>>>()? {
-        blame(blob, "damaged");
+    let mut bytes = 0;
+    for (blob, size) in hashed.collect::<Result<Vec<_>>>()? {
+        match size {
+            Some(size) => bytes += size,
+            None => blame(blob, "damaged"),
+        }
     }
     Ok(Inspection {
         intact: damage.is_empty(),
         blobs: stored.len(),
-        bytes: stored.values().sum(),
+        bytes,
         damage,
         unerased,
     })

@@ -1,6 +1,6 @@
 //! Removes the blobs that nothing needs. Rows of history always stay.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use menba_model::{Code, Digest, Error, IoContext, Result};
 use menba_store::{Select, Tx};
 use menba_workspace::Workspace;
 use menba_workspace::history::recorded_run::RecordedRun;
-use menba_workspace::state_folder::STATE_FOLDER;
+use menba_workspace::state_folder::{STATE_FOLDER, VALUES_FOLDER};
 use serde::Serialize;
 
 use crate::upkeep::references::{Need, References};
@@ -35,11 +35,11 @@ pub struct Collected {
     pub dry_run: bool,
     /// How many blobs go.
     pub removed: usize,
-    /// Their size.
+    /// The room that this frees.
     pub removed_bytes: u64,
     /// How many blobs stay.
     pub kept: usize,
-    /// Their size.
+    /// The room that they take, packed.
     pub kept_bytes: u64,
 }
 
@@ -60,20 +60,23 @@ pub fn gc(workspace: &Workspace, options: GcOptions) -> Result<Collected> {
         true => Need::History,
         false => Need::Capture,
     };
-    let (kept, garbage): (BTreeMap<_, _>, BTreeMap<_, _>) = stored
+    let (kept, garbage): (BTreeSet<_>, BTreeSet<_>) = stored
         .into_iter()
-        .partition(|(digest, _)| named.get(digest).is_some_and(|it| it.need >= least));
+        .partition(|digest| named.get(digest).is_some_and(|it| it.need >= least));
+    let (blobs, removed) = (workspace.blobs(), Vec::from_iter(garbage.iter().copied()));
+    let mut sizes = blobs.sizes_without(&removed)?;
+    let removed_bytes = sizes.before - sizes.after;
     if let Some(alone) = alone {
         // References go before the bytes, so that a crash in between leaves only garbage.
         workspace.ledger().write(|tx| {
             let workspaces = forgotten.into_iter().map(|row| row.workspace);
             tx.delete(Select::all().any_of(WorkspaceSelection::WORKSPACE, workspaces))?;
             tx.ensure_all(&freed)?;
-            forget_work(workspace, tx, |blob| garbage.contains_key(&blob))
+            forget_work(workspace, tx, |blob| garbage.contains(&blob))
         })?;
-        workspace
-            .blobs()
-            .remove(&garbage.keys().copied().collect::<Vec<_>>(), &alone)?;
+        blobs.remove(&removed, &alone)?;
+        blobs.repack(&alone)?;
+        sizes = blobs.sizes_without(&[])?;
         remove_drafts(&workspace.root().join(STATE_FOLDER))?;
         if let Some(_lock) = workspace.try_lock()? {
             menba_run::clear_scratch(workspace)?;
@@ -82,14 +85,14 @@ pub fn gc(workspace: &Workspace, options: GcOptions) -> Result<Collected> {
     Ok(Collected {
         dry_run: options.dry_run,
         removed: garbage.len(),
-        removed_bytes: garbage.values().sum(),
+        removed_bytes,
         kept: kept.len(),
-        kept_bytes: kept.values().sum(),
+        kept_bytes: sizes.after,
     })
 }
 
-/// The size of each stored blob. Refuses a store that another ledger uses too.
-pub(crate) fn own_blobs(workspace: &Workspace) -> Result<BTreeMap<Digest, u64>> {
+/// The stored blobs. Refuses a store that another ledger uses too.
+pub(crate) fn own_blobs(workspace: &Workspace) -> Result<BTreeSet<Digest>> {
     let stored = workspace.blobs().list()?;
     let mut ledgers = stored.ledgers.iter();
     let Some(other) = ledgers.find(|id| **id != workspace.ledger().id()) else {
@@ -102,10 +105,12 @@ pub(crate) fn own_blobs(workspace: &Workspace) -> Result<BTreeMap<Digest, u64>> 
     )))
 }
 
-/// Removes the half-made ledgers and caches that killed commands left, under `tempfile`'s names.
+/// Removes the half-made ledgers and caches that killed commands left, under `tempfile`'s names,
+/// and the remembered values of shards.
 pub(crate) fn remove_drafts(state: &Path) -> Result<()> {
     for entry in fs::read_dir(state).into_iter().flatten().flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(b".tmp") {
+        let name = entry.file_name();
+        if name.as_encoded_bytes().starts_with(b".tmp") || name == VALUES_FOLDER {
             let path = entry.path();
             let removal = if path.is_dir() {
                 fs::remove_dir_all(&path)

@@ -69,7 +69,7 @@ pub fn infer(job: &Job<'_>, code: &str, lab: &dyn Lab) -> Result<Inferred> {
         .zip(Needs::of_rules(job.step))
         .take(job.step.inputs.len())
     {
-        let passing = Values::load(file, needs.only_wheres())?.passing;
+        let passing = Values::load(file, needs.only_wheres(), None)?.passing;
         open.push(
             passing
                 .iter()

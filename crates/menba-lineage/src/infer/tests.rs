@@ -294,6 +294,7 @@ fn learn(seed: u64) -> bool {
         dataset: out.1.clone(),
     }];
     let job = Job {
+        memo: None,
         step: &pipeline.steps[0],
         inputs: &inputs,
         outputs: &outputs,

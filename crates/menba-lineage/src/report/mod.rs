@@ -67,7 +67,7 @@ pub(super) fn read<'a>(job: &Job<'a>, files: &'a [StepFile<'a>]) -> Result<Parse
     let mut reports: Vec<_> = job.reports.iter().collect();
     reports.sort_by_key(|report| &report.name);
     let mut parsed = Parsed {
-        names: Names::new(files, job.step.inputs.len()),
+        names: Names::new(files, job.step),
         edges: IndexMap::new(),
         ranges: IndexMap::new(),
         supports: IndexMap::new(),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use menba_model::Result;
+use menba_pipeline::Step;
 use menba_records::{Format, Profile, Row};
 
 use crate::Report;
@@ -12,6 +13,7 @@ use crate::file::StepFile;
 use crate::index::Index;
 use crate::outcome::{quoted, records};
 use crate::report::line::{Pick, malformed};
+use crate::shards::Origins;
 use crate::values::{Needs, Values};
 
 #[derive(Clone, Copy)]
@@ -66,13 +68,27 @@ type Target = Option<(usize, Option<usize>)>;
 pub(super) struct Names<'a> {
     files: &'a [StepFile<'a>],
     inputs: usize,
+    /// Under `foreach`, for each file that is cut as the input is, its shard for each of the input's.
+    own_shards: Vec<Option<HashMap<usize, usize>>>,
     /// For inputs, then for outputs.
     paths: [HashMap<String, Target>; 2],
     keys: Vec<Keys<'a>>,
 }
 
 impl<'a> Names<'a> {
-    pub fn new(files: &'a [StepFile<'a>], inputs: usize) -> Self {
+    pub fn new(files: &'a [StepFile<'a>], step: &Step) -> Self {
+        let inputs = step.inputs.len();
+        let is_sharded =
+            |it: &&StepFile<'_>| step.foreach().is_some_and(|own| own.input == it.name());
+        let sharded = files[..inputs].iter().find(is_sharded);
+        let own_shards = files.iter().map(|file| {
+            let sharded = sharded?;
+            let origins = match file.file.artifact == sharded.file.artifact {
+                true => (0..file.file.parts.len()).collect(),
+                false => Origins::of(step, file, sharded)?.of_output,
+            };
+            Some(origins.into_iter().zip(0..).collect())
+        });
         let paths = [0..inputs, inputs..files.len()].map(|range| {
             let mut paths = HashMap::new();
             for at in range.clone() {
@@ -101,6 +117,7 @@ impl<'a> Names<'a> {
         Self {
             files,
             inputs,
+            own_shards: own_shards.collect(),
             paths,
             keys: keys.collect(),
         }
@@ -115,6 +132,12 @@ impl<'a> Names<'a> {
         place: Place<'a>,
     ) -> Result<(usize, Name)> {
         let (at, shard) = self.target(direction, path)?;
+        // The run of one shard saw no other, so a glob means that one. It names the report's folder.
+        let shard = shard.or_else(|| {
+            let own = self.own_shards[at].as_ref()?;
+            own.get(&place.report.name.split_once('/')?.0.parse().ok()?)
+                .copied()
+        });
         let name = match (pick.row, &pick.key) {
             (Some(row), None) => {
                 let file = &self.files[at];

@@ -169,6 +169,7 @@ impl Case {
         });
         let blobs = RefCell::new(HashMap::<_, Bytes>::new());
         let Evaluation { account, warnings } = evaluate(&Job {
+            memo: None,
             found: &[],
             step,
             inputs: &inputs.collect::<Vec<_>>(),

@@ -32,13 +32,17 @@ impl Dataset {
             }
             Family::Text => {
                 let index = self.index(number)?;
-                let text = once(&opened.text, || TextShard::open(profile, shard, index));
+                let text = once(&opened.text, || {
+                    TextShard::open(profile, shard, index, &self.pad)
+                });
                 text.and_then(|text| text.read(profile, shard, index, positions, visit))
             }
             Family::Assembled => {
                 let index = self.index(number)?;
                 let assembled = once(&opened.assembled, || AssembledShard::open(shard, index));
-                assembled.and_then(|assembled| assembled.read(profile, shard, positions, visit))
+                assembled.and_then(|assembled| {
+                    assembled.read(profile, shard, &self.pad, positions, visit)
+                })
             }
         };
         read.map_err(in_file(&shard.path))

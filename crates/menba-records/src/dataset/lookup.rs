@@ -1,8 +1,6 @@
 //! Reading chosen records of one shard, through its index.
 
-use std::fs::File;
-use std::io::{BufWriter, Read, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{Read, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -17,11 +15,10 @@ use crate::fault::changed;
 use crate::format;
 use crate::format::cursor::Cursor;
 use crate::format::text::TextCursor;
+use crate::io::pad::{Pad, Sheet, TEMPORARY};
 use crate::io::window::Window;
 use crate::values::Values;
 use crate::{ByteSource, Format, Profile, Record, Row, Shard};
-
-const TEMPORARY: &str = "a temporary file";
 
 /// How often an assembled shard is searched in place before its records are laid out for reuse.
 /// Parquet can skip, so each search costs it far less than laying out does.
@@ -98,11 +95,11 @@ enum Text {
     /// The shard is its own text, after a byte order mark of this length.
     InPlace(u64),
     /// A compressed shard, or one that is not UTF-8, decoded into a file that has no name.
-    Decoded(File, u64),
+    Decoded(Sheet, u64),
 }
 
 impl TextShard {
-    pub(crate) fn open(profile: &Profile, shard: &Shard, index: &Index) -> Result<Self> {
+    pub(crate) fn open(profile: &Profile, shard: &Shard, index: &Index, pad: &Pad) -> Result<Self> {
         let cursor = TextCursor::open(profile, &*shard.bytes).map_err(as_damage)?;
         if columns_checksum(cursor.columns()) != index.checksum {
             return Err(changed());
@@ -110,7 +107,7 @@ impl TextShard {
         let charset = cursor.window().charset();
         let text = match profile.compression {
             None if charset.encoding == UTF_8 => Text::InPlace(charset.mark as u64),
-            _ => decode(profile, &*shard.bytes).map_err(as_damage)?,
+            _ => decode(profile, &*shard.bytes, pad).map_err(as_damage)?,
         };
         Ok(Self {
             columns: cursor.columns().map(<[_]>::to_vec),
@@ -129,9 +126,7 @@ impl TextShard {
         let mut bytes = vec![0; (end - start) as usize];
         match &self.text {
             Text::InPlace(mark) => shard.bytes.read_at(mark + start, &mut bytes)?,
-            Text::Decoded(file, _) => file
-                .read_exact_at(&mut bytes, start)
-                .cannot("read", TEMPORARY)?,
+            Text::Decoded(sheet, _) => sheet.read_at(start, &mut bytes)?,
         }
         String::from_utf8(bytes).map_err(|_| changed())
     }
@@ -180,15 +175,17 @@ impl TextShard {
     }
 }
 
-fn decode(profile: &Profile, bytes: &dyn ByteSource) -> Result<Text> {
-    let mut file = tempfile::tempfile().cannot("create", TEMPORARY)?;
+fn decode(profile: &Profile, bytes: &dyn ByteSource, pad: &Pad) -> Result<Text> {
     let mut window = Window::open(profile, bytes)?;
-    while window.more()? {
-        file.write_all(window.rest().as_bytes())
-            .cannot("write", TEMPORARY)?;
-        window.pass(window.rest().len());
-    }
-    Ok(Text::Decoded(file, window.offset()))
+    let (sheet, ()) = pad.append(|file| {
+        while window.more()? {
+            file.write_all(window.rest().as_bytes())
+                .cannot("write", TEMPORARY)?;
+            window.pass(window.rest().len());
+        }
+        Ok(())
+    })?;
+    Ok(Text::Decoded(sheet, window.offset()))
 }
 
 /// A shard whose records have no offsets, once it has been checked as a whole.
@@ -213,6 +210,7 @@ impl AssembledShard {
         &self,
         profile: &Profile,
         shard: &Shard,
+        pad: &Pad,
         positions: &[u32],
         visit: Visit<'_>,
     ) -> Result<()> {
@@ -220,7 +218,9 @@ impl AssembledShard {
         if self.spool.get().is_none()
             && self.lookups.fetch_add(1, Ordering::Relaxed) == direct_lookups(profile.format)
         {
-            once(&self.spool, || with_key(profile, shard, Spool::write))?;
+            once(&self.spool, || {
+                with_key(profile, shard, |it| Spool::write(it, pad))
+            })?;
         }
         if let Some(spool) = self.spool.get() {
             return positions.iter().try_for_each(|&position| {
@@ -255,26 +255,25 @@ fn with_key<T>(
 
 /// Each record's key, as a line of JSON, and its logical bytes, in a file that has no name.
 struct Spool {
-    file: File,
+    sheet: Sheet,
     offsets: Vec<u64>,
 }
 
 impl Spool {
-    fn write(cursor: &mut dyn Cursor) -> Result<Self> {
-        let file = tempfile::tempfile().cannot("create", TEMPORARY)?;
-        let mut writer = BufWriter::new(&file);
+    fn write(cursor: &mut dyn Cursor, pad: &Pad) -> Result<Self> {
         let (mut values, mut offsets, mut end) = (Values::default(), vec![0], 0);
-        while cursor.advance(&mut values)? {
-            let key = serde_json::Value::from(values.to_key()).to_string();
-            for piece in [key.as_bytes(), b"\n", cursor.bytes()?] {
-                writer.write_all(piece).cannot("write", TEMPORARY)?;
-                end += piece.len() as u64;
+        let (sheet, ()) = pad.append(|writer| {
+            while cursor.advance(&mut values)? {
+                let key = serde_json::Value::from(values.to_key()).to_string();
+                for piece in [key.as_bytes(), b"\n", cursor.bytes()?] {
+                    writer.write_all(piece).cannot("write", TEMPORARY)?;
+                    end += piece.len() as u64;
+                }
+                offsets.push(end);
             }
-            offsets.push(end);
-        }
-        writer.flush().cannot("write", TEMPORARY)?;
-        drop(writer);
-        Ok(Self { file, offsets })
+            Ok(())
+        })?;
+        Ok(Self { sheet, offsets })
     }
 
     fn read(&self, profile: &Profile, position: u32) -> Result<Record> {
@@ -282,9 +281,7 @@ impl Spool {
             return Err(changed());
         };
         let mut key = vec![0; (end - start) as usize];
-        self.file
-            .read_exact_at(&mut key, start)
-            .cannot("read", TEMPORARY)?;
+        self.sheet.read_at(start, &mut key)?;
         let bytes = key.split_off(memchr::memchr(b'\n', &key).ok_or_else(changed)? + 1);
         let key = serde_json::from_slice(&key).map_err(|_| changed())?;
         crate::format::decode::with_record(profile, None, &bytes, |cursor| cursor.record(0, key))

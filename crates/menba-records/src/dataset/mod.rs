@@ -30,6 +30,7 @@ use crate::format::cursor::Cursor;
 use crate::format::text::TextCursor;
 use crate::format::whole::WholeFile;
 use crate::io::archive;
+use crate::io::pad::Pad;
 use crate::shard::Shard;
 use crate::values::Values;
 use crate::{FileBytes, Format, Profile, RecordSet, Row};
@@ -70,6 +71,7 @@ pub struct Dataset {
     /// The rows of `files`.
     paths: OnceLock<HashMap<String, Row>>,
     gaps: Gaps,
+    pad: Pad,
 }
 
 #[derive(Default)]
@@ -93,6 +95,7 @@ impl Dataset {
             starts: OnceLock::new(),
             paths: OnceLock::new(),
             gaps: Gaps::default(),
+            pad: Pad::default(),
         }
     }
 
@@ -102,6 +105,13 @@ impl Dataset {
     pub fn with_gaps(mut self, rows: RecordSet, columns: Option<Vec<String>>) -> Self {
         self.gaps = Gaps { rows, columns };
         self
+    }
+
+    /// One of its shards, as a file of its own.
+    #[must_use]
+    pub fn only(&self, shard: usize) -> Self {
+        let shards = self.shards.get(shard).cloned();
+        Self::new(&self.name, self.profile.clone(), Vec::from_iter(shards))
     }
 
     pub fn name(&self) -> &str {

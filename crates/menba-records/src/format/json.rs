@@ -284,6 +284,8 @@ pub(crate) fn set_value(values: &mut Values, slot: usize, raw: &str) -> Result<(
 #[derive(Default)]
 pub(crate) struct Selection {
     paths: Vec<Vec<String>>,
+    /// The slots that have a path, by its first token, so that a member is looked up once.
+    by_first: Vec<usize>,
     seen: Vec<bool>,
     /// The hashes of the names of the objects that are being checked.
     names: Vec<u128>,
@@ -291,11 +293,12 @@ pub(crate) struct Selection {
 
 impl Selection {
     pub(crate) fn new(fields: &[String]) -> Result<Self> {
+        let paths: Vec<_> = fields.iter().map(|it| path(it)).collect::<Result<_>>()?;
+        let mut by_first = Vec::from_iter((0..paths.len()).filter(|it| !paths[*it].is_empty()));
+        by_first.sort_by_key(|slot| (paths[*slot][0].len(), &paths[*slot][0]));
         Ok(Self {
-            paths: fields
-                .iter()
-                .map(|field| path(field))
-                .collect::<Result<_>>()?,
+            paths,
+            by_first,
             seen: vec![false; fields.len()],
             names: Vec::new(),
         })
@@ -307,18 +310,25 @@ impl Selection {
 
     /// Validates the whole record, and gives the selected values.
     pub(crate) fn extract(&mut self, record: &str, values: &mut Values) -> Result<()> {
-        let Self { paths, seen, names } = self;
+        let Self {
+            paths,
+            by_first,
+            seen,
+            names,
+        } = self;
         let record = trim(record);
         values.reset(paths.len());
         names.clear();
         if is_container(record) {
             let mut position = record.starts_with('[').then_some(0);
             check(record, 1, names, &mut |name, value| {
-                for (slot, path) in paths.iter().enumerate() {
-                    if let [first, rest @ ..] = path.as_slice()
-                        && is_named(name, position, first)
-                        && let Some(value) = descend(value, rest)?
-                    {
+                let mut digits = itoa::Buffer::new();
+                let name = position.map_or(name, |it: usize| digits.format(it).as_bytes());
+                let first = |slot: &usize| (paths[*slot][0].len(), paths[*slot][0].as_bytes());
+                let from =
+                    &by_first[by_first.partition_point(|it| first(it) < (name.len(), name))..];
+                for &slot in from.iter().take_while(|it| first(it).1 == name) {
+                    if let Some(value) = descend(value, &paths[slot][1..])? {
                         seen[slot] = true;
                         set_value(values, slot, value)?;
                     }

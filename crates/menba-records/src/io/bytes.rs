@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use menba_model::{Error, IoContext, Result};
@@ -23,6 +24,10 @@ pub trait ByteSource: Send + Sync {
     fn local_path(&self) -> Result<PathBuf>;
 }
 
+/// How many files stay open between reads, in the whole process. Any other is opened for each.
+const MOST_OPEN: usize = 64;
+static OPEN: AtomicUsize = AtomicUsize::new(0);
+
 /// A local file, opened on first use so that a folder of many files costs no descriptors.
 pub struct FileBytes {
     path: PathBuf,
@@ -34,11 +39,21 @@ impl FileBytes {
     pub fn open(path: impl AsRef<Path>) -> Result<Bytes> {
         let path = path.as_ref();
         let size = path.metadata().cannot("read", path)?.len();
-        Ok(Arc::new(Self {
-            path: path.into(),
-            size,
-            file: OnceLock::new(),
-        }))
+        Ok(Self::of_size(path.into(), size))
+    }
+
+    /// For a caller that has just looked.
+    pub fn of_size(path: PathBuf, size: u64) -> Bytes {
+        let file = OnceLock::new();
+        Arc::new(Self { path, size, file })
+    }
+}
+
+impl Drop for FileBytes {
+    fn drop(&mut self) {
+        if self.file.get().is_some() {
+            OPEN.fetch_sub(1, Ordering::Relaxed);
+        }
     }
 }
 
@@ -48,15 +63,15 @@ impl ByteSource for FileBytes {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        let file = match self.file.get() {
-            Some(file) => file,
-            None => {
-                let opened = File::open(&self.path).cannot("read", &self.path)?;
-                self.file.get_or_init(|| opened)
-            }
-        };
-        file.read_exact_at(buffer, offset)
-            .cannot("read", &self.path)
+        if let Some(file) = self.file.get() {
+            return (file.read_exact_at(buffer, offset)).cannot("read", &self.path);
+        }
+        let file = File::open(&self.path).cannot("read", &self.path)?;
+        let read = file.read_exact_at(buffer, offset);
+        if OPEN.load(Ordering::Relaxed) < MOST_OPEN && self.file.set(file).is_ok() {
+            OPEN.fetch_add(1, Ordering::Relaxed);
+        }
+        read.cannot("read", &self.path)
     }
 
     fn reader(&self) -> Result<Box<dyn Read + Send + '_>> {

@@ -117,8 +117,11 @@ impl Listing {
         })
     }
 
-    pub fn count(&self) -> u64 {
-        self.count
+    /// The pairs that have one of these keys, in increasing order.
+    pub fn selected(&self, paged: &Paged, keys: &RecordSet) -> Result<Vec<Pair>> {
+        let mut all = Vec::new();
+        self.select(paged, keys, |found| all.extend_from_slice(found))?;
+        Ok(all)
     }
 
     pub fn scan(&self, paged: &Paged, visit: impl FnMut(&[Pair]) -> Result<()>) -> Result<()> {

@@ -2,7 +2,12 @@
 //!
 //! The payload is the number of edges and the length of the first listing (little-endian `u64`s),
 //! then two [listings](listing) of the same edges: by output row, and by input row.
+//!
+//! A table of groups has four listings: of each output row's groups and its inverse, then of each
+//! group's input rows and its inverse. Before them stand the number of edges, and for each listing
+//! its count and its length.
 
+mod direction;
 mod listing;
 
 use std::fmt;
@@ -11,18 +16,26 @@ use std::sync::Arc;
 
 use menba_model::{Digest, Result};
 
+pub use self::direction::of_key;
+use self::direction::{Direction, expand};
 use self::listing::{KIND, Listing};
-use crate::io::paged::{self, Paged, little_endian};
+use crate::io::paged::{self, Kind, Paged, little_endian};
 use crate::logical::{self, Emit, Leaves};
 use crate::{Bytes, RecordSet, Row};
 
 const HEADER: usize = 16;
+const GROUPS_HEADER: usize = 72;
+const GROUPS: Kind = Kind {
+    tag: *b"mGRP",
+    ..KIND
+};
 
 /// A set of (output row, input row) edges, read in place from its blob.
 pub struct LineageTable {
     paged: Paged,
-    by_output: Listing,
-    by_input: Listing,
+    count: u64,
+    by_output: Direction,
+    by_input: Direction,
 }
 
 impl LineageTable {
@@ -32,9 +45,7 @@ impl LineageTable {
     /// Takes (output row, input row) pairs in any order; a repeated pair counts once. Rows are
     /// from 1: reading an edge with row 0 is an integrity error.
     pub fn from_pairs(pairs: impl IntoIterator<Item = (Row, Row)>) -> Self {
-        let mut pairs: Vec<_> = pairs.into_iter().collect();
-        pairs.sort_unstable_by_key(|&pair| as_number(pair));
-        pairs.dedup();
+        let mut pairs = sorted(pairs.into_iter().collect());
         let mut payload = vec![0; HEADER];
         listing::write(&pairs, &mut payload);
         let first_length = (payload.len() - HEADER) as u64;
@@ -42,19 +53,70 @@ impl LineageTable {
         payload[8..HEADER].copy_from_slice(&first_length.to_le_bytes());
         invert(&mut pairs);
         listing::write(&pairs, &mut payload);
+        drop(pairs);
         Self::open(Arc::new(paged::seal(KIND, &payload))).expect("a table just written opens")
+    }
+
+    /// Pairs each output row with every input row of its groups, and stores no such pair. Takes
+    /// (output row, group) and (group, input row). Groups are numbered from 1, and share no row.
+    pub fn from_groups(groups: Vec<(Row, Row)>, members: Vec<(Row, Row)>) -> Self {
+        let (mut groups, mut members) = (sorted(groups), sorted(members));
+        groups.retain(|it| !of_key(&members, it.1).is_empty());
+        let used: RecordSet = groups.iter().map(|it| it.1).collect();
+        members.retain(|it| used.contains(it.0));
+        let mut header = vec![count_of(&groups, &members)];
+        let mut payload = vec![0; GROUPS_HEADER];
+        for mut pairs in [groups, members] {
+            for _ in 0..2 {
+                let start = payload.len();
+                listing::write(&pairs, &mut payload);
+                header.extend([pairs.len(), payload.len() - start].map(|it| it as u64));
+                invert(&mut pairs);
+            }
+        }
+        payload.splice(
+            ..GROUPS_HEADER,
+            header.iter().flat_map(|it| it.to_le_bytes()),
+        );
+        Self::open(Arc::new(paged::seal(GROUPS, &payload))).expect("a table just written opens")
     }
 
     /// Reads only the blob's first page. Damage elsewhere shows when that part is read.
     pub fn open(blob: Bytes) -> Result<Self> {
+        let mut tag = [0; 4];
+        if blob.read_at(0, &mut tag).is_ok() && tag == GROUPS.tag {
+            return Self::open_groups(Paged::open(GROUPS, blob)?);
+        }
         let paged = Paged::open(KIND, blob)?;
         let header = paged.read(0, HEADER)?;
         let count = little_endian(&header[..8]);
         let middle = little_endian(&header[8..]).saturating_add(HEADER as u64);
         Ok(Self {
-            by_output: Listing::new(HEADER as u64..middle, count)?,
-            by_input: Listing::new(middle..paged.size(), count)?,
+            count,
+            by_output: Direction::Listed(Listing::new(HEADER as u64..middle, count)?),
+            by_input: Direction::Listed(Listing::new(middle..paged.size(), count)?),
             paged,
+        })
+    }
+
+    fn open_groups(paged: Paged) -> Result<Self> {
+        let header = paged.read(0, GROUPS_HEADER)?;
+        let mut numbers = header.chunks(8).map(little_endian);
+        let mut number = || numbers.next().unwrap_or_default();
+        let (count, mut end) = (number(), GROUPS_HEADER as u64);
+        let mut listing = || {
+            let (count, start) = (number(), end);
+            end = end.saturating_add(number());
+            Listing::new(start..end, count)
+        };
+        let (of_output, outputs, inputs, of_input) =
+            (listing()?, listing()?, listing()?, listing()?);
+        let grouped = |groups, members| Direction::Grouped { groups, members };
+        Ok(Self {
+            paged,
+            count,
+            by_output: grouped(of_output, inputs),
+            by_input: grouped(of_input, outputs),
         })
     }
 
@@ -68,7 +130,7 @@ impl LineageTable {
 
     /// The number of edges.
     pub fn count(&self) -> u64 {
-        self.by_output.count()
+        self.count
     }
 
     pub fn is_empty(&self) -> bool {
@@ -82,10 +144,19 @@ impl LineageTable {
 
     /// Reads the whole blob, and checks that both directions hold the edges that the root covers.
     pub fn verify(&self) -> Result<()> {
-        let mut inverse = self.by_input.pairs(&self.paged)?;
-        invert(&mut inverse);
-        if inverse != self.pairs()? {
-            return Err(KIND.damaged("its two directions disagree"));
+        let agree = |forward: &Listing, backward: &Listing| {
+            let (pairs, mut inverse) = (forward.pairs(&self.paged)?, backward.pairs(&self.paged)?);
+            invert(&mut inverse);
+            match inverse == pairs {
+                true => Ok(pairs),
+                false => Err(KIND.damaged("its two directions disagree")),
+            }
+        };
+        let first = agree(self.by_output.first(), self.by_input.last())?;
+        if let Direction::Grouped { members, .. } = &self.by_output
+            && count_of(&first, &agree(members, self.by_input.first())?) != self.count
+        {
+            return Err(KIND.damaged("its groups do not fit its count"));
         }
         Ok(())
     }
@@ -107,53 +178,44 @@ impl LineageTable {
 
     /// The output rows that have an edge.
     pub fn outputs(&self) -> Result<RecordSet> {
-        self.collect(|(output, _)| output)
+        self.keys(&self.by_output)
     }
 
     /// The input rows that have an edge.
     pub fn inputs(&self) -> Result<RecordSet> {
-        self.collect(|(_, input)| input)
+        self.keys(&self.by_input)
     }
 
     /// The input rows that these output rows come from.
     pub fn backward(&self, outputs: &RecordSet) -> Result<RecordSet> {
-        self.image(&self.by_output, outputs)
+        self.by_output.image(&self.paged, outputs)
     }
 
     /// The output rows that come from these input rows.
     pub fn forward(&self, inputs: &RecordSet) -> Result<RecordSet> {
-        self.image(&self.by_input, inputs)
+        self.by_input.image(&self.paged, inputs)
     }
 
     /// The edges of these output rows.
     pub fn restrict(&self, outputs: &RecordSet) -> Result<Self> {
-        let mut pairs = Vec::new();
-        self.by_output
-            .select(&self.paged, outputs, |found| pairs.extend_from_slice(found))?;
-        Ok(Self::from_pairs(pairs))
+        let own = self.by_output.first().selected(&self.paged, outputs)?;
+        Ok(match &self.by_output {
+            Direction::Listed(_) => Self::from_pairs(own),
+            Direction::Grouped { members, .. } => {
+                Self::from_groups(own, members.pairs(&self.paged)?)
+            }
+        })
     }
 
     /// The edges from this table's outputs to the inputs of `earlier`, whose output is this
     /// table's input.
     pub fn compose(&self, earlier: &Self) -> Result<Self> {
-        let mut onward = Vec::new();
-        earlier
-            .by_output
-            .select(&earlier.paged, &self.inputs()?, |found| {
-                onward.extend_from_slice(found);
-            })?;
+        let onward = earlier.by_output.select(&earlier.paged, &self.inputs()?)?;
         let mut pairs = Vec::new();
-        let mut reached = Vec::new();
-        for edges in self.pairs()?.chunk_by(|a, b| a.0 == b.0) {
-            for &(_, middle) in edges {
-                let start = onward.partition_point(|edge| edge.0 < middle);
-                let of_middle = onward[start..].iter().take_while(|edge| edge.0 == middle);
-                reached.extend(of_middle.map(|edge| edge.1));
-            }
-            reached.sort_unstable();
-            reached.dedup();
-            pairs.extend(reached.drain(..).map(|input| (edges[0].0, input)));
-        }
+        expand(&self.pairs()?, &onward, |found| {
+            pairs.extend_from_slice(found);
+            Ok(())
+        })?;
         Ok(Self::from_pairs(pairs))
     }
 
@@ -183,19 +245,11 @@ impl LineageTable {
         leaves.finish()
     }
 
-    fn collect(&self, side: impl Fn((Row, Row)) -> Row) -> Result<RecordSet> {
+    fn keys(&self, direction: &Direction) -> Result<RecordSet> {
         let mut rows = RecordSet::new();
-        self.by_output.scan(&self.paged, |pairs| {
-            rows.extend(pairs.iter().copied().map(&side));
+        direction.first().scan(&self.paged, |pairs| {
+            rows.extend(pairs.iter().map(|pair| pair.0));
             Ok(())
-        })?;
-        Ok(rows)
-    }
-
-    fn image(&self, listing: &Listing, keys: &RecordSet) -> Result<RecordSet> {
-        let mut rows = RecordSet::new();
-        listing.select(&self.paged, keys, |pairs| {
-            rows.extend(pairs.iter().map(|pair| pair.1));
         })?;
         Ok(rows)
     }
@@ -209,6 +263,18 @@ impl fmt::Debug for LineageTable {
 
 fn as_number((high, low): (Row, Row)) -> u64 {
     u64::from(high) << 32 | u64::from(low)
+}
+
+fn sorted(mut pairs: Vec<(Row, Row)>) -> Vec<(Row, Row)> {
+    pairs.sort_unstable_by_key(|&pair| as_number(pair));
+    pairs.dedup();
+    pairs
+}
+
+/// How many edges sorted groups stand for.
+fn count_of(groups: &[(Row, Row)], members: &[(Row, Row)]) -> u64 {
+    let sizes = groups.iter().map(|it| of_key(members, it.1).len() as u64);
+    sizes.sum()
 }
 
 fn invert(pairs: &mut [(Row, Row)]) {

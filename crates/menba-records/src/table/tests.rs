@@ -214,3 +214,40 @@ fn a_shuffled_table_is_small_and_a_look_up_reads_a_few_pages() {
     assert!(metered.1.load(Ordering::Relaxed) <= 12 * 4096);
     assert_eq!(table.inputs().unwrap(), RecordSet::all(300_000));
 }
+
+#[test]
+fn a_table_of_groups_answers_as_its_pairs_would() {
+    let random = &mut StdRng::seed_from_u64(9);
+    for _ in 0..20 {
+        let mut any = |most: Row| random.random_range(1..=most);
+        let groups = Vec::from_iter((0..any(900)).map(|_| (any(600), any(12))));
+        let members = Vec::from_iter((1..any(200)).map(|row| (any(10), row)));
+        let pairs = groups.iter().flat_map(|&(output, group)| {
+            let own = members.iter().filter(move |it| it.0 == group);
+            own.map(move |it| (output, it.1))
+        });
+        let listed = LineageTable::from_pairs(pairs);
+        let blob = LineageTable::from_groups(groups, members)
+            .to_blob()
+            .unwrap();
+        let grouped = LineageTable::open(Arc::new(blob)).unwrap();
+        grouped.verify().unwrap();
+        let (row, some) = (any(200), RecordSet::from_iter((0..30).map(|_| any(300))));
+        let answers = |it: &LineageTable| {
+            let sets = [
+                it.outputs(),
+                it.inputs(),
+                it.forward(&some),
+                it.backward(&some),
+            ];
+            let tables = [it.restrict(&some), it.compose(it)];
+            (
+                (it.root().unwrap(), it.pairs().unwrap()),
+                (it.inputs_of(row).unwrap(), it.outputs_of(row).unwrap()),
+                sets.map(|set| rows(&set.unwrap())),
+                tables.map(|table| table.unwrap().root().unwrap()),
+            )
+        };
+        assert_eq!(answers(&grouped), answers(&listed));
+    }
+}

@@ -255,6 +255,10 @@ fn splitting_agrees_with_the_csv_crate() {
             .flexible(true)
             .from_reader(text.as_bytes());
         let mut rows: Vec<_> = reference.into_records().map(Result::unwrap).collect();
+        // A row of only `""` reads as blank here, and is one field too few for menba.
+        let is_ragged = rows.iter().any(|row| {
+            row.len() != 2 && (text.contains('"') || row.len() > 1 || !row[0].trim().is_empty())
+        });
         rows.retain(|row| row.len() > 1 || !row[0].trim().is_empty());
         match try_table(&dataset, &["x", "y"]) {
             Ok(ours) => {
@@ -267,10 +271,7 @@ fn splitting_agrees_with_the_csv_crate() {
                     "{text:?}"
                 );
             }
-            Err(error) => assert!(
-                error.message().contains("quote") || rows.iter().any(|row| row.len() != 2),
-                "{text:?}"
-            ),
+            Err(error) => assert!(error.message().contains("quote") || is_ragged, "{text:?}"),
         }
     }
     assert!(accepted > 300);

@@ -86,6 +86,7 @@ pub(super) fn watch(
 fn execution(line: &str, tools: &[String], attempt: Attempt) -> Execution {
     let remake = attempt.remakes.then(|| ("MAKEFLAGS".into(), "B".into()));
     Execution {
+        foreach: None,
         command: Command::Shell(line.into()),
         env: remake.into_iter().collect(),
         tools: tools.to_vec(),

@@ -1,5 +1,7 @@
 //! Where the components of an environment lie, so that they can be looked at again.
 
+use std::collections::BTreeMap;
+
 use menba_closure::graph::{Component, ComponentKind, Environment};
 use menba_model::{Digest, canonical};
 use serde::{Deserialize, Serialize};
@@ -85,6 +87,18 @@ pub(super) fn root_of(places: &[Place], machine: &Machine<'_>) -> Digest {
 }
 
 impl Footprint {
+    /// Of several commands together.
+    pub fn union(footprints: impl Iterator<Item = Self>) -> Self {
+        let (mut watched, mut parts) = (true, BTreeMap::new());
+        for footprint in footprints {
+            watched &= footprint.watched;
+            let own = footprint.parts.into_iter();
+            parts.extend(own.map(|part| (canonical::to_vec(&part.component), part)));
+        }
+        let parts = parts.into_values().collect();
+        Self { watched, parts }
+    }
+
     pub fn environment(&self) -> Environment {
         Environment {
             watched: self.watched,

@@ -57,18 +57,20 @@ impl<'a> Environments<'a> {
         survey::survey(&self.machine(execution), used, started)
     }
 
+    pub fn footprint(&self, run: RunId) -> Result<Option<Footprint>> {
+        let entry = Select::all()
+            .eq(CacheEntry::NAMESPACE, CACHE)
+            .eq(CacheEntry::KEY, key(run));
+        let entry = self.workspace.ledger().first(entry)?;
+        Ok(entry.and_then(|entry| serde_json::from_str(&entry.value).ok()))
+    }
+
     /// Why the action would not run now as it did in the real execution `run`. Empty if it would.
     pub fn changes(&self, action: &Action, run: RunId) -> Result<Vec<String>> {
         let Action::Run(execution) = action else {
             return Ok(Vec::new());
         };
-        let entry = Select::all()
-            .eq(CacheEntry::NAMESPACE, CACHE)
-            .eq(CacheEntry::KEY, key(run));
-        let entry = self.workspace.ledger().first(entry)?;
-        let footprint =
-            entry.and_then(|entry| serde_json::from_str::<Footprint>(&entry.value).ok());
-        let Some(footprint) = footprint else {
+        let Some(footprint) = self.footprint(run)? else {
             return Ok(vec![
                 "the programs and packages that it ran with are not on record".into(),
             ]);

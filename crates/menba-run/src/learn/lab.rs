@@ -112,6 +112,7 @@ pub(super) fn study(
     let reports = recorded.details.reports.iter().map(report);
     let assertions = Assertions::load(workspace, pipeline)?;
     let job = Job {
+        memo: None,
         step,
         inputs: &inputs,
         outputs: &outputs,

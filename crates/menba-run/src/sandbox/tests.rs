@@ -39,6 +39,7 @@ impl Bench {
         let bench = Self {
             base,
             execution: Execution {
+                foreach: None,
                 command: Command::Shell(String::new()),
                 env: BTreeMap::new(),
                 tools: vec![system],

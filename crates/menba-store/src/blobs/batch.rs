@@ -1,17 +1,22 @@
 //! Blobs that become durable together.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use menba_model::{Digest, IoContext, Result};
-use menba_records::{copy_and_hash, hash_stream};
+use menba_records::{ByteSource, copy_and_hash, hash_stream};
+use tempfile::TempPath;
 
 use super::Blobs;
-use super::stored::{Stored, check};
+use super::background::Work;
+use super::blob::Blob;
+use super::objects::Copies;
+use super::packing::{Packing, Trust, drop_plain};
+use super::stored::{Object, PACK_FROM, Stored, check};
 
 /// Each blob can be read as soon as it is put. No row may name it before [`Batch::commit`].
 ///
@@ -19,12 +24,27 @@ use super::stored::{Stored, check};
 #[must_use = "blobs are not durable until the batch is committed"]
 pub struct Batch<'a> {
     blobs: &'a Blobs,
-    digests: Mutex<BTreeSet<Digest>>,
+    put: Mutex<BTreeMap<Digest, (u64, Maker)>>,
+    like: Mutex<BTreeSet<Digest>>,
+    /// The packed blobs of another store, which are never plain here.
+    copied: Mutex<Packing>,
+}
+
+/// What menba writes repeats from one version to the next, even where it is compressed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Maker {
+    Menba,
+    User,
 }
 
 impl Blobs {
     pub fn batch(&self) -> Result<Batch<'_>> {
-        Ok(Batch::new(self))
+        Ok(Batch {
+            blobs: self,
+            put: Mutex::default(),
+            like: Mutex::default(),
+            copied: Mutex::new(Packing::new(&self.objects)),
+        })
     }
 
     /// Stores one blob durably.
@@ -35,12 +55,11 @@ impl Blobs {
     }
 }
 
-impl<'a> Batch<'a> {
-    fn new(blobs: &'a Blobs) -> Self {
-        Self {
-            blobs,
-            digests: Mutex::default(),
-        }
+impl Batch<'_> {
+    /// Names stored blobs with which those of the batch may have chunks in common, such as their
+    /// earlier versions. No index of all chunks is kept, so only these are looked at.
+    pub fn resembles(&self, blobs: impl IntoIterator<Item = Digest>) {
+        held(&self.like).extend(blobs);
     }
 
     pub fn put_bytes(&self, bytes: &[u8]) -> Result<Stored> {
@@ -49,31 +68,40 @@ impl<'a> Batch<'a> {
 
     /// Hashes while it copies. Errors call the reader `name`.
     pub fn put_reader(&self, reader: impl Read, name: &Path) -> Result<Stored> {
-        let (file, draft) = self.blobs.local.draft()?.into_parts();
-        let stored = Stored::from(copy_and_hash((reader, name), (file, &draft))?);
-        self.blobs.local.install(draft, stored.digest)?;
-        Ok(self.note(stored))
+        let (file, draft) = self.draft()?;
+        let stored = copy_and_hash((reader, name), (file, &draft))?;
+        self.install(draft, stored.into(), Maker::Menba)
     }
 
+    /// Shares the file's blocks where the file system can.
     pub fn put_file(&self, path: &Path) -> Result<Stored> {
-        self.put_reader(File::open(path).cannot("read", path)?, path)
+        let from = File::open(path).cannot("read", path)?;
+        let (file, draft) = self.draft()?;
+        let stored = match reflink(&from, &file) {
+            true => hash_stream(file, path)?,
+            false => copy_and_hash((from, path), (file, &draft))?,
+        };
+        self.install(draft, stored.into(), Maker::User)
     }
 
-    /// Copies a blob of another store, checks its digest, and gives its size.
+    /// Copies a blob of another store, checks its digest, and gives its size. It can be read
+    /// after the commit.
     pub fn put_from(&self, source: &Blobs, digest: Digest) -> Result<u64> {
-        let (mut file, draft) = self.blobs.local.draft()?.into_parts();
-        let size = match &source.remote {
-            Some(remote) => check(digest, remote.download(digest, &mut file, &draft)?)?,
-            None => source.stream(digest, &mut file, &draft)?,
-        };
-        self.blobs.local.install(draft, digest)?;
-        Ok(self.note(Stored { digest, size }).size)
+        let blob = Blob::open(&source.objects, digest, Copies::PassOver)?;
+        if blob.recipe().is_some() {
+            held(&self.copied).add(digest, &blob, Trust::None)?;
+            return Ok(blob.size());
+        }
+        let (file, draft) = self.draft()?;
+        let stored = copy_and_hash((blob.reader()?, &draft), (file, &draft))?.into();
+        check(digest, stored)?;
+        Ok(self.install(draft, stored, Maker::User)?.size)
     }
 
     /// Takes a scratch file away, without copying it if it can be renamed.
     pub fn adopt_file(&self, path: &Path) -> Result<Stored> {
         let metadata = path.symlink_metadata().cannot("read", path)?;
-        let draft = self.blobs.local.draft()?.into_temp_path();
+        let (_, draft) = self.draft()?;
         let read_only = draft.metadata().cannot("read", &draft)?.permissions();
         // A file with a second name could be changed through that name.
         let sole_name = metadata.is_file() && metadata.nlink() == 1;
@@ -85,25 +113,64 @@ impl<'a> Batch<'a> {
         }
         fs::set_permissions(&draft, read_only).cannot("write", &draft)?;
         let file = File::open(&draft).cannot("read", path)?;
-        let stored = Stored::from(hash_stream(file, path)?);
-        self.blobs.local.install(draft, stored.digest)?;
-        Ok(self.note(stored))
+        self.install(draft, hash_stream(file, path)?.into(), Maker::User)
     }
 
     /// Makes every blob of the batch durable.
     pub fn commit(self) -> Result<()> {
-        let digests = self
-            .digests
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
-        self.blobs.local.sync(&digests)?;
-        let remote = self.blobs.remote.as_ref();
-        remote.map_or(Ok(()), |remote| remote.upload(&digests, &self.blobs.local))
+        let objects = &self.blobs.objects;
+        drop_plain(objects, &held(&self.copied).commit()?)?;
+        let put = held(&self.put);
+        let large = put.iter().filter(|(_, (size, _))| *size >= PACK_FROM);
+        let work = Work {
+            blobs: large
+                .map(|(blob, it)| (*blob, it.1 == Maker::Menba))
+                .collect(),
+            like: held(&self.like).iter().copied().collect(),
+        };
+        let mut plain: BTreeSet<Object> = put.keys().map(|it| Object::Plain(*it)).collect();
+        if work.blobs.is_empty() {
+            return objects.commit(&plain);
+        }
+        // A folder takes the plain bytes quickest. A server is sent only what it lacks.
+        let work = match objects.remote() {
+            Some(_) => Some(work),
+            None => {
+                objects.commit(&std::mem::take(&mut plain))?;
+                self.blobs.background.take(objects, work)
+            }
+        };
+        if let Some(work) = work {
+            let packed = work.pack(objects, Default::default())?;
+            packed
+                .iter()
+                .for_each(|it| _ = plain.remove(&Object::Plain(*it)));
+            drop_plain(objects, &packed)?;
+        }
+        objects.commit(&plain)
     }
 
-    fn note(&self, stored: Stored) -> Stored {
-        let mut digests = self.digests.lock().unwrap_or_else(PoisonError::into_inner);
-        digests.insert(stored.digest);
-        stored
+    fn draft(&self) -> Result<(File, TempPath)> {
+        Ok(self.blobs.objects.local()?.draft()?.into_parts())
     }
+
+    fn install(&self, draft: TempPath, stored: Stored, maker: Maker) -> Result<Stored> {
+        (self.blobs.objects.local()?).install(draft, Object::Plain(stored.digest))?;
+        held(&self.put).insert(stored.digest, (stored.size, maker));
+        Ok(stored)
+    }
+}
+
+fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(target_os = "linux")]
+fn reflink(from: &File, to: &File) -> bool {
+    rustix::fs::ioctl_ficlone(to, from).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reflink(_from: &File, _to: &File) -> bool {
+    false
 }

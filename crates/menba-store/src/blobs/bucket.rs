@@ -1,4 +1,4 @@
-//! Blobs in an S3-compatible store, at `PREFIX/ab/cdef…`.
+//! Objects in an S3-compatible store, under a prefix.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use menba_model::{Code, Digest, Error, Hasher, IoContext, Result};
+use menba_model::{Code, Error, Hasher, IoContext, Result};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::path::Path as Key;
 use object_store::{ClientOptions, MultipartUpload, ObjectStore, ObjectStoreExt, RetryConfig};
@@ -16,7 +16,7 @@ use tokio::runtime::Runtime;
 
 use super::directory::Directory;
 use super::remote::Remote;
-use super::stored::{Stored, broken, name_of};
+use super::stored::{Object, Stored};
 
 /// A larger blob goes up in parts of at least this size.
 const PART: u64 = 8 << 20;
@@ -113,8 +113,9 @@ impl Bucket {
         })
     }
 
-    fn key(&self, name: &str) -> Key {
-        self.prefix.parts().chain(Key::from(name).parts()).collect()
+    fn key(&self, object: Object) -> Key {
+        let name = Key::from(object.name());
+        self.prefix.parts().chain(name.parts()).collect()
     }
 
     fn failed(&self, cause: object_store::Error) -> Error {
@@ -141,15 +142,15 @@ impl Bucket {
         }
     }
 
-    fn failed_to_read(&self, digest: Digest, cause: object_store::Error) -> Error {
+    fn failed_to_read(&self, object: Object, cause: object_store::Error) -> Error {
         match cause {
-            object_store::Error::NotFound { .. } => broken(digest, "is missing"),
+            object_store::Error::NotFound { .. } => object.broken("is missing"),
             cause => self.failed(cause),
         }
     }
 
-    async fn upload_one(&self, digest: Digest, path: &Path) -> Result<()> {
-        let key = self.key(&name_of(digest));
+    async fn upload_one(&self, object: Object, path: &Path) -> Result<()> {
+        let key = self.key(object);
         let size = path.metadata().cannot("read", path)?.len();
         if size <= PART {
             let bytes = std::fs::read(path).cannot("read", path)?;
@@ -203,35 +204,28 @@ impl Bucket {
 }
 
 impl Remote for Bucket {
-    fn size(&self, digest: Digest) -> Result<Option<u64>> {
-        match self
-            .runtime
-            .block_on(self.store.head(&self.key(&name_of(digest))))
-        {
-            Ok(object) => Ok(Some(object.size)),
+    fn size(&self, object: Object) -> Result<Option<u64>> {
+        match self.runtime.block_on(self.store.head(&self.key(object))) {
+            Ok(found) => Ok(Some(found.size)),
             Err(object_store::Error::NotFound { .. }) => Ok(None),
             Err(cause) => Err(self.failed(cause)),
         }
     }
 
-    fn range(&self, digest: Digest, range: Range<u64>) -> Result<Vec<u8>> {
+    fn range(&self, object: Object, range: Range<u64>) -> Result<Vec<u8>> {
         let bytes = self
             .runtime
-            .block_on(self.store.get_range(&self.key(&name_of(digest)), range));
+            .block_on(self.store.get_range(&self.key(object), range));
         bytes
             .map(Vec::from)
-            .map_err(|cause| self.failed_to_read(digest, cause))
+            .map_err(|cause| self.failed_to_read(object, cause))
     }
 
-    fn download(&self, digest: Digest, to: &mut dyn Write, name: &Path) -> Result<Stored> {
-        let failed = |cause| self.failed_to_read(digest, cause);
+    fn download(&self, object: Object, to: &mut dyn Write, name: &Path) -> Result<Stored> {
+        let failed = |cause| self.failed_to_read(object, cause);
         self.runtime.block_on(async {
-            let object = self
-                .store
-                .get(&self.key(&name_of(digest)))
-                .await
-                .map_err(failed)?;
-            let (mut chunks, mut hasher, mut size) = (object.into_stream(), Hasher::new(), 0);
+            let found = self.store.get(&self.key(object)).await.map_err(failed)?;
+            let (mut chunks, mut hasher, mut size) = (found.into_stream(), Hasher::new(), 0);
             while let Some(chunk) = chunks.try_next().await.map_err(failed)? {
                 hasher.update(&chunk);
                 to.write_all(&chunk).cannot("write", name)?;
@@ -244,39 +238,37 @@ impl Remote for Bucket {
         })
     }
 
-    fn upload(&self, digests: &BTreeSet<Digest>, from: &Directory) -> Result<()> {
-        let uploads = stream::iter(digests)
-            .map(|digest| async move { self.upload_one(*digest, &from.path(*digest)).await });
+    fn upload(&self, objects: &BTreeSet<Object>, from: &Directory) -> Result<()> {
+        let uploads = stream::iter(objects)
+            .map(|object| async move { self.upload_one(*object, &from.path(*object)).await });
         self.runtime
             .block_on(uploads.buffer_unordered(REQUESTS_AT_ONCE).try_collect())
     }
 
-    fn touch(&self, name: &str) -> Result<()> {
+    fn touch(&self, object: Object) -> Result<()> {
         let put = self
             .runtime
-            .block_on(self.store.put(&self.key(name), "".into()));
+            .block_on(self.store.put(&self.key(object), "".into()));
         put.map(drop).map_err(|cause| self.failed(cause))
     }
 
-    fn list(&self) -> Result<Vec<(String, u64)>> {
+    fn list(&self) -> Result<Vec<(Object, u64)>> {
         let objects = self.store.list(Some(&self.prefix)).map_ok(|object| {
             let parts = object
                 .location
                 .prefix_match(&self.prefix)
                 .into_iter()
                 .flatten();
-            (parts.collect::<Key>().to_string(), object.size)
+            Object::named(parts.collect::<Key>().as_ref()).map(|named| (named, object.size))
         });
+        let objects = objects.try_filter_map(async |object| Ok(object));
         self.runtime
             .block_on(objects.try_collect())
             .map_err(|cause| self.failed(cause))
     }
 
-    fn remove(&self, digests: &[Digest]) -> Result<()> {
-        let keys: Vec<_> = digests
-            .iter()
-            .map(|digest| Ok(self.key(&name_of(*digest))))
-            .collect();
+    fn remove(&self, objects: &[Object]) -> Result<()> {
+        let keys: Vec<_> = objects.iter().map(|object| Ok(self.key(*object))).collect();
         let removals = self
             .store
             .delete_stream(stream::iter(keys).boxed())

@@ -1,4 +1,4 @@
-//! Blobs as read-only files, at `ab/cdef…` under one folder.
+//! Objects as read-only files under one folder.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
@@ -6,10 +6,10 @@ use std::io::{self, BufRead, BufReader, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use menba_model::{Digest, IoContext, Result};
+use menba_model::{IoContext, Result};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::stored::name_of;
+use super::stored::Object;
 
 const CHUNK: usize = 128 << 10;
 const DRAFTS: &str = "drafts";
@@ -28,12 +28,16 @@ impl Directory {
         Self { root }
     }
 
-    pub fn path(&self, digest: Digest) -> PathBuf {
-        self.root.join(name_of(digest))
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
-    pub fn size(&self, digest: Digest) -> Result<Option<u64>> {
-        let path = self.path(digest);
+    pub fn path(&self, object: Object) -> PathBuf {
+        self.root.join(object.name())
+    }
+
+    pub fn size(&self, object: Object) -> Result<Option<u64>> {
+        let path = self.path(object);
         match path.metadata() {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
             other => Ok(Some(other.cannot("read", path)?.len())),
@@ -49,8 +53,8 @@ impl Directory {
     }
 
     /// Gives a draft its name. It is not durable until [`Directory::sync`].
-    pub fn install(&self, draft: TempPath, digest: Digest) -> Result<()> {
-        let path = self.path(digest);
+    pub fn install(&self, draft: TempPath, object: Object) -> Result<()> {
+        let path = self.path(object);
         let folder = path.parent().expect("a blob is in a folder");
         if !folder.is_dir() {
             fs::create_dir_all(folder).cannot("create", folder)?;
@@ -71,9 +75,17 @@ impl Directory {
             .cannot("write", &path)
     }
 
+    /// Gives a file an object's name, in place of any that has it.
+    pub fn replace(&self, file: &Path, object: Object) -> Result<PathBuf> {
+        let path = self.path(object);
+        let folder = path.parent().unwrap_or(&self.root);
+        in_folder(folder, || fs::rename(file, &path)).cannot("write", &path)?;
+        Ok(path)
+    }
+
     /// Makes an empty file.
-    pub fn touch(&self, name: &str) -> Result<()> {
-        let path = self.root.join(name);
+    pub fn touch(&self, object: Object) -> Result<()> {
+        let path = self.path(object);
         if path.exists() {
             return Ok(());
         }
@@ -81,8 +93,8 @@ impl Directory {
         in_folder(folder, || fs::write(&path, "")).cannot("create", &path)
     }
 
-    /// The name and size of every file but the drafts.
-    pub fn list(&self) -> Result<Vec<(String, u64)>> {
+    /// Each object with its size. Other files are passed over.
+    pub fn list(&self) -> Result<Vec<(Object, u64)>> {
         if !self.root.try_exists().cannot("read", &self.root)? {
             return Ok(Vec::new());
         }
@@ -90,45 +102,57 @@ impl Directory {
         let walk = walkdir::WalkDir::new(&self.root).max_depth(2).into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() != 1 || entry.file_name() != DRAFTS) {
             let found = entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path())));
-            let (metadata, path) = found.map_err(io::Error::from).cannot("read", &self.root)?;
+            let (metadata, path) = match found.map_err(io::Error::from) {
+                // Another command has just packed it.
+                Err(cause) if cause.kind() == ErrorKind::NotFound => continue,
+                found => found.cannot("read", &self.root)?,
+            };
             if let (true, Ok(name)) = (metadata.is_file(), path.strip_prefix(&self.root)) {
-                files.push((name.to_string_lossy().into_owned(), metadata.len()));
+                let object = Object::named(&name.to_string_lossy());
+                files.extend(object.map(|object| (object, metadata.len())));
             }
         }
         Ok(files)
     }
 
-    /// Removes these blobs, and the drafts that interrupted commands left.
-    pub fn remove(&self, digests: &[Digest]) -> Result<()> {
-        let gone = |removal: io::Result<()>, path: &Path| match removal {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
-            other => other.cannot("remove", path),
-        };
-        for path in digests.iter().map(|digest| self.path(*digest)) {
-            gone(fs::remove_file(&path), &path)?;
-        }
+    pub fn remove(&self, objects: &[Object]) -> Result<()> {
+        let mut paths = objects.iter().map(|object| self.path(*object));
+        paths.try_for_each(|path| gone(fs::remove_file(&path), &path))
+    }
+
+    /// Removes the drafts that interrupted commands left.
+    pub fn remove_drafts(&self) -> Result<()> {
         let drafts = self.root.join(DRAFTS);
         gone(fs::remove_dir_all(&drafts), &drafts)
     }
 
-    pub fn sync(&self, digests: &BTreeSet<Digest>) -> Result<()> {
-        if digests.is_empty() {
-            return Ok(());
-        }
+    pub fn sync(&self, objects: &BTreeSet<Object>) -> Result<()> {
         #[cfg(target_os = "linux")]
-        if digests.len() > SYNC_EACH_UP_TO {
+        if objects.len() > SYNC_EACH_UP_TO {
             let root = File::open(&self.root).cannot("read", &self.root)?;
             return rustix::fs::syncfs(root)
                 .map_err(io::Error::from)
                 .cannot("write in", &self.root);
         }
-        let files: Vec<_> = digests.iter().map(|digest| self.path(*digest)).collect();
+        let files: Vec<_> = objects.iter().map(|object| self.path(*object)).collect();
         let folders: BTreeSet<_> = files.iter().filter_map(|file| file.parent()).collect();
         let files = files.iter().map(PathBuf::as_path);
+        let synced = |path: &Path| match sync(path) {
+            // A plain copy goes only once the packed one is durable.
+            Err(_) if !path.exists() => Ok(()),
+            synced => synced,
+        };
         files
             .chain(folders)
             .chain([self.root.as_path()])
-            .try_for_each(sync)
+            .try_for_each(synced)
+    }
+}
+
+fn gone(removal: io::Result<()>, path: &Path) -> Result<()> {
+    match removal {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+        other => other.cannot("remove", path),
     }
 }
 

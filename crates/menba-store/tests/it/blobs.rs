@@ -19,6 +19,10 @@ macro_rules! blob_cases {
         $crate::blob_cases!($new; blobs_come_back_whole_and_in_ranges, a_missing_blob_is_damage,
             damage_is_found_and_mended, files_are_copied_or_adopted, threads_share_a_batch,
             blobs_are_listed_and_removed);
+        #[test]
+        fn versions_share_chunks_and_outlive_each_other() {
+            $crate::chunks::versions_share_chunks_and_outlive_each_other(&$new);
+        }
     };
     ($new:expr; $($case:ident),*) => {
         $(#[test]
@@ -132,7 +136,7 @@ pub fn blobs_are_listed_and_removed(store: &dyn Store) {
     let listing = store.open().list().unwrap();
     assert_eq!(
         (listing.blobs, listing.ledgers),
-        ([(kept, 4)].into(), vec![ledger.id()])
+        ([kept].into(), vec![ledger.id()])
     );
     assert!(blobs.open(removed).is_err());
 }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod blobs;
+mod chunks;
 mod ledger;
 #[cfg(all(feature = "postgres", feature = "s3"))]
 mod postgres;

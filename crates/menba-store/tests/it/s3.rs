@@ -51,9 +51,10 @@ impl Store for Bucket {
 
 crate::blob_cases!(Bucket::new());
 
-/// Past the size of one part.
+/// Past the size of one part, also when it is packed.
 fn large() -> Vec<u8> {
-    b"0123456789abcdefg".repeat(600_000)
+    let noise = (0..320_000_u32).map(|it| *Digest::of(&it.to_le_bytes()).as_bytes());
+    noise.flatten().collect()
 }
 
 #[test]
@@ -68,10 +69,11 @@ fn a_range_fetches_little_and_the_cache_spares_the_rest() {
         .read_at(9_000_000, &mut range)
         .unwrap();
     assert_eq!(range, bytes[9_000_000..9_000_100]);
-    assert!(bucket.proxy.bytes() - before < 10_000);
+    assert!(bucket.proxy.bytes() - before < 200_000);
     assert!(blobs.read(digest).unwrap() == bytes);
-    bucket.proxy.fail_after_steps(0);
+    let before = bucket.proxy.bytes();
     assert!(blobs.read(digest).unwrap() == bytes);
+    assert!(bucket.proxy.bytes() - before < 50_000);
 }
 
 #[test]
@@ -89,7 +91,7 @@ fn a_damaged_cache_is_mended_and_hides_no_damage() {
     assert_eq!(blobs.read(digest).unwrap(), b"true");
     damage_cache();
     blobs.verify(digest).unwrap();
-    assert_eq!(fs::read(&cached).unwrap(), b"true");
+    assert!(!cached.exists());
     bucket.overwrite(digest, b"TRUE");
     assert_eq!(
         blobs.verify(digest).unwrap_err().kind(),

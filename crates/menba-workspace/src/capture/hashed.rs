@@ -1,12 +1,10 @@
 //! The blobs that the command in progress has hashed on their way into the store.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use menba_model::{Digest, IoContext, Result};
+use menba_model::{Digest, Result};
 use menba_store::{Blobs, Stored};
 
 /// These are handed out with no second hash. Any other blob may have lain on the disk for years,
@@ -30,7 +28,7 @@ impl JustHashed {
         self.0.lock().expect("no holder panics").contains(&digest)
     }
 
-    /// The store's own file.
+    /// A file that must not be written.
     pub fn path(&self, blobs: &Blobs, digest: Digest) -> Result<PathBuf> {
         match self.has(digest) {
             true => blobs.open(digest)?.local_path(),
@@ -39,13 +37,9 @@ impl JustHashed {
     }
 
     pub fn copy(&self, blobs: &Blobs, digest: Digest, to: &Path) -> Result<()> {
-        if !self.has(digest) {
-            return blobs.copy_to(digest, to);
+        match self.has(digest) {
+            true => blobs.copy_unchecked(digest, to),
+            false => blobs.copy_to(digest, to),
         }
-        let blob = self.path(blobs, digest)?;
-        let mut from = File::open(&blob).cannot("read", &blob)?;
-        let mut file = File::create(to).cannot("create", to)?;
-        // Between two files the kernel copies, or shares their blocks where it can.
-        io::copy(&mut from, &mut file).map(drop).cannot("write", to)
     }
 }

@@ -9,6 +9,7 @@ mod git;
 mod hashed;
 mod import;
 mod index;
+pub mod kin;
 mod replaced;
 mod source;
 mod store;

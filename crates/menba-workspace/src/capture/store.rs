@@ -10,9 +10,9 @@ use menba_store::Batch;
 use crate::capture::digests::Digests;
 use crate::capture::git::commit_holding;
 use crate::capture::hashed::JustHashed;
-use crate::capture::import;
 use crate::capture::index::index;
 use crate::capture::source::{SourceRelease, survey};
+use crate::capture::{import, kin};
 use crate::evidence::is_retained;
 use crate::listing::{self, Listed, Shape};
 use crate::{Observer, Workspace};
@@ -96,6 +96,10 @@ impl<'a> Capture<'a> {
             },
         )?;
         self.observer.phase(&source.name, "indexing");
+        for file in releases.iter().flat_map(|release| &release.files) {
+            let earlier = self.known.file_named(&file.name);
+            batch.resembles(kin::replaced(earlier, &file.parts));
+        }
         let evidence = self.workspace.evidence();
         // The menba that sealed no recipe took git's word for a commit.
         let mut seals = self.known.runs.iter().filter_map(|run| run.seal.as_ref());

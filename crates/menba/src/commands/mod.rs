@@ -47,6 +47,7 @@ mod trace;
 mod verify;
 mod why;
 mod withdraw;
+mod work;
 
 use menba_model::Result;
 
@@ -76,6 +77,7 @@ commands! {
     learn: Learn,
     init: Init,
     run: Run,
+    work: Work,
     status: Status,
     trace: Trace,
     why: Why,

@@ -21,15 +21,19 @@ pub struct Args {
     /// Download again the files that have a `fetch`
     #[arg(long)]
     fetch: bool,
-    /// Run at most N steps at once
+    /// Run at most N steps, and N shards of each, at once
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Run no shard of a `foreach` step, but list tickets for `menba work`
+    #[arg(long, conflicts_with = "force")]
+    hand_out: bool,
 }
 
 pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     let mut options = RunOptions::default();
     (options.steps, options.force, options.fetch, options.jobs) =
         (args.steps, args.force, args.fetch, args.jobs);
+    options.hand_out = args.hand_out;
     let progress = Progress::new(ui)?;
     let report = context::project_or_new()?.run(&options, &progress)?;
     let unseen = unseen_logs(&report, &progress);
@@ -75,6 +79,9 @@ pub fn write_report(report: &RunReport, unseen: &[bool], out: &mut dyn Write) ->
             .flat_map(|log| log.lines());
         log.into_iter()
             .try_for_each(|line| writeln!(out, "  | {}", printable(line, true)))?;
+        for it in &step.tickets {
+            writeln!(out, "  {}  {}", it.ticket, printable(&it.shard, false))?;
+        }
         if let Some(hint) = step.error.as_ref().and_then(|error| error.hint()) {
             writeln!(out, "  hint: {}", printable(hint, true))?;
         }
@@ -106,5 +113,11 @@ fn describe(step: &StepReport) -> String {
         .into_iter()
         .filter(|(holds, _)| *holds)
         .map(|(_, note)| note.to_owned());
-    outputs.chain(notes).collect::<Vec<_>>().join(", ")
+    let shards = step.shards.iter();
+    let shards = shards.map(|it| format!("{} of {} shards run", it.ran, it.ran + it.reused));
+    outputs
+        .chain(shards)
+        .chain(notes)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

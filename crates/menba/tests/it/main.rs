@@ -15,6 +15,7 @@ mod curation;
 mod diff;
 #[cfg(target_os = "linux")]
 mod environment;
+mod foreach;
 mod gate_support;
 mod history;
 mod init;

@@ -1,6 +1,6 @@
 //! Every data file that the ledger keeps, as graphs and as the distinct pieces of those.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use menba_closure::graph::{File, Graph, Origin, Part, Source, SourceOrigin};
 use menba_model::rows::{
@@ -81,11 +81,7 @@ pub(super) struct Holdings {
 }
 
 impl Holdings {
-    pub fn of(
-        workspace: &Workspace,
-        roots: &Roots,
-        stored: &BTreeMap<Digest, u64>,
-    ) -> Result<Self> {
+    pub fn of(workspace: &Workspace, roots: &Roots, stored: &BTreeSet<Digest>) -> Result<Self> {
         let selections = roots.selections.iter();
         let candidates = roots.candidates.iter();
         let mut holdings = Self {
@@ -117,7 +113,7 @@ impl Holdings {
     fn earlier_captures(
         &self,
         workspace: &Workspace,
-        stored: &BTreeMap<Digest, u64>,
+        stored: &BTreeSet<Digest>,
     ) -> Result<Vec<Graph>> {
         #[derive(Deserialize)]
         struct Binding {
@@ -169,7 +165,7 @@ impl Holdings {
             for mut part in parse_column::<Artifact>(artifact.id.into(), &artifact.parts)?.parts {
                 let is_held = match tombstones.has(part.sha256) {
                     true => tombstones.reading(part.sha256, &file.profile).is_some(),
-                    false => stored.contains_key(&part.sha256),
+                    false => stored.contains(&part.sha256),
                 };
                 if is_held && seen.insert(identity(&file, &part)) {
                     part.records = evidence.open_kept(&alone(&file, &part))?.count()?;

@@ -11,14 +11,14 @@ use menba_records::{Dataset, FileBytes, Profile, Shard, hash_file, path_from_tex
 use menba_run::Recipe;
 use menba_store::Select;
 use menba_workspace::Workspace;
-use menba_workspace::state_folder::{BLOBS_FOLDER, LEDGER_FILE, STATE_FOLDER};
+use menba_workspace::state_folder::{BLOBS_FOLDER, LEDGER_FILE, STATE_FOLDER, VALUES_FOLDER};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::reach::Reach;
 
 /// What menba makes again at need. Nobody would miss it, so it goes unread.
-const DISPOSABLE: [&str; 4] = ["cache", "digests-v1.json", "rejected", "tmp"];
+const DISPOSABLE: [&str; 5] = ["cache", "digests-v1.json", "rejected", "tmp", VALUES_FOLDER];
 /// What holds nothing of any record, and must stay.
 const NO_DATA: [&str; 4] = [".gitignore", "run.lock", "withdrawn-v1", "workspace"];
 

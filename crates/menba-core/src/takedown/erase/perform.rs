@@ -1,6 +1,6 @@
 //! The order in which an erasure does its work.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use menba_curation::Redactions;
 use menba_model::rows::{ProvenanceAssertion, Tombstone, WorkspaceSelection};
@@ -80,10 +80,12 @@ pub(crate) fn erase(
     answer.list(workspace, &reach)?;
     answer.out_of_reach.own_files = local.own(workspace)?.into_iter().collect();
     answer.out_of_reach.storage = workspace.blobs().beyond_removal();
-    for (blob, size) in &stored {
+    let doomed = Vec::from_iter(stored.iter().copied().filter(|it| erased.contains(it)));
+    let sizes = workspace.blobs().sizes_without(&doomed)?;
+    answer.bytes = sizes.before - sizes.after;
+    for blob in &stored {
         if erased.contains(blob) {
             answer.blobs += 1;
-            answer.bytes += size;
         } else {
             answer.unneeded_blobs += usize::from(!kept.contains_key(blob));
         }
@@ -132,10 +134,10 @@ pub(crate) fn erase(
 fn kept_blobs(
     workspace: &Workspace,
     roots: &Roots,
-    stored: &BTreeMap<Digest, u64>,
+    stored: &BTreeSet<Digest>,
 ) -> Result<BTreeMap<Digest, Reference>> {
     let mut named = References::of(workspace, roots)?.known()?;
-    named.retain(|blob, it| it.need > Need::Reproducible && stored.contains_key(blob));
+    named.retain(|blob, it| it.need > Need::Reproducible && stored.contains(blob));
     Ok(named)
 }
 
@@ -173,7 +175,7 @@ fn sweep(workspace: &Workspace, alone: &Collection) -> Result<Vec<String>> {
     let stored = own_blobs(workspace)?;
     let kept = kept_blobs(workspace, &Roots::all(workspace)?, &stored)?;
     let garbage: Vec<Digest> = stored
-        .into_keys()
+        .into_iter()
         .filter(|it| !kept.contains_key(it))
         .collect();
     workspace.blobs().remove(&garbage, alone)?;

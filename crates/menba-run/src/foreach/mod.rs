@@ -1,0 +1,10 @@
+//! Steps that run once for each shard.
+
+mod gather;
+mod step;
+mod unit;
+mod work;
+
+pub(crate) use gather::gather;
+pub(crate) use unit::Unit;
+pub use work::{Worked, work};
