@@ -14,7 +14,7 @@ RUN MENBA_SOURCE_REVISION="$SOURCE_REVISION" MENBA_SOURCE_URL="$SOURCE_URL" MENB
 
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates git \
+    && apt-get install --yes --no-install-recommends ca-certificates git libpq5 \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/target/release/menba /usr/local/bin/menba
 ARG VERSION=""

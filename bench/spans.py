@@ -1,4 +1,4 @@
-"""What spans add to a script that cuts documents into sentences, and how fast a workbook is read."""
+"""What spans add to a script that cuts sentences, and how fast a workbook is read."""
 
 import random
 import sys

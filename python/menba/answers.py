@@ -43,7 +43,7 @@ class Worked:
 
     step: str
     shard: str
-    error: Failure | None = None
+    failure: Failure | None = None
     log: str | None = None
 
 

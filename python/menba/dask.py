@@ -51,6 +51,8 @@ def run(
 def _work(ticket: str, folder: StrPath | None) -> None:
     with tempfile.TemporaryDirectory(prefix="menba-") as scratch:
         worked = _ask(Worked, folder or scratch, ["work", ticket])
-    if worked.error:
-        message = f"step `{worked.step}`, on `{worked.shard}`: {worked.error.message}"
-        raise Error(worked.error.code, f"{message}\n{worked.log or ''}".strip(), worked.error.hint)
+    if worked.failure:
+        message = f"step `{worked.step}`, on `{worked.shard}`: {worked.failure.message}"
+        raise Error(
+            worked.failure.code, f"{message}\n{worked.log or ''}".strip(), worked.failure.hint
+        )

@@ -86,6 +86,7 @@ def s3():
             yield {
                 "MENBA_BLOBS": "s3://blobs/team",
                 "AWS_ENDPOINT_URL": endpoint,
+                "AWS_EC2_METADATA_DISABLED": "true",
                 "AWS_ACCESS_KEY_ID": "tests",
                 "AWS_SECRET_ACCESS_KEY": "tests",
             }

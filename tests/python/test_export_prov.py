@@ -204,3 +204,14 @@ def test_prov_json_says_what_prov_o_says(request, project, scope):
         and value not in implied
         and (subject, RDF.type, PROV.Derivation) not in graph
     }
+
+
+def test_an_exclusion_has_its_reason_its_run_and_its_records(regions):
+    for scope, key in (((), None), (("--audit",), Literal("AQ-01"))):
+        graph = load(regions, *scope)
+        dropped = record(graph, "raw/regions.csv", 2)
+        (exclusion,) = graph.subjects(PROV.hadMember, dropped)
+        assert str(graph.value(exclusion, DCTERMS.type)) == "out_of_scope"
+        assert str(graph.value(graph.value(exclusion, PROV.wasGeneratedBy), RDFS.label)) == "filter"
+        assert list(graph.objects(exclusion, PROV.hadMember)) == [dropped]
+        assert graph.value(dropped, RDFS.label) == key

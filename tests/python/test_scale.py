@@ -11,7 +11,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import menba.dask
 import pytest
 import services
 import zstandard
@@ -19,6 +18,7 @@ from distributed import Client, LocalCluster
 from projects import sources
 
 import menba
+import menba.dask
 
 PIPELINE = """
     menba: 1
@@ -139,7 +139,9 @@ def test_the_ledger_grows_with_the_change_and_erase_reaches_into_packs(project):
 
     def in_packs():
         packs = [pack.read_bytes()[8:] for pack in Path(".menba/blobs/packs").iterdir()]
-        readers = (zstandard.ZstdDecompressor().stream_reader(it, read_across_frames=True) for it in packs)
+        readers = (
+            zstandard.ZstdDecompressor().stream_reader(it, read_across_frames=True) for it in packs
+        )
         return any(b"private words" in reader.readall() for reader in readers)
 
     assert in_packs()
@@ -179,7 +181,7 @@ def test_dask_workers_give_a_local_run_s_release_though_one_is_killed(project, m
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
         project.command("migrate")
-        options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": None}
+        options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
         with LocalCluster(**options) as cluster, Client(cluster) as client:
             start = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address]
             start += ["--no-nanny", "--nthreads=1", "--host=127.0.0.1", "--no-dashboard"]

@@ -80,10 +80,10 @@ impl Notices {
     }
 
     /// The bytes of the file, and those of its signature.
-    pub fn sign(&self, key: &SigningKey) -> (Vec<u8>, String) {
+    pub fn sign(&self, key: &SigningKey) -> Result<(Vec<u8>, String)> {
         let bytes = canonical::to_vec(self);
-        let signature = key.sign(NAMESPACE, &bytes);
-        (bytes, signature)
+        let signature = key.sign(NAMESPACE, &bytes)?;
+        Ok((bytes, signature))
     }
 
     /// Reads notices that a key of `trust` signed.

@@ -118,13 +118,20 @@ fn a_registry_row_counts_only_for_what_an_approver_signed() {
     };
     let rows = [
         (copied, Code::IntegrityError),
-        (altered("3", &|_| {}).sign(&stranger), Code::IntegrityError),
         (
-            altered("4", &|it| it.approver = stranger.public_key()).sign(&stranger),
+            altered("3", &|_| {}).sign(&stranger).unwrap(),
+            Code::IntegrityError,
+        ),
+        (
+            altered("4", &|it| it.approver = stranger.public_key())
+                .sign(&stranger)
+                .unwrap(),
             Code::RevokedKey,
         ),
         (
-            altered("5", &|it| it.contract = it.report).sign(&ours),
+            altered("5", &|it| it.contract = it.report)
+                .sign(&ours)
+                .unwrap(),
             Code::StaleContract,
         ),
     ];
@@ -154,7 +161,7 @@ fn an_epoch_that_no_admin_signed_is_damage() {
     next.epoch += 1;
     next.members[0].key = stranger.public_key();
     let signed = canonical::envelope("menba-authority-v1", &next);
-    let signature = stranger.sign("menba-authority", &signed);
+    let signature = stranger.sign("menba-authority", &signed).unwrap();
     assert!(signature::verify("menba-authority", &signed, signature.as_bytes()).is_ok());
     let seal =
         serde_json::json!({ "format": "menba-authority-v1", "signature": signature, "time": "" });

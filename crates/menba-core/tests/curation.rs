@@ -70,14 +70,15 @@ fn a_signature_holds_for_one_key_verdict_revision_and_epoch() {
         assert_eq!(error.code(), Code::BadSignature);
     };
     refuses(&ballot, "no signature");
-    refuses(&ballot, &key.sign("menba", &text()));
+    refuses(&ballot, &key.sign("menba", &text()).unwrap());
     refuses(
         &ballot,
         &SigningKey::generate()
             .unwrap()
-            .sign(REVIEW_NAMESPACE, &text()),
+            .sign(REVIEW_NAMESPACE, &text())
+            .unwrap(),
     );
-    let signed = key.sign(REVIEW_NAMESPACE, &text());
+    let signed = key.sign(REVIEW_NAMESPACE, &text()).unwrap();
     let verdict = ReviewVerdict::Rejected;
     refuses(
         &Ballot {
@@ -96,10 +97,10 @@ fn a_signature_holds_for_one_key_verdict_revision_and_epoch() {
     );
     curation.revise(id, None, &me).unwrap();
     refuses(&ballot, &signed);
-    let signed = key.sign(REVIEW_NAMESPACE, &text());
+    let signed = key.sign(REVIEW_NAMESPACE, &text()).unwrap();
     project.set_quorum(2).unwrap();
     refuses(&ballot, &signed);
-    let signed = key.sign(REVIEW_NAMESPACE, &text());
+    let signed = key.sign(REVIEW_NAMESPACE, &text()).unwrap();
     assert_eq!(
         curation
             .review(&ballot, signed.as_bytes())
@@ -181,7 +182,9 @@ fn accept_some(
         proposed => proposed.unwrap().id,
     };
     let ballot = approval(id, key);
-    let signature = key.sign(REVIEW_NAMESPACE, &curation.text_to_sign(&ballot).unwrap());
+    let signature = key
+        .sign(REVIEW_NAMESPACE, &curation.text_to_sign(&ballot).unwrap())
+        .unwrap();
     curation.review(&ballot, signature.as_bytes()).unwrap();
     curation.decide(id, &key.public_key()).unwrap();
     Some((id, steps))

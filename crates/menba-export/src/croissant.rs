@@ -1,14 +1,15 @@
 //! Croissant 1.0: the outputs as a dataset that machine-learning tools can load.
 
-use std::collections::HashMap;
 use std::path::Path;
 
+use jiff::Timestamp;
 use menba_closure::graph::{File, Part, Source};
 use menba_model::Result;
-use menba_records::{Compression, Format, Profile, path_to_text};
+use menba_records::{Compression, Format, path_to_text};
 use serde_json::{Value, json};
 
 use crate::Export;
+use crate::croissant_fields::Fields;
 use crate::files::{is_single, license_url, path_iri, path_of, plain_media_type, segment};
 use crate::json::write_document;
 use crate::target::Target;
@@ -17,9 +18,6 @@ use crate::target::Target;
 const TERMS: &str = "citeAs column equivalentProperty extract field fileObject fileProperty \
     fileSet format includes isLiveDataset jsonPath key md5 parentField path recordSet references \
     regex repeated replace samplingRate separator source subField transform";
-
-/// More than this many member names are data, not the columns of a table.
-const FIELD_LIMIT: usize = 1000;
 
 fn context() -> Value {
     let mut context = json!({
@@ -44,16 +42,21 @@ impl Export {
     /// Writes the metadata alone. It names each output from the folder of `out`: by way of the
     /// bundle's folder if that lies there or below, else as `data/PATH`.
     pub fn croissant(&self, out: &Path) -> Result<()> {
+        self.croissant_at(None, out)
+    }
+
+    /// The same, for a dataset that is published at `url`. With none, a URN names it.
+    pub fn croissant_at(&self, url: Option<&str>, out: &Path) -> Result<()> {
         let target = Target::claim(out, self.readers())?;
         let bundle = self.bundle_folder().and_then(|it| it.canonicalize().ok());
         let below = bundle
             .as_ref()
             .and_then(|it| it.strip_prefix(target.folder()).ok());
         let data = path_to_text(&below.unwrap_or(Path::new("")).join("data"));
-        target.write_file(|out| write_document(out, self.croissant_metadata(&data)?))
+        target.write_file(|out| write_document(out, self.croissant_metadata(url, &data)?))
     }
 
-    fn croissant_metadata(&self, data: &str) -> Result<Value> {
+    fn croissant_metadata(&self, url: Option<&str>, data: &str) -> Result<Value> {
         let parts = self.output_parts()?.into_iter();
         let mut distribution: Vec<Value> = parts
             .map(|(file, _, part)| file_object(file, part, data))
@@ -67,10 +70,10 @@ impl Export {
                     ("fileSet", file_set_id(file))
                 }
             };
-            let fields = self.fields_of(file)?;
-            if !fields.is_empty() {
-                record_sets.push(record_set(file, &fields, kind, &id));
-            }
+            record_sets.extend(
+                self.fields_of(file)?
+                    .map(|it| record_set(file, it, kind, &id)),
+            );
         }
         let license = |it: &str| license_url(it).unwrap_or_else(|| it.into());
         let source = |source: &Source| {
@@ -85,7 +88,15 @@ impl Export {
                 "conditionsOfAccess": source.class,
             })
         };
+        let project = &self.graph().project;
+        let urn = [project, self.name()].map(segment).join(":");
+        let version = self
+            .version()
+            .map_or(String::new(), |it| format!("@{}", segment(&it)));
         Ok(json!({
+            "url": url.map_or(format!("urn:menba:release:{urn}{version}"), String::from),
+            "creator": { "@type": "sc:Organization", "name": project },
+            "datePublished": Timestamp::now().strftime("%F").to_string(),
             "@context": context(),
             "@type": "sc:Dataset",
             "conformsTo": "http://mlcommons.org/croissant/1.0",
@@ -97,45 +108,6 @@ impl Export {
             "distribution": distribution,
             "recordSet": record_sets,
         }))
-    }
-
-    /// None unless Croissant can say how to read the file: it has no word for a delimiter, a title
-    /// line or zstd.
-    fn fields_of(&self, file: &File) -> Result<Vec<String>> {
-        let Profile { format, .. } = file.profile;
-        let usual = Profile {
-            key: file.profile.key.clone(),
-            compression: (file.profile.compression).filter(|it| *it == Compression::Gzip),
-            ..Profile::new(format)
-        };
-        match format {
-            _ if file.profile != usual => Ok(Vec::new()),
-            Format::Csv | Format::Tsv | Format::Parquet => {
-                Ok(self.columns(file)?.unwrap_or_default())
-            }
-            Format::Jsonl => self.member_names(file),
-            _ => Ok(Vec::new()),
-        }
-    }
-
-    /// In order of first appearance.
-    fn member_names(&self, file: &File) -> Result<Vec<String>> {
-        let mut places = HashMap::new();
-        self.evidence().dataset(file)?.scan(&[], |record| {
-            if places.len() <= FIELD_LIMIT {
-                for (name, _) in record.fields()? {
-                    let place = places.len();
-                    places.entry(name).or_insert(place);
-                }
-            }
-            Ok(())
-        })?;
-        if places.len() > FIELD_LIMIT {
-            places.clear();
-        }
-        let mut names: Vec<_> = places.into_iter().collect();
-        names.sort_unstable_by_key(|(_, place)| *place);
-        Ok(names.into_iter().map(|(name, _)| name).collect())
     }
 }
 
@@ -183,21 +155,35 @@ fn file_set(file: &File, data: &str) -> Value {
     })
 }
 
-fn record_set(file: &File, columns: &[String], kind: &str, source: &str) -> Value {
+fn record_set(file: &File, fields: Fields, kind: &str, source: &str) -> Value {
     let id = path_iri(&file.name);
-    let field_id = |column: &str| format!("{id}/{}", segment(column));
-    let field = |column: &String| {
+    let field_id =
+        |path: &[String]| (path.iter()).fold(id.clone(), |id, it| format!("{id}/{}", segment(it)));
+    let (paths, data) = match fields {
+        Fields::InFile(paths) => (paths, None),
+        Fields::Inline(columns, rows) => {
+            let paths = Vec::from_iter(columns.into_iter().map(|column| vec![column]));
+            let ids = Vec::from_iter(paths.iter().map(|path| field_id(path)));
+            let record = |row| Value::from_iter(ids.iter().cloned().zip::<Vec<_>>(row));
+            (paths, Some(Value::from_iter(rows.into_iter().map(record))))
+        }
+    };
+    let field = |path: &Vec<String>| {
+        let members = Vec::from_iter(path[1..].iter().map(|name| format!("['{name}']")));
+        let within =
+            (!members.is_empty()).then(|| json!({ "jsonPath": format!("${}", members.concat()) }));
+        let source = json!({ kind: { "@id": source }, "extract": { "column": path[0] }, "transform": within });
         json!({
             "@type": "cr:Field",
-            "@id": field_id(column),
-            "name": column,
+            "@id": field_id(path),
+            "name": path.join("/"),
             "dataType": "sc:Text",
-            "source": { kind: { "@id": source }, "extract": { "column": column } },
+            "source": data.is_none().then_some(source),
         })
     };
-    let key = &file.profile.key;
-    let key = key.iter().all(|field| columns.contains(field)).then(|| {
-        let references = key.iter().map(|field| json!({ "@id": field_id(field) }));
+    let key = Vec::from_iter(file.profile.key.iter().map(|field| vec![field.clone()]));
+    let key = key.iter().all(|path| paths.contains(path)).then(|| {
+        let references = key.iter().map(|path| json!({ "@id": field_id(path) }));
         references.collect::<Value>()
     });
     json!({
@@ -205,6 +191,7 @@ fn record_set(file: &File, columns: &[String], kind: &str, source: &str) -> Valu
         "@id": id,
         "name": file.name,
         "key": key,
-        "field": columns.iter().map(field).collect::<Value>(),
+        "field": paths.iter().map(field).collect::<Value>(),
+        "data": data,
     })
 }

@@ -27,7 +27,7 @@ impl Export {
             "payload": BASE64.encode(&payload),
             "signatures": [{
                 "keyid": key.public_key().fingerprint(),
-                "sig": BASE64.encode(key.sign_dsse(PAYLOAD_TYPE, &payload)),
+                "sig": BASE64.encode(key.sign_dsse(PAYLOAD_TYPE, &payload)?),
             }],
         });
         Target::claim(out, self.readers())?.write_file(|out| writeln!(out, "{envelope}"))

@@ -11,6 +11,7 @@
 //! ```
 
 mod croissant;
+mod croissant_fields;
 mod export;
 mod files;
 mod in_toto;

@@ -71,7 +71,7 @@ pub fn approve(
             require_same_runs(release, &frozen_as(workspace, &claim)?, frozen.graph())?;
         }
         let entry = Entry::of(release, &frozen, &authority, approver.key, signature)?;
-        let row = entry.sign(&key);
+        let row = entry.sign(&key)?;
         rows.ensure(tx, &entry)?;
         tx.ensure(&row)?;
         Ok(Approval {

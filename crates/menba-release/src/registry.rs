@@ -52,7 +52,7 @@ impl Entry {
         let manifest = sealed.manifest(&name);
         sink.put(&sealed.audit_manifest(&name))?;
         sink.put(&manifest)?;
-        sink.put(&key.sign(MANIFEST_NAMESPACE, &manifest).into_bytes())
+        sink.put(&key.sign(MANIFEST_NAMESPACE, &manifest)?.into_bytes())
     }
 
     pub fn of(
@@ -96,9 +96,9 @@ impl Entry {
         Id::derived("menba-release-manifest-v1", &self.audit_manifest)
     }
 
-    pub fn sign(&self, key: &SigningKey) -> RegistryEntry {
+    pub fn sign(&self, key: &SigningKey) -> Result<RegistryEntry> {
         let time = jiff::Timestamp::now().to_string();
-        RegistryEntry {
+        Ok(RegistryEntry {
             id: Id::derived(FORMAT, self),
             project: self.project.clone(),
             name: self.release.name().into(),
@@ -108,9 +108,9 @@ impl Entry {
             approver: self.approver.fingerprint(),
             entry: canonical::to_string(self),
             entry_root: self.root(),
-            signature: key.sign(NAMESPACE, &canonical::envelope(FORMAT, self)),
+            signature: key.sign(NAMESPACE, &canonical::envelope(FORMAT, self))?,
             details: canonical::to_string(&serde_json::json!({ "time": time })),
-        }
+        })
     }
 
     /// The entry in a row, if its approver really signed it.

@@ -19,7 +19,7 @@ fn not_built(service: &str) -> menba_model::Error {
 }
 
 /// An error's text, and that of each cause that it does not quote itself.
-#[cfg(any(feature = "postgres", feature = "s3"))]
+#[cfg(feature = "s3")]
 fn with_sources(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();
     for source in std::iter::successors(error.source(), |cause| cause.source()) {
@@ -32,7 +32,7 @@ fn with_sources(error: &dyn std::error::Error) -> String {
 }
 
 /// `ring`, which menba hashes with anyway. rustls deprecates it for having no post-quantum keys.
-#[cfg(any(feature = "postgres", feature = "s3"))]
+#[cfg(feature = "s3")]
 #[allow(deprecated)]
 fn tls_provider() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()

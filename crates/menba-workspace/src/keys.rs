@@ -13,13 +13,14 @@ use menba_model::{Code, Error, IoContext, Result};
 use tempfile::NamedTempFile;
 
 use crate::Settings;
+use crate::unlock::signer;
 
 const KEY_FILE: &str = "id_ed25519";
 
 /// The key that `key_file` names, or else the one in `home`, which is made if it is not there.
 pub fn signing_key(settings: &Settings) -> Result<SigningKey> {
     if let Some(path) = &settings.key_file {
-        return read(path);
+        return read(settings, path);
     }
     let home = settings.home.as_deref().ok_or_else(|| {
         Error::input(Code::NoKey, "there is no folder in which to keep your key")
@@ -29,12 +30,19 @@ pub fn signing_key(settings: &Settings) -> Result<SigningKey> {
     if !path.try_exists().cannot("read", &path)? {
         create(home, &path)?;
     }
-    read(&path)
+    read(settings, &path)
 }
 
-fn read(path: &Path) -> Result<SigningKey> {
+fn read(settings: &Settings, path: &Path) -> Result<SigningKey> {
     let text = fs::read(path).cannot("read the key", path)?;
-    SigningKey::from_openssh(&text).map_err(|error| error.at(format_args!("`{}`", path.display())))
+    let key = SigningKey::public_half_only(&text).and_then(|public| match public {
+        Some(key) => Ok(SigningKey::elsewhere(
+            key,
+            signer(settings, path, text.clone(), key),
+        )),
+        None => SigningKey::from_openssh(&text),
+    });
+    key.map_err(|error| error.at(format_args!("`{}`", path.display())))
 }
 
 /// The key appears whole or not at all, and never replaces one that a rival has just made.

@@ -9,6 +9,7 @@ mod progress;
 mod settings;
 pub mod state_folder;
 pub mod tombstones;
+mod unlock;
 mod workspace;
 
 pub use keys::signing_key;

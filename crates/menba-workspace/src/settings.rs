@@ -3,7 +3,7 @@
 #![warn(missing_docs)]
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// What the `menba` command takes from its environment. The library reads none itself.
 #[derive(Clone, Default)]
@@ -19,6 +19,8 @@ pub struct Settings {
     pub home: Option<PathBuf>,
     /// An OpenSSH Ed25519 key, to use in place of the one in `home`.
     pub key_file: Option<PathBuf>,
+    /// Asks for the passphrase of a key's file that no SSH agent holds.
+    pub passphrase: Option<fn(&Path) -> Option<String>>,
     /// Where steps find their interpreters (`PATH`, `HOME`), and the credentials of an S3 store.
     pub environment: BTreeMap<String, String>,
     /// The `menba` binary, which steps may call.

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use menba_core::{Project, Settings};
@@ -27,8 +28,16 @@ pub fn settings() -> Settings {
     settings.environment = env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
         .collect();
+    settings.passphrase = Some(passphrase);
     settings.executable = env::current_exe().ok();
     settings
+}
+
+/// Asks once, on the terminal, however many signatures the command makes.
+fn passphrase(key: &Path) -> Option<String> {
+    static TYPED: OnceLock<Option<String>> = OnceLock::new();
+    let ask = || rpassword::prompt_password(format!("Passphrase of {}: ", key.display())).ok();
+    TYPED.get_or_init(ask).clone()
 }
 
 /// The project in the current folder, which must have a ledger.

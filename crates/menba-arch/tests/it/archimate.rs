@@ -118,3 +118,37 @@ fn a_repeated_id_is_refused() {
     )
     .is_refused(&["a.archimate:5", "a.archimate:4"]);
 }
+
+#[test]
+fn an_exchange_file_of_version_2() {
+    let text = r#"<model xmlns="http://www.opengroup.org/xsd/archimate" identifier="m"
+  xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"><name>Library</name>
+  <elements>
+    <element identifier="a" xsi:type="InfrastructureService"><label xml:lang="en">Power</label>
+      <properties><property identifierref="p"><value>2</value></property></properties></element>
+    <element identifier="b" xsi:type="BusinessRole"><label>Reader</label></element>
+  </elements>
+  <relationships><relationship identifier="r" source="a" target="b" xsi:type="UsedByRelationship"/></relationships>
+  <organization><item><label>Technology</label><item identifierref="a"/></item></organization>
+  <propertydefs><propertydef identifier="p" name="floor" type="string"/></propertydefs>
+  <views><view identifier="v"><label>Desk</label>
+    <node identifier="g" type="group" x="0" y="0" w="9" h="9"><node identifier="n" elementref="a" x="1" y="1" w="2" h="2"/></node>
+    <node identifier="o" elementref="b" x="20" y="1" w="2" h="2"/>
+    <connection identifier="c" relationshipref="r" source="n" target="o"/>
+  </view></views></model>"#;
+    let rdf = Case::of(ArchiMate, "m.xml", text).run();
+    rdf.warns(&[]).check(
+        "element/a a am:TechnologyService
+        element/a skos:prefLabel 'Power'@en
+        element/a am:serves element/b
+        view/v#node-n archvis:archElement element/a
+        view/v#node-g a archvis:ContainerNode
+        ? schema:name 'Technology'",
+    );
+    assert!(
+        rdf.matching("? ? ?")
+            .iter()
+            .flat_map(|it| it.iter())
+            .any(|it| it.contains("floor"))
+    );
+}

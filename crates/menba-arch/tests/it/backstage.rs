@@ -242,3 +242,26 @@ fn a_bad_source_map_is_refused() {
     case.write("map.yaml", "backstageCatalogSources: '2'");
     case.is_refused(&["map.yaml:1", "version 1"]);
 }
+
+#[test]
+fn a_template_in_a_folder_is_a_warning_and_a_broken_descriptor_is_not() {
+    let group = "apiVersion: backstage.io/v1alpha1\nkind: Group\nmetadata: { name: desk }\n";
+    let template = "kind: ConfigMap\ndata:\n  {% if loud %}\n  level: debug\n  {% endif %}\n";
+    let mut case = Case::new(Backstage);
+    let descriptor = case.write("repo/catalog-info.yaml", group);
+    case.write("repo/skeleton/a.yaml", template);
+    case.write(
+        "repo/skeleton/b.yaml",
+        group.replace("desk", "'${{ values.name }}'"),
+    );
+    case.options
+        .inputs
+        .push(descriptor.parent().unwrap().into());
+    let rdf = case.run();
+    rdf.warns(&[(1, "a template or"), (1, "a template is still")]);
+    assert_eq!(rdf.subjects("? a bs:Group").len(), 1);
+    std::fs::remove_file(&case.options.output).unwrap();
+    case.write("repo/broken.yaml", format!("{group}spec: [\n"));
+    case.is_refused(&["broken.yaml"]);
+    Case::of(Backstage, "a.yaml", template).is_refused(&["a.yaml"]);
+}

@@ -342,7 +342,6 @@ fn a_title_can_be_required_and_long_ids_are_cut() {
 #[test]
 fn malformed_text_names_its_line() {
     for (body, line, cause) in [
-        ("class A\npackage P {", 3, "never closed"),
         ("class A {\n x", 2, "never closed"),
         ("class A\n}", 3, "nothing is open"),
         ("class \"A", 2, "quote"),
@@ -368,4 +367,21 @@ fn what_is_inside_an_unknown_macro_is_still_read() {
         .run()
         .warns(&[(2, "Region(north")])
         .check("element/Store a uml:Component");
+}
+
+#[test]
+fn namesakes_in_two_packages_are_two_classes() {
+    clean(
+        "package sales {\nclass Order\nInvoice --> Order\n}\npackage stock {\nclass Order\nPallet --> Order
+        Pallet ..> sales.Order",
+        "element/Order uml:namespace element/sales
+        element/stock.Order uml:namespace element/stock
+        ? skos:notation 'Invoice__Order__association'
+        ? skos:notation 'Pallet__stock.Order__association'
+        element/Pallet uml:dependsOn element/Order",
+    );
+    clean(
+        "box Desk\nparticipant A\nA -> B : ask",
+        "element/A a uml:Lifeline",
+    );
 }

@@ -10,7 +10,7 @@ use menba_model::{FileId, Result};
 use menba_records::{Format, Row, Side};
 
 use super::excerpts;
-use super::view::{ANY, Form, Mark, View, direct_links, distinct, excused, match_keys};
+use super::view::{ANY, Form, Mark, View, add_marks, direct_links, distinct, excused, match_keys};
 use crate::graph::{File, Link, Nodes, Run, release_of};
 use crate::validate::REBUILD;
 use crate::{Bundle, Evidence, Finding};
@@ -166,10 +166,10 @@ fn scan(bundle: &Bundle, file: &File, views: &[View]) -> Result<Vec<Vec<(Row, Ma
         let (fields, places) = distinct(views.iter().map(|view| &view.field));
         bundle.dataset(file)?.scan(&fields, |record| {
             for ((view, marks), place) in views.iter().zip(&mut marks).zip(&places) {
-                marks.push((
-                    record.row(),
-                    view.form.mark(Side::Input, record.value(*place)),
-                ));
+                let own = view
+                    .form
+                    .marks(Side::Input, file.profile.format, record.value(*place));
+                add_marks(marks, record.row(), own);
             }
             Ok(())
         })?;

@@ -1,9 +1,9 @@
 //! Reads the text of a bundled source's records: for the values that links compare, and for keys.
 
 use menba_model::Result;
-use menba_records::{RecordDecoder, RecordSet, Row, Side};
+use menba_records::{RecordDecoder, RecordSet, Row, Side, tie_spellings};
 
-use super::view::{Mark, View, distinct};
+use super::view::{Mark, View, add_marks, distinct};
 use crate::Bundle;
 use crate::graph::File;
 
@@ -35,7 +35,11 @@ pub(super) fn read(bundle: &Bundle, file: &File, views: &[View]) -> Result<Read>
         let decoded = decoder.decode(&text, |values| {
             for ((view, marks), place) in views.iter().zip(marks).zip(of_views) {
                 if let Some(value) = values.get(*place) {
-                    marks.push((line.row, view.form.mark(Side::Input, value)));
+                    add_marks(
+                        marks,
+                        line.row,
+                        view.form.marks(Side::Input, profile.format, value),
+                    );
                 }
             }
             let own = Vec::from_iter(of_key.iter().map(|place| values.get(*place)));
@@ -44,8 +48,12 @@ pub(super) fn read(bundle: &Bundle, file: &File, views: &[View]) -> Result<Read>
             let agrees = match stated.is_empty() {
                 true => own.is_empty() || own.iter().any(|it| it.flatten().is_none()),
                 false => {
-                    let is_stated =
-                        |(own, it): (&Option<_>, &&str)| own.is_none_or(|own| own == Some(*it));
+                    let is_stated = |(own, it): (&Option<_>, &&str)| {
+                        own.is_none_or(|own| {
+                            tie_spellings(profile.format, own)
+                                .any(|own| own.as_deref() == Some(*it))
+                        })
+                    };
                     own.len() == stated.len() && own.iter().zip(&stated).all(is_stated)
                 }
             };

@@ -1,10 +1,10 @@
 //! Holds each released record to the `copies` and the match keys of its links.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use menba_model::Result;
 use menba_model::vocabulary::BlockingSet;
-use menba_records::{RecordSet, Row, Scanned, Side};
+use menba_records::{Format, RecordSet, Row, Scanned, Side};
 
 use super::columns::{Column, Columns};
 use super::view::{Form, View, direct_links, distinct, excused, match_keys};
@@ -69,10 +69,11 @@ fn check_output(
     };
     let keys = pairs_in(match_keys).map(|(at, pair)| (&pair.0, Claim::Key(original(at, pair))));
     let mut claims = Vec::from_iter(keys);
-    let copies = Vec::from_iter(pairs_in(|link| &link.copies));
-    for field in BTreeSet::from_iter(copies.iter().map(|(_, pair)| &pair.0)) {
-        let of_field = copies.iter().filter(|(_, pair)| pair.0 == *field);
-        let originals = of_field.map(|(at, pair)| original(*at, pair)).collect();
+    let mut copies: BTreeMap<&String, Vec<_>> = BTreeMap::new();
+    for (at, pair) in pairs_in(|link| &link.copies) {
+        copies.entry(&pair.0).or_default().push(original(at, pair));
+    }
+    for (field, originals) in copies {
         claims.push((
             field,
             Claim::Copy(originals, excused(bundle, run, file, field)?),
@@ -96,7 +97,7 @@ fn check_output(
             (*cited, *ahead) = ahead.split_at(own);
         }
         for (((_, claim), place), broken) in claims.iter().zip(&places).zip(&mut broken) {
-            if !claim.holds(record, *place, &cited) {
+            if !claim.holds(record, (file.profile.format, *place), &cited) {
                 broken.insert(record.row());
             }
         }
@@ -116,15 +117,23 @@ fn check_output(
 
 impl Claim<'_> {
     /// `cited` holds the record's edges, for each link.
-    fn holds(&self, record: &Scanned<'_>, field: usize, cited: &[&[(Row, Row)]]) -> bool {
+    fn holds(
+        &self,
+        record: &Scanned<'_>,
+        (format, field): (Format, usize),
+        cited: &[&[(Row, Row)]],
+    ) -> bool {
         let value = record.value(field);
         match self {
             Self::Key(original) => {
-                let mark = |element| original.form.mark(Side::Output, element);
+                let mark = |element| original.form.marks(Side::Output, format, element);
                 // Under `blank`, null is a value to look up.
                 let elements = record.elements(field).map(Some);
-                let marks =
-                    Vec::from_iter(elements.chain(value.is_none().then_some(None)).map(mark));
+                let marks = Vec::from_iter(
+                    elements
+                        .chain(value.is_none().then_some(None))
+                        .flat_map(mark),
+                );
                 let is_met = |&(_, row): &(Row, Row)| {
                     marks.iter().any(|mark| original.column.allows(row, *mark))
                 };
@@ -132,14 +141,16 @@ impl Claim<'_> {
             }
             Self::Copy(originals, excused) => {
                 let is_copy = |original: &Original<'_>| {
-                    let mark = original.form.mark(Side::Output, value);
-                    match originals.iter().all(|it| cited[it.link].is_empty()) {
-                        true => [None, Some("")]
-                            .into_iter()
-                            .any(|empty| original.form.mark(Side::Output, empty) == mark),
-                        false => (cited[original.link].iter())
-                            .any(|it| original.column.allows(it.1, mark)),
-                    }
+                    let mut marks = original.form.marks(Side::Output, format, value);
+                    marks.any(
+                        |mark| match originals.iter().all(|it| cited[it.link].is_empty()) {
+                            true => [None, Some("")]
+                                .into_iter()
+                                .any(|empty| original.form.mark(Side::Output, empty) == mark),
+                            false => (cited[original.link].iter())
+                                .any(|it| original.column.allows(it.1, mark)),
+                        },
+                    )
                 };
                 originals.iter().any(is_copy) || excused.contains(record.row())
             }

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
 use menba_model::Result;
-use menba_records::{Comparison, RecordSet, Side};
+use menba_records::{Comparison, Format, RecordSet, Row, Side, tie_spellings};
 
 use crate::Evidence;
 use crate::graph::{Editorial, File, Link, Run};
@@ -35,6 +35,16 @@ impl Form {
             }
             None => Self::Loose,
         }
+    }
+
+    /// Of each spelling that a value of a file of this format may have had when it was compared.
+    pub fn marks(
+        &self,
+        side: Side,
+        format: Format,
+        value: Option<&str>,
+    ) -> impl Iterator<Item = Mark> {
+        tie_spellings(format, value).map(move |spelling| self.mark(side, spelling.as_deref()))
     }
 
     pub fn mark(&self, side: Side, value: Option<&str>) -> Mark {
@@ -119,4 +129,11 @@ pub(super) fn distinct<'a>(fields: impl Iterator<Item = &'a String>) -> (Vec<Str
     };
     let places = fields.map(&mut place).collect();
     (distinct, places)
+}
+
+/// Adds a row's marks, which are kept in order.
+pub(super) fn add_marks(all: &mut Vec<(Row, Mark)>, row: Row, marks: impl Iterator<Item = Mark>) {
+    let start = all.len();
+    all.extend(marks.map(|mark| (row, mark)));
+    all[start..].sort_unstable();
 }

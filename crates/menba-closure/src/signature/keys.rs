@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use menba_model::{Code, Error, Result};
 use ring::rand::{SystemRandom, generate};
+use ring::signature::{ED25519, Ed25519KeyPair, UnparsedPublicKey};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use ssh_key::private::Ed25519Keypair;
 use ssh_key::public::{Ed25519PublicKey, KeyData};
@@ -15,12 +16,20 @@ use ssh_key::{HashAlg, LineEnding, SshSig};
 /// The SSHSIG namespace of a bundle's `manifest.json.sig`.
 pub const MANIFEST_NAMESPACE: &str = "menba";
 
-const MAKE_A_KEY: &str = "make a key with `ssh-keygen -t ed25519 -N ''`";
+const MAKE_A_KEY: &str = "make a key with `ssh-keygen -t ed25519`";
 
 /// A private key. It never shows itself in `Debug`.
 pub struct SigningKey {
-    private: ssh_key::PrivateKey,
+    secret: Secret,
     public: PublicKey,
+}
+
+/// Gives the Ed25519 signature of some bytes, for a key that is not at hand.
+pub type Signer = Box<dyn Fn(&[u8]) -> Result<[u8; 64]> + Send + Sync>;
+
+enum Secret {
+    Held(Box<ssh_key::PrivateKey>),
+    Elsewhere(Signer),
 }
 
 impl SigningKey {
@@ -31,25 +40,56 @@ impl SigningKey {
         let pair = Ed25519Keypair::from_seed(&seed.expose());
         Ok(Self {
             public: PublicKey(pair.public),
-            private: pair.into(),
+            secret: Secret::Held(Box::new(pair.into())),
         })
     }
 
     /// Reads an `OPENSSH PRIVATE KEY` that has no passphrase.
     pub fn from_openssh(text: &[u8]) -> Result<Self> {
-        let bad = |message: &str| Error::input(Code::BadKey, message).with_hint(MAKE_A_KEY);
-        let private = ssh_key::PrivateKey::from_openssh(text)
-            .map_err(|_| bad("this is not a private key in OpenSSH form"))?;
-        let public = PublicKey::from_data(private.public_key().key_data())?;
-        if private.is_encrypted() {
-            return Err(bad("the key has a passphrase, and menba asks for none"));
-        }
-        Ok(Self { private, public })
+        Self::holding(read_private(text)?)
     }
 
-    /// In OpenSSH's format, with no passphrase.
+    /// Reads one that has a passphrase.
+    pub fn unlock(text: &[u8], passphrase: &str) -> Result<Self> {
+        Self::holding(read_private(text)?.decrypt(passphrase).map_err(|_| {
+            Error::input(Code::BadKey, "the passphrase is wrong").with_hint("repeat the command")
+        })?)
+    }
+
+    fn holding(private: ssh_key::PrivateKey) -> Result<Self> {
+        if private.is_encrypted() {
+            return Err(
+                Error::input(Code::BadKey, "the key has a passphrase").with_hint(MAKE_A_KEY)
+            );
+        }
+        Ok(Self {
+            public: PublicKey::from_data(private.public_key().key_data())?,
+            secret: Secret::Held(Box::new(private)),
+        })
+    }
+
+    /// The public half, if the text is only that, or a private key that has a passphrase.
+    pub fn public_half_only(text: &[u8]) -> Result<Option<PublicKey>> {
+        if text.starts_with(b"ssh-") {
+            return String::from_utf8_lossy(text).parse().map(Some);
+        }
+        let private = read_private(text)?;
+        let public = PublicKey::from_data(private.public_key().key_data())?;
+        Ok(private.is_encrypted().then_some(public))
+    }
+
+    /// A key for which `signer` is called at each signature, and not before.
+    pub fn elsewhere(public: PublicKey, signer: Signer) -> Self {
+        let secret = Secret::Elsewhere(signer);
+        Self { secret, public }
+    }
+
+    /// In OpenSSH's format, with no passphrase. Empty for a key that is not at hand.
     pub fn to_openssh(&self) -> String {
-        let text = self.private.to_openssh(LineEnding::LF);
+        let Secret::Held(private) = &self.secret else {
+            return String::new();
+        };
+        let text = private.to_openssh(LineEnding::LF);
         text.expect("an Ed25519 key has an encoding").to_string()
     }
 
@@ -62,26 +102,67 @@ impl SigningKey {
     ///
     /// # Panics
     /// If the namespace is empty.
-    pub fn sign(&self, namespace: &str, message: &[u8]) -> String {
-        self.private
-            .sign(namespace, HashAlg::Sha512, message)
-            .and_then(|signature| signature.to_pem(LineEnding::LF))
-            .expect("a decrypted Ed25519 key signs any message in a namespace")
+    pub fn sign(&self, namespace: &str, message: &[u8]) -> Result<String> {
+        let signed = SshSig::signed_data(namespace, HashAlg::Sha512, message);
+        let signature = self.sign_bytes(&signed.expect("the namespace is not empty"))?;
+        let armoured = ssh_key::Signature::new(ssh_key::Algorithm::Ed25519, signature)
+            .and_then(|it| {
+                SshSig::new(
+                    KeyData::Ed25519(self.public.0),
+                    namespace,
+                    HashAlg::Sha512,
+                    it,
+                )
+            })
+            .and_then(|signature| signature.to_pem(LineEnding::LF));
+        Ok(armoured.expect("an Ed25519 signature has an encoding"))
+    }
+
+    /// The bare Ed25519 signature.
+    pub fn sign_bytes(&self, bytes: &[u8]) -> Result<[u8; 64]> {
+        match &self.secret {
+            Secret::Held(private) => {
+                let pair = private.key_data().ed25519();
+                let seed = pair.expect("only Ed25519 keys are read").private.to_bytes();
+                let pair = Ed25519KeyPair::from_seed_unchecked(&seed);
+                let signature = pair.expect("any 32 bytes are a seed").sign(bytes);
+                Ok(*signature
+                    .as_ref()
+                    .as_array()
+                    .expect("a signature has 64 bytes"))
+            }
+            Secret::Elsewhere(signer) => {
+                let (signature, key) = (
+                    signer(bytes)?,
+                    UnparsedPublicKey::new(&ED25519, self.public.0.0),
+                );
+                key.verify(bytes, &signature)
+                    .map(|()| signature)
+                    .map_err(|_| {
+                        Error::input(
+                            Code::BadKey,
+                            "the signature that was given is not this key's",
+                        )
+                        .with_hint("check SSH_AUTH_SOCK")
+                    })
+            }
+        }
     }
 
     /// The Ed25519 signature of a DSSE envelope. What it signs starts with `DSSEv1`, so it can
     /// never pass for an SSHSIG.
-    pub fn sign_dsse(&self, payload_type: &str, payload: &[u8]) -> Vec<u8> {
+    pub fn sign_dsse(&self, payload_type: &str, payload: &[u8]) -> Result<[u8; 64]> {
         let (type_length, length) = (payload_type.len(), payload.len());
         let head = format!("DSSEv1 {type_length} {payload_type} {length} ");
-        let pair = self.private.key_data().ed25519();
-        let seed = pair.expect("only Ed25519 keys are read").private.to_bytes();
-        let pair = ring::signature::Ed25519KeyPair::from_seed_unchecked(&seed);
-        let pair = pair.expect("any 32 bytes are a seed");
-        pair.sign(&[head.as_bytes(), payload].concat())
-            .as_ref()
-            .into()
+        self.sign_bytes(&[head.as_bytes(), payload].concat())
     }
+}
+
+fn read_private(text: &[u8]) -> Result<ssh_key::PrivateKey> {
+    ssh_key::PrivateKey::from_openssh(text).map_err(|_| {
+        Error::input(Code::BadKey, "this is not a private key in OpenSSH form")
+            .with_hint(MAKE_A_KEY)
+    })
 }
 
 impl fmt::Debug for SigningKey {
@@ -104,6 +185,13 @@ impl PublicKey {
 
     fn as_openssh(self) -> ssh_key::PublicKey {
         KeyData::Ed25519(self.0).into()
+    }
+
+    /// As the SSH protocols encode it.
+    pub fn to_wire(self) -> Vec<u8> {
+        self.as_openssh()
+            .to_bytes()
+            .expect("an Ed25519 key has an encoding")
     }
 
     /// `SHA256:...`, as `ssh-keygen -l` prints it.

@@ -6,5 +6,5 @@ mod keys;
 mod tests;
 mod trust;
 
-pub use keys::{MANIFEST_NAMESPACE, PublicKey, SigningKey, verify};
+pub use keys::{MANIFEST_NAMESPACE, PublicKey, Signer, SigningKey, verify};
 pub use trust::Trust;

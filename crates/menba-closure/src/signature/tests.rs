@@ -20,7 +20,11 @@ fn openssh_accepts_our_signatures_and_no_other_message() {
     let key = SigningKey::generate().unwrap();
     let signers = format!("maintainer {}\n", key.public_key());
     fs::write(folder.join("signers"), signers).unwrap();
-    fs::write(folder.join("sig"), key.sign(MANIFEST_NAMESPACE, b"signed")).unwrap();
+    fs::write(
+        folder.join("sig"),
+        key.sign(MANIFEST_NAMESPACE, b"signed").unwrap(),
+    )
+    .unwrap();
     let arguments = "-Y verify -f signers -I maintainer -n menba -s sig";
     let arguments: Vec<&str> = arguments.split(' ').collect();
     for (message, accepted) in [("signed", true), ("other", false)] {
@@ -60,7 +64,7 @@ fn we_read_keys_and_signatures_of_openssh() {
 fn a_signature_holds_for_one_message_in_one_namespace() {
     let key = SigningKey::generate().unwrap();
     let key = SigningKey::from_openssh(key.to_openssh().as_bytes()).unwrap();
-    let signature = key.sign("menba", b"signed");
+    let signature = key.sign("menba", b"signed").unwrap();
     assert!(verify("menba", b"signed", signature.as_bytes()).is_ok());
     assert!(verify("menba", b"signed!", signature.as_bytes()).is_err());
     assert!(verify("git", b"signed", signature.as_bytes()).is_err());
@@ -135,7 +139,11 @@ fn allowed_signers_are_read_as_openssh_reads_them() {
     let folder = folder.path();
     let key = SigningKey::generate().unwrap();
     fs::write(folder.join("message"), "signed").unwrap();
-    fs::write(folder.join("sig"), key.sign(MANIFEST_NAMESPACE, b"signed")).unwrap();
+    fs::write(
+        folder.join("sig"),
+        key.sign(MANIFEST_NAMESPACE, b"signed").unwrap(),
+    )
+    .unwrap();
     let arguments = "-Y verify -f signers -I m -n menba -s sig";
     let arguments: Vec<&str> = arguments.split(' ').collect();
     let in_hours = |hours| {

@@ -181,6 +181,7 @@ fn only_a_trusted_signer_is_authenticated() {
         published
             .key
             .sign("file", &published.read(MANIFEST))
+            .unwrap()
             .as_bytes(),
     );
     published.assert_invalid(SIGNATURE);

@@ -140,7 +140,10 @@ impl Published {
         self.write(MANIFEST, manifest);
         self.write(
             SIGNATURE,
-            self.key.sign(MANIFEST_NAMESPACE, manifest).as_bytes(),
+            self.key
+                .sign(MANIFEST_NAMESPACE, manifest)
+                .unwrap()
+                .as_bytes(),
         );
     }
 

@@ -42,7 +42,7 @@ pub(crate) fn write_notices(workspace: &Workspace, out: &Path) -> Result<Notices
         });
     }
     let notices = Notices::new(workspace.pipeline()?.project, now(), releases);
-    let (bytes, signature) = notices.sign(&key);
+    let (bytes, signature) = notices.sign(&key)?;
     // Cut short, the two do not agree, and every reader refuses them.
     let beside = Notices::signature_path(out);
     std::fs::write(out, bytes).cannot("write", out)?;

@@ -6,7 +6,7 @@ use std::io;
 use menba_closure::graph::File;
 use menba_model::Id;
 
-use super::relations::bridge_of;
+use super::relations::{bridge_of, exclusions};
 use super::*;
 use crate::files::{PARTS_ROOT, is_single};
 use crate::records::batches;
@@ -37,6 +37,26 @@ impl Document<'_> {
                 let description = Value::Text("Stands for files that are not shown");
                 visit(entity(node, &[(DESCRIPTION, Some(description))]))?;
             }
+        }
+        for (node, _, input, exclusion) in exclusions(self.export) {
+            let assertion = exclusion
+                .assertion
+                .filter(|id| graph.assertion(*id).is_some());
+            visit(Element {
+                node,
+                class: Class::Collection,
+                attributes: &[
+                    (TYPE, Some(Value::Text(exclusion.reason.as_str()))),
+                    (
+                        ABOUT,
+                        Some(Value::Node(Node::file(self.export.file(input)?))),
+                    ),
+                    (
+                        REFERENCES,
+                        assertion.map(|id| Value::Node(Node::new(Kind::Assertion, id.into()))),
+                    ),
+                ],
+            })?;
         }
         (graph.files.iter()).try_for_each(|file| self.records_of(file, visit))
     }
@@ -142,7 +162,16 @@ impl Document<'_> {
     }
 
     fn records_of(&self, file: &File, visit: VisitElement<'_>) -> io::Result<()> {
-        for rows in batches(self.rows_of(file)) {
+        let withdrawn = self.withdrawn.get(&file.id);
+        let whole = (IS_PART_OF, Some(Value::Node(Node::file(file))));
+        for row in withdrawn.into_iter().flat_map(RecordSet::iter) {
+            visit(entity(
+                Node::record(file.id, row),
+                &[whole, (POSITION, Some(Value::Number(row)))],
+            ))?;
+        }
+        let is_told = |row: &Row| withdrawn.is_none_or(|rows| !rows.contains(*row));
+        for rows in batches(self.rows_of(file).filter(is_told)) {
             for (row, identity) in rows.iter().zip(self.export.identify(file, &rows)?) {
                 let id = identity.as_ref().map(|it| it.id.to_string());
                 let sha256 = identity
@@ -155,7 +184,7 @@ impl Document<'_> {
                 visit(entity(
                     Node::record(file.id, *row),
                     &[
-                        (IS_PART_OF, Some(Value::Node(Node::file(file)))),
+                        whole,
                         (POSITION, Some(Value::Number(*row))),
                         (LABEL, text(&key)),
                         (IDENTIFIER, text(&id)),

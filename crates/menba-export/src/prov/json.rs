@@ -33,6 +33,7 @@ pub(super) fn write(export: &Export, base: &BaseIri, out: &mut Writer<'_>) -> io
             Relation::Used => ("used", "activity", "entity"),
             Relation::WasGeneratedBy => ("wasGeneratedBy", "entity", "activity"),
             Relation::WasAssociatedWith => ("wasAssociatedWith", "activity", "agent"),
+            Relation::HadMember => ("hadMember", "collection", "entity"),
             Relation::WasInformedBy => ("wasInformedBy", "informed", "informant"),
         };
         document.relation(relation, &mut |from, to| {

@@ -73,6 +73,7 @@ vocabulary! {
         Restricted = "restricted",
         Undisclosed = "undisclosed",
         Assertion = "assertion",
+        Exclusion = "exclusion",
         Run = "run",
         Commit = "commit",
         Agent = "agent",
@@ -171,6 +172,8 @@ terms! {
     SHA256 = "schema:sha256" schema::SHA256;
     URL = "schema:url" schema::URL;
     VERSION = "schema:version" schema::VERSION;
+    ABOUT = "schema:about" "https://schema.org/about";
+    REFERENCES = "dct:references" "http://purl.org/dc/terms/references";
     CREDIT = "schema:creditText" "https://schema.org/creditText";
     PARTS_DIGEST = "schema:identifier" "https://schema.org/identifier";
     POSITION = "schema:position" "https://schema.org/position";
@@ -208,14 +211,16 @@ enum Relation {
     WasGeneratedBy,
     WasAssociatedWith,
     WasInformedBy,
+    HadMember,
 }
 
 impl Relation {
-    const ALL: [Self; 4] = [
+    const ALL: [Self; 5] = [
         Self::Used,
         Self::WasGeneratedBy,
         Self::WasAssociatedWith,
         Self::WasInformedBy,
+        Self::HadMember,
     ];
 }
 
@@ -247,6 +252,8 @@ type VisitDerivation<'v> = &'v mut dyn FnMut(Node, Node, Manner) -> io::Result<(
 /// The description of one export. Each part is walked on demand, and nothing of it is kept.
 struct Document<'a> {
     export: &'a Export,
-    /// The records that are entities: those of the outputs, and those that take part in lineage.
+    /// The records that are entities: those of the outputs, and those that are cited or excluded.
     records: HashMap<FileId, RecordSet>,
+    /// Withdrawn or otherwise blocked. Of these, only the row is told.
+    withdrawn: HashMap<FileId, RecordSet>,
 }

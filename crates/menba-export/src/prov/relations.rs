@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
-use menba_closure::graph::{Assurance, File, Link, Members, Run};
-use menba_model::vocabulary::Basis;
-use menba_model::{FileId, Id, Result};
+use menba_closure::graph::{Assurance, Exclusion, File, Link, Members, Run};
+use menba_model::vocabulary::{Basis, ExclusionReason};
+use menba_model::{FileId, Id, Result, RunId};
 use menba_records::{RecordSet, Row};
 
 use super::{Document, Kind, Manner, Node, Relation, VisitDerivation, VisitPair};
@@ -20,6 +20,30 @@ pub(super) fn bridge_of(link: &Link) -> Option<(Node, Members)> {
     let identity = (link.output, link.input, link.role, link.basis, via);
     let id = Id::derived("menba-export-undisclosed-v1", &identity);
     Some((Node::new(Kind::Undisclosed, id), cites))
+}
+
+/// Each set of records that a run left out for one reason, with that run and the file.
+pub(super) fn exclusions(
+    export: &Export,
+) -> impl Iterator<Item = (Node, RunId, FileId, &Exclusion)> {
+    export.graph().runs.iter().flat_map(|run| {
+        run.account.partitions.iter().flat_map(move |partition| {
+            (0_u32..)
+                .zip(&partition.excluded)
+                .map(move |(place, exclusion)| {
+                    let id = Id::derived(
+                        "menba-export-exclusion-v1",
+                        &(run.id, partition.input, place),
+                    );
+                    (
+                        Node::new(Kind::Exclusion, id),
+                        run.id,
+                        partition.input,
+                        exclusion,
+                    )
+                })
+        })
+    })
 }
 
 impl<'a> Document<'a> {
@@ -42,7 +66,19 @@ impl<'a> Document<'a> {
                 add(output, &*evidence.set(&rows)?);
             }
         }
-        Ok(Self { export, records })
+        let mut withdrawn: HashMap<FileId, RecordSet> = HashMap::new();
+        for (_, _, input, exclusion) in exclusions(export) {
+            let rows = evidence.set(&exclusion.rows)?;
+            add(input, &rows);
+            if exclusion.reason == ExclusionReason::RightsBlocked {
+                *withdrawn.entry(input).or_default() |= &rows;
+            }
+        }
+        Ok(Self {
+            export,
+            records,
+            withdrawn,
+        })
     }
 
     pub(super) fn rows_of(&self, file: &File) -> impl Iterator<Item = Row> {
@@ -56,6 +92,11 @@ impl<'a> Document<'a> {
         let mut runs = self.export.graph().runs.iter();
         match relation {
             Relation::Used => runs.try_for_each(|run| self.usages(run, visit)),
+            Relation::HadMember => exclusions(self.export).try_for_each(|(node, _, input, it)| {
+                let rows = self.export.evidence().set(&it.rows)?;
+                rows.iter()
+                    .try_for_each(|row| visit(node, Node::record(input, row)))
+            }),
             Relation::WasGeneratedBy => self.generations(visit),
             Relation::WasAssociatedWith => {
                 runs.try_for_each(|run| visit(Node::run(run.id), Node::agent()))
@@ -77,6 +118,7 @@ impl<'a> Document<'a> {
     }
 
     fn generations(&self, visit: VisitPair<'_>) -> io::Result<()> {
+        exclusions(self.export).try_for_each(|(node, run, ..)| visit(node, Node::run(run)))?;
         for file in &self.export.graph().files {
             if let Some(commit) = self.export.source_of(file).and_then(Node::commit) {
                 visit(Node::file(file), commit)?;

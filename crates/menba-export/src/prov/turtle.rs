@@ -72,6 +72,7 @@ fn describe(export: &Export, base: &BaseIri, emit: Emit<'_>) -> io::Result<()> {
             Relation::Used => prov::USED,
             Relation::WasGeneratedBy => prov::WAS_GENERATED_BY,
             Relation::WasAssociatedWith => prov::WAS_ASSOCIATED_WITH,
+            Relation::HadMember => "http://www.w3.org/ns/prov#hadMember",
             Relation::WasInformedBy => WAS_INFORMED_BY,
         };
         document.relation(relation, &mut |from, to| {

@@ -8,7 +8,7 @@ use menba_model::{Error, ErrorKind, Result};
 
 use crate::Bytes;
 use crate::fault::bad_record;
-use crate::format::scalar::{write_float, write_integer};
+use crate::format::scalar::{Tie, write_float, write_integer};
 
 const INTERIOR_INDEX: u8 = 2;
 const INTERIOR_TABLE: u8 = 5;
@@ -234,7 +234,11 @@ impl Database {
                 }
                 7 => {
                     let mut text = String::new();
-                    write_float(f64::from_bits(number(take(&mut body, 8)?)), &mut text);
+                    write_float(
+                        f64::from_bits(number(take(&mut body, 8)?)),
+                        Tie::Even,
+                        &mut text,
+                    );
                     Value::Text(text)
                 }
                 serial @ (8 | 9) => integer(serial as i64 - 8),

@@ -14,6 +14,7 @@ use super::index::{Index, record_checksum};
 use crate::fault::changed;
 use crate::format;
 use crate::format::cursor::Cursor;
+use crate::format::decode::{decode_record, with_record};
 use crate::format::text::TextCursor;
 use crate::io::pad::{Pad, Sheet, TEMPORARY};
 use crate::io::window::Window;
@@ -284,6 +285,10 @@ impl Spool {
         self.sheet.read_at(start, &mut key)?;
         let bytes = key.split_off(memchr::memchr(b'\n', &key).ok_or_else(changed)? + 1);
         let key = serde_json::from_slice(&key).map_err(|_| changed())?;
-        crate::format::decode::with_record(profile, None, &bytes, |cursor| cursor.record(0, key))
+        let mut record = with_record(profile, None, &bytes, |cursor| cursor.record(0, key))?;
+        if let Some(content) = &mut record.content {
+            content.fields = decode_record(profile, None, &bytes)?;
+        }
+        Ok(record)
     }
 }

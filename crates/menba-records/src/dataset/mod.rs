@@ -268,6 +268,14 @@ impl Dataset {
         (0..self.shards.len()).find_map(columns).transpose()
     }
 
+    /// The columns of a Parquet file that hold a map.
+    pub fn map_columns(&self) -> Result<Vec<String>> {
+        match self.inner.format == Format::Parquet && !self.shards.is_empty() {
+            true => self.with_cursor(0, |cursor| Ok(cursor.map_columns())),
+            false => Ok(Vec::new()),
+        }
+    }
+
     fn columns_of(&self, shard: usize) -> Result<Option<Vec<String>>> {
         match self.inner.format {
             Format::Csv | Format::Tsv | Format::Sqlite | Format::Parquet | Format::Workbook => {

@@ -10,6 +10,11 @@ pub(crate) trait Cursor {
     /// The names of the fields, where the shard declares them.
     fn columns(&self) -> Option<&[String]>;
 
+    /// The columns that hold a map, which their JSON does not tell from a struct.
+    fn map_columns(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Names the fields that `advance` gives. Called at most once, before the first record.
     fn select(&mut self, fields: &[String]) -> Result<()>;
 

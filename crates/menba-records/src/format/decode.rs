@@ -3,7 +3,9 @@
 use menba_model::Result;
 
 use super::cursor::Cursor;
+use super::scalar::Tie;
 use super::text::TextCursor;
+use super::ties::{has_ties, respell};
 use super::whole::text_of;
 use crate::fault::{bad_profile, bad_record, positions};
 use crate::io::window::Window;
@@ -26,7 +28,12 @@ pub fn decode_record(
             Ok(Vec::from_iter(content))
         }
         Format::Opaque => Ok(Vec::new()),
-        _ => with_record(profile, columns, bytes, |cursor| cursor.fields()),
+        format => {
+            let text = str::from_utf8(bytes).ok().filter(|_| has_ties(format));
+            let text = text.map(|text| respell(text, Tie::Even, false));
+            let bytes = text.as_deref().map_or(bytes, str::as_bytes);
+            with_record(profile, columns, bytes, |cursor| cursor.fields())
+        }
     }
 }
 

@@ -8,6 +8,7 @@ pub(crate) mod parquet;
 pub(crate) mod scalar;
 pub(crate) mod sqlite;
 pub(crate) mod text;
+pub(crate) mod ties;
 pub(crate) mod whole;
 pub(crate) mod workbook;
 pub(crate) mod xml;

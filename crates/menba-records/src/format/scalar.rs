@@ -2,9 +2,20 @@
 
 use std::fmt::{LowerExp, Write};
 
+/// Which of two spellings that are equally short and equally near.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tie {
+    Even,
+    Up,
+}
+
 /// Appends the shortest text that reads back as the same number, spelled as Python spells it.
 /// Says whether that text is a JSON number.
-pub(crate) fn write_float<F: LowerExp + Into<f64> + Copy>(number: F, out: &mut String) -> bool {
+pub(crate) fn write_float<F: LowerExp + Into<f64> + ryu::Float>(
+    number: F,
+    tie: Tie,
+    out: &mut String,
+) -> bool {
     let wide: f64 = number.into();
     if !wide.is_finite() {
         out.push_str(match wide {
@@ -14,7 +25,19 @@ pub(crate) fn write_float<F: LowerExp + Into<f64> + Copy>(number: F, out: &mut S
         });
         return false;
     }
-    let scientific = format!("{number:e}");
+    let mut scientific = format!("{number:e}");
+    let end = scientific.find('e').expect("`{:e}` has an exponent");
+    // Rust takes the upper spelling of a tie, so only an odd last digit can differ from Ryu's.
+    if tie == Tie::Even && scientific.as_bytes()[end - 1] % 2 == 1 {
+        let mut buffer = ryu::Buffer::new();
+        let even = buffer
+            .format_finite(number)
+            .split('e')
+            .next()
+            .unwrap_or_default();
+        let digits = even.trim_end_matches(['0', '.']);
+        scientific.replace_range(end - 1..end, &digits[digits.len() - 1..]);
+    }
     let (mantissa, exponent) = scientific.split_once('e').expect("`{:e}` has an exponent");
     let exponent: i32 = exponent.parse().expect("an exponent is an integer");
     if !(-4..16).contains(&exponent) {

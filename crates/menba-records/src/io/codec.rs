@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use menba_model::{Error, IoContext, Result};
 
+use super::inflate::{gunzip, unzstd};
 use crate::fault::{bad_profile, bad_record};
 use crate::{ByteSource, Compression, Profile};
 
@@ -16,10 +17,11 @@ pub(crate) fn decompress<'a>(
     compression: Option<Compression>,
 ) -> Result<Box<dyn Read + 'a>> {
     let raw = Disk(bytes.reader()?);
+    let buffered = |raw| io::BufReader::with_capacity(128 << 10, raw);
     Ok(match compression {
         None => Box::new(raw),
-        Some(Compression::Gzip) => Box::new(flate2::read::MultiGzDecoder::new(raw)),
-        Some(Compression::Zstd) => Box::new(zstd::Decoder::new(raw).map_err(read_error)?),
+        Some(Compression::Gzip) => Box::new(gunzip(buffered(raw))),
+        Some(Compression::Zstd) => Box::new(unzstd(buffered(raw)).map_err(read_error)?),
     })
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod bytes;
 pub(crate) mod codec;
 pub(crate) mod copier;
 pub(crate) mod hashing;
+pub(crate) mod inflate;
 pub(crate) mod pad;
 pub(crate) mod paged;
 pub(crate) mod window;

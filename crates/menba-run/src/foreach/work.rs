@@ -164,7 +164,7 @@ pub struct Worked {
     /// The shard's path.
     pub shard: String,
     /// Why its command failed.
-    pub error: Option<Error>,
+    pub failure: Option<Error>,
     /// The end of what a failed command printed.
     pub log: Option<String>,
 }
@@ -200,6 +200,6 @@ pub fn work(workspace: &Workspace, ticket: Digest, observer: &dyn Observer) -> R
         step: unit.step,
         shard: unit.shard,
         log: failed.as_ref().map(|it| it.output.clone()),
-        error: failed.and_then(|it| it.failure).map(|it| it.1),
+        failure: failed.and_then(|it| it.failure).map(|it| it.1),
     })
 }

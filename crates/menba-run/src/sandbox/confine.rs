@@ -66,8 +66,8 @@ impl Support {
                 "allow unprivileged user namespaces",
             ),
             SandboxLevel::None => (
-                "has no Landlock",
-                "run it on Linux 5.13 or later with Landlock enabled",
+                "has no Landlock, or too old a one",
+                "run it on Linux 5.19 or later with Landlock enabled",
             ),
         };
         let message = format!("the step has `sandbox: required`, and this system {lack}");
@@ -128,19 +128,24 @@ fn can_enter(namespaces: Namespaces, mount: Option<Mount>) -> bool {
     spawn::supervised(command, confinement).is_ok_and(|mut probe| probe.supervisor.wait().is_ok())
 }
 
-/// Gives nothing where the kernel has no Landlock.
+/// Fails or gives nothing where the kernel has no Landlock, or only its first version.
 #[cfg(target_os = "linux")]
 fn ruleset(
     readable: &[PathBuf],
     writable: &[PathBuf],
 ) -> Result<Option<OwnedFd>, landlock::RulesetError> {
     use landlock::{
-        ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules,
+        ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr,
+        Scope, path_beneath_rules,
     };
 
     // An older kernel enforces the part of this that it knows.
     let abi = ABI::V9;
     let ruleset = Ruleset::default()
+        // The first version denies every rename between two folders, which ordinary tools make.
+        .set_compatibility(CompatLevel::HardRequirement)
+        .handle_access(AccessFs::Refer)?
+        .set_compatibility(CompatLevel::BestEffort)
         .handle_access(AccessFs::from_all(abi))?
         .scope(Scope::from_all(abi))?
         .create()?

@@ -5,15 +5,18 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use menba_model::{Code, Error, Hasher, IoContext, Result};
+use menba_model::{Code, Error, ErrorKind, Hasher, IoContext, Result};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::path::Path as Key;
 use object_store::{ClientOptions, MultipartUpload, ObjectStore, ObjectStoreExt, RetryConfig};
 use tokio::runtime::Runtime;
 
+use super::aws::{Chain, fits_header};
 use super::directory::Directory;
 use super::remote::Remote;
 use super::stored::{Object, Stored};
@@ -28,10 +31,11 @@ pub(super) struct Bucket {
     prefix: Key,
     url: String,
     runtime: Runtime,
+    /// Whether the bucket is known to exist.
+    is_there: AtomicBool,
 }
 
 impl Bucket {
-    /// Uses the keys in `environment` and no others: it never asks an instance's metadata service.
     pub fn new(location: &str, environment: &BTreeMap<String, String>) -> Result<Self> {
         let bad = |cause: &str| {
             Error::input(
@@ -39,7 +43,7 @@ impl Bucket {
                 format!("the blob store cannot be used: {cause}"),
             )
             .with_hint(
-                "write s3://BUCKET/PREFIX, and set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
+                "write s3://BUCKET/PREFIX, and set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
             )
         };
         let variable = |names: &[&str]| {
@@ -53,19 +57,19 @@ impl Bucket {
         if !plain {
             return Err(bad("its URL holds more than a bucket and a prefix"));
         }
-        let (Some(id), Some(secret)) = (
-            variable(&["AWS_ACCESS_KEY_ID"]),
-            variable(&["AWS_SECRET_ACCESS_KEY"]),
-        ) else {
-            return Err(bad("no access key is set"));
-        };
-        let token = variable(&["AWS_SESSION_TOKEN"]);
-        let region = variable(&["AWS_REGION", "AWS_DEFAULT_REGION"]);
-        // The client panics on what cannot be put in a header.
-        let fits_header = |text: &&String| text.bytes().all(|byte| byte.is_ascii_graphic());
-        if !token.iter().chain(&region).chain([&id]).all(fits_header) {
+        // It fails only if the program has chosen a provider already.
+        let _ = crate::tls_provider().install_default();
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        let runtime = runtime.worker_threads(1).enable_all().build();
+        let runtime = runtime.cannot("reach", location)?;
+        let chain = Chain::new(environment).map_err(|cause| bad(&crate::with_sources(&cause)))?;
+        let profile = runtime.block_on(async { chain.keys().await.and(chain.profile().await) });
+        let profile = profile.map_err(|cause| bad(&cause))?;
+        let region = variable(&["AWS_REGION", "AWS_DEFAULT_REGION"]).map(String::as_str);
+        let region = region.or(profile.region()).unwrap_or("us-east-1");
+        if !fits_header(region) {
             return Err(bad(
-                "a key, token or region holds a space or a character that is not ASCII",
+                "the region holds a space or a character that is not ASCII",
             ));
         }
         let mut options = ClientOptions::new()
@@ -73,19 +77,14 @@ impl Bucket {
             .with_read_timeout(Duration::from_secs(120));
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(url.authority())
-            .with_access_key_id(id)
-            .with_secret_access_key(secret)
-            .with_region(region.map_or("us-east-1", String::as_str))
+            .with_credentials(Arc::new(chain))
+            .with_region(region)
             .with_retry(RetryConfig {
                 max_retries: 4,
                 ..RetryConfig::default()
             });
-        if let Some(token) = token {
-            builder = builder.with_token(token);
-        }
-        if let Some(endpoint) =
-            variable(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"])
-        {
+        let endpoint = variable(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"]);
+        if let Some(endpoint) = endpoint.map(String::as_str).or(profile.endpoint_url()) {
             let endpoint = url::Url::parse(endpoint).ok();
             let endpoint = endpoint
                 .filter(|url| {
@@ -95,12 +94,6 @@ impl Bucket {
             options = options.with_allow_http(endpoint.scheme() == "http");
             builder = builder.with_endpoint(endpoint);
         }
-        // It fails only if the program has chosen a provider already.
-        let _ = crate::tls_provider().install_default();
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(1)
-            .enable_all()
-            .build();
         Ok(Self {
             store: builder
                 .with_client_options(options)
@@ -109,7 +102,8 @@ impl Bucket {
             prefix: Key::from_url_path(url.path())
                 .map_err(|cause| bad(&cause.to_string()).caused_by(cause))?,
             url: url.into(),
-            runtime: runtime.cannot("reach", location)?,
+            runtime,
+            is_there: AtomicBool::new(false),
         })
     }
 
@@ -133,19 +127,42 @@ impl Bucket {
             (None, _) => message,
         };
         match cause {
+            _ if message.contains("NoSuchBucket") => {
+                let message = format!("the bucket of the blob store {} does not exist", self.url);
+                Error::input(Code::BadBlobsUrl, message)
+                    .with_hint("check its name in MENBA_BLOBS, and the endpoint; or make it")
+            }
             PermissionDenied { .. } | Unauthenticated { .. } => {
                 Error::input(Code::BadCredentials, message)
-                    .with_hint("check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and their rights")
+                    .with_hint("check AWS_PROFILE or AWS_ACCESS_KEY_ID, its secret, and its rights")
             }
             _ => Error::io(message)
                 .with_hint("check the server and the bucket, and repeat the command"),
         }
     }
 
-    fn failed_to_read(&self, object: Object, cause: object_store::Error) -> Error {
-        match cause {
-            object_store::Error::NotFound { .. } => object.broken("is missing"),
-            cause => self.failed(cause),
+    /// A missing bucket looks like a missing object, until it is listed.
+    async fn require_bucket(&self) -> Result<()> {
+        if !self.is_there.load(Ordering::Relaxed) {
+            let claims = self.prefix.parts().chain(["ledgers".into()]).collect();
+            let listed = self.store.list_with_delimiter(Some(&claims)).await;
+            listed.map_err(|cause| self.failed(cause))?;
+            self.is_there.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    async fn read<T>(
+        &self,
+        object: Object,
+        answer: impl Future<Output = object_store::Result<T>>,
+    ) -> Result<T> {
+        match answer.await {
+            Err(object_store::Error::NotFound { .. }) => {
+                self.require_bucket().await?;
+                Err(object.broken("is missing"))
+            }
+            answer => answer.map_err(|cause| self.failed(cause)),
         }
     }
 
@@ -205,26 +222,26 @@ impl Bucket {
 
 impl Remote for Bucket {
     fn size(&self, object: Object) -> Result<Option<u64>> {
-        match self.runtime.block_on(self.store.head(&self.key(object))) {
-            Ok(found) => Ok(Some(found.size)),
-            Err(object_store::Error::NotFound { .. }) => Ok(None),
-            Err(cause) => Err(self.failed(cause)),
+        let key = self.key(object);
+        match self
+            .runtime
+            .block_on(self.read(object, self.store.head(&key)))
+        {
+            Err(error) if error.kind() == ErrorKind::Integrity => Ok(None),
+            found => Ok(Some(found?.size)),
         }
     }
 
     fn range(&self, object: Object, range: Range<u64>) -> Result<Vec<u8>> {
-        let bytes = self
-            .runtime
-            .block_on(self.store.get_range(&self.key(object), range));
-        bytes
-            .map(Vec::from)
-            .map_err(|cause| self.failed_to_read(object, cause))
+        let key = self.key(object);
+        let bytes = self.read(object, self.store.get_range(&key, range));
+        self.runtime.block_on(bytes).map(Vec::from)
     }
 
     fn download(&self, object: Object, to: &mut dyn Write, name: &Path) -> Result<Stored> {
-        let failed = |cause| self.failed_to_read(object, cause);
+        let failed = |cause| self.failed(cause);
         self.runtime.block_on(async {
-            let found = self.store.get(&self.key(object)).await.map_err(failed)?;
+            let found = self.read(object, self.store.get(&self.key(object))).await?;
             let (mut chunks, mut hasher, mut size) = (found.into_stream(), Hasher::new(), 0);
             while let Some(chunk) = chunks.try_next().await.map_err(failed)? {
                 hasher.update(&chunk);

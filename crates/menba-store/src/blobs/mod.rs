@@ -1,5 +1,7 @@
 //! Immutable bytes, named by their SHA-256. Large ones are stored in shared, compressed chunks.
 
+#[cfg(feature = "s3")]
+mod aws;
 mod background;
 mod batch;
 mod blob;
@@ -70,7 +72,7 @@ impl Blobs {
 
     /// Blobs in a folder or at an `s3://` URL, with local copies in `cache`.
     ///
-    /// S3 takes its keys, region and endpoint from the `AWS_*` variables in `environment`.
+    /// S3 takes its keys, region and endpoint as AWS's tools would with this `environment`.
     pub fn at(
         location: impl AsRef<Path>,
         cache: &Path,

@@ -1,100 +1,104 @@
-//! A PostgreSQL URL, read as `libpq` reads it. Its password is never shown.
+//! A PostgreSQL URL, as the parameters that `libpq` connects with. Its password is never shown.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::time::Duration;
+use std::path::Path;
 
 use menba_model::{Code, Error, Result};
-use postgres::Config;
-use postgres::config::{ChannelBinding, Host, SslMode};
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{self, WebPkiSupportedAlgorithms};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
-use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::safety::Safety;
+use super::libpq::Libpq;
+
+/// Without these, a server that has gone would keep a command waiting for hours.
+const DEFAULTS: [(&str, &str); 4] = [
+    ("connect_timeout", "10"),
+    ("keepalives_idle", "60"),
+    ("tcp_user_timeout", "120000"),
+    ("fallback_application_name", "menba"),
+];
 
 pub(super) struct Address {
-    pub config: Config,
-    pub tls: MakeRustlsConnect,
+    pub libpq: Libpq,
+    pub parameters: BTreeMap<String, String>,
     /// Host, port and database, for messages.
     pub name: String,
 }
 
 impl Address {
+    /// `libpq` also reads the process's own environment, for whatever is left open here.
     pub fn parse(url: &str, environment: &BTreeMap<String, String>) -> Result<Self> {
-        if !url.starts_with("postgresql://") && !url.starts_with("postgres://") {
-            return Err(bad("it does not start with `postgresql://`"));
+        let rest = ["postgresql://", "postgres://"].map(|scheme| url.strip_prefix(scheme));
+        let rest = rest[0].or(rest[1]);
+        let rest = rest.ok_or_else(|| bad("it does not start with `postgresql://`"))?;
+        let libpq = Libpq::load()?;
+        let known = libpq
+            .parse(&with_plain_password(rest)?)
+            .map_err(|complaint| {
+                // Its other complaints quote the URL.
+                match complaint.message.starts_with("invalid URI query parameter") {
+                    true => bad(complaint.message),
+                    false => bad("it is malformed"),
+                }
+            })?;
+        let variable = |name: &str| environment.get(name).filter(|value| !value.is_empty());
+        // A service file comes before the variables.
+        let has_service = variable("PGSERVICE").is_some()
+            || (known.iter()).any(|it| it.keyword == "service" && it.value.is_some());
+        let mut parameters = BTreeMap::new();
+        for parameter in known {
+            let keyword = parameter.keyword.as_str();
+            let set = parameter.variable.as_deref().and_then(variable);
+            let set = set
+                .filter(|_| !has_service || keyword == "service")
+                .cloned();
+            let default = DEFAULTS.iter().find(|it| it.0 == keyword && !has_service);
+            let value = parameter.value.or(set).or(default.map(|it| it.1.into()));
+            parameters.extend(value.map(|value| (parameter.keyword, value)));
         }
-        // With a second `@`, a part of the password would be taken for the host, and shown.
-        if url.matches('@').count() > 1 {
-            return Err(bad("it has more than one `@`"));
-        }
-        let host = url.find('@').unwrap_or(0);
-        let (base, query) = match url[host..].find('?') {
-            Some(mark) => (&url[..host + mark], &url[host + mark + 1..]),
-            None => (url, ""),
-        };
-        // The driver knows few of these parameters, and none of the variables.
-        let (safety, others) = Safety::read(query, environment).map_err(unsafe_setting)?;
-        let word = |parameter, words: &[_]| safety.word(parameter, words).map_err(unsafe_setting);
-        let mut config: Config = format!("{base}?{others}")
-            .parse()
-            .map_err(|cause: postgres::Error| bad(crate::with_sources(&cause)))?;
-        let modes = [
-            "prefer",
-            "disable",
-            "allow",
-            "require",
-            "verify-ca",
-            "verify-full",
-        ];
-        let (mode, root_file) = (word("sslmode", &modes)?, safety.get("sslrootcert"));
-        // A server offers no TLS on a local socket, and `libpq` asks for none.
-        let is_local = config.get_hostaddrs().is_empty()
-            && (config.get_hosts().iter()).all(|host| matches!(host, Host::Unix(_)));
-        let mode = if is_local { "disable" } else { mode };
-        let (ssl_mode, checks_issuer, checks_name) = match (mode, root_file) {
-            ("disable", _) => (SslMode::Disable, false, false),
-            ("verify-full", _) | (_, Some("system")) => (SslMode::Require, true, true),
-            ("allow" | "prefer", _) => (SslMode::Prefer, false, false),
-            ("require", None) => (SslMode::Require, false, false),
-            (_, Some(_)) => (SslMode::Require, true, false),
-            // Any public authority would vouch for some name.
-            (_, None) => return Err(unsafe_setting("`verify-ca` needs `sslrootcert`")),
-        };
-        config.channel_binding(
-            match word("channel_binding", &["prefer", "disable", "require"])? {
-                "require" => ChannelBinding::Require,
-                "disable" => ChannelBinding::Disable,
-                _ => ChannelBinding::Prefer,
-            },
-        );
-        let protocols = ["TLSv1.2", "TLSv1", "TLSv1.1", "TLSv1.3"];
-        let only_tls13 = word("ssl_min_protocol_version", &protocols)? == "TLSv1.3";
-        let roots = checks_issuer.then(|| roots(root_file)).transpose()?;
-        config
-            .ssl_mode(ssl_mode)
-            .keepalives_idle(Duration::from_secs(60));
-        if config.get_connect_timeout().is_none() {
-            config.connect_timeout(Duration::from_secs(10));
-        }
-        if config.get_tcp_user_timeout().is_none() {
-            config.tcp_user_timeout(Duration::from_secs(120));
-        }
-        if config.get_application_name().is_none() {
-            config.application_name("menba");
-        }
-        let mut tls = tls(roots, checks_name, only_tls13);
-        tls.enable_sni = word("sslsni", &["1", "0"])? == "1";
+        parameters.insert("client_encoding".into(), "UTF8".into());
+        use_system_roots(&mut parameters, libpq, variable("HOME"));
+        let part = |keyword| parameters.get(keyword).map_or("", String::as_str);
+        let port = Some(part("port")).filter(|it| !it.is_empty());
+        let (host, port, database) = (part("host"), port.unwrap_or("5432"), part("dbname"));
         Ok(Self {
-            name: name(&config),
-            tls: MakeRustlsConnect::new(tls),
-            config,
+            name: format!("postgresql://{host}:{port}/{database}"),
+            libpq,
+            parameters,
         })
+    }
+}
+
+/// A `/`, a `?` or an `@` in a password would make a part of it pass for the host, and be shown.
+fn with_plain_password(rest: &str) -> Result<String> {
+    let is_query = |user: &str| user.split_once('?').is_some_and(|it| it.1.contains('='));
+    match rest.split_once('@').filter(|(user, _)| !is_query(user)) {
+        Some((_, place)) if place.split('?').next().is_some_and(|it| it.contains('@')) => {
+            Err(bad("it has more than one `@`"))
+        }
+        Some((user, place)) => {
+            let user = user.replace('/', "%2F").replace('?', "%3F");
+            Ok(format!("postgresql://{user}@{place}"))
+        }
+        None => Ok(format!("postgresql://{rest}")),
+    }
+}
+
+/// `verify-full` with no roots of its own trusts the system's, and so does `system` before libpq 16.
+fn use_system_roots(
+    parameters: &mut BTreeMap<String, String>,
+    libpq: Libpq,
+    home: Option<&String>,
+) {
+    let part = |keyword| parameters.get(keyword).map(String::as_str);
+    let has_own = home.is_some_and(|it| Path::new(it).join(".postgresql/root.crt").exists());
+    let is_wanted = match (part("sslrootcert"), part("sslmode")) {
+        (Some("system"), None | Some("verify-full")) => libpq.major_version() < 16,
+        (None, Some("verify-full")) => !has_own && part("service").is_none(),
+        _ => false,
+    };
+    if is_wanted {
+        let roots = openssl_probe::probe().cert_file;
+        let roots = roots.map_or("system".into(), |it| it.to_string_lossy().into_owned());
+        parameters.insert("sslrootcert".into(), roots);
+        parameters.insert("sslmode".into(), "verify-full".into());
     }
 }
 
@@ -106,116 +110,4 @@ fn bad(cause: impl std::fmt::Display) -> Error {
     .with_hint(
         "write postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with `@` in a password as `%40`",
     )
-}
-
-fn unsafe_setting(cause: impl std::fmt::Display) -> Error {
-    bad(cause).with_hint(
-        "correct it in the URL, or in the variable (PGSSLMODE, PGSSLROOTCERT...) that gives its default",
-    )
-}
-
-fn name(config: &Config) -> String {
-    let host = match config.get_hosts().first() {
-        Some(Host::Tcp(host)) => host.clone(),
-        Some(Host::Unix(path)) => path.display().to_string(),
-        None => String::new(),
-    };
-    let port = config.get_ports().first().unwrap_or(&5432);
-    format!(
-        "postgresql://{host}:{port}/{}",
-        config.get_dbname().unwrap_or_default()
-    )
-}
-
-fn roots(file: Option<&str>) -> Result<RootCertStore> {
-    let certificates = match file {
-        None | Some("system") => rustls_native_certs::load_native_certs().certs,
-        Some(file) => CertificateDer::pem_file_iter(file)
-            .and_then(Iterator::collect)
-            .map_err(|cause| {
-                unsafe_setting(format!("cannot read `sslrootcert` at `{file}`: {cause}"))
-                    .caused_by(cause)
-            })?,
-    };
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(certificates);
-    match roots.is_empty() {
-        true => Err(unsafe_setting("`sslrootcert` holds no certificate")),
-        false => Ok(roots),
-    }
-}
-
-fn tls(roots: Option<RootCertStore>, checks_name: bool, only_tls13: bool) -> ClientConfig {
-    let provider = crate::tls_provider();
-    let algorithms = provider.signature_verification_algorithms;
-    let versions = match only_tls13 {
-        true => &[&rustls::version::TLS13],
-        false => rustls::DEFAULT_VERSIONS,
-    };
-    ClientConfig::builder_with_provider(provider.into())
-        .with_protocol_versions(versions)
-        .expect("ring supports both versions")
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(Verifier {
-            roots,
-            checks_name,
-            algorithms,
-        }))
-        .with_no_client_auth()
-}
-
-/// Checks as much of the server's certificate as `sslmode` asks for.
-#[derive(Debug)]
-struct Verifier {
-    roots: Option<RootCertStore>,
-    checks_name: bool,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        _ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if let Some(roots) = &self.roots {
-            let parsed = ParsedCertificate::try_from(certificate)?;
-            rustls::client::verify_server_cert_signed_by_trust_anchor(
-                &parsed,
-                roots,
-                intermediates,
-                now,
-                self.algorithms.all,
-            )?;
-            if self.checks_name {
-                rustls::client::verify_server_name(&parsed, name)?;
-            }
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
-    }
 }

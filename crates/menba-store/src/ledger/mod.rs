@@ -6,11 +6,12 @@ mod connection;
 mod copy;
 mod identity;
 mod inspect;
+#[cfg(feature = "postgres")]
+#[allow(unsafe_code)]
+mod libpq;
 mod pin;
 #[cfg(feature = "postgres")]
 mod postgres;
-#[cfg(feature = "postgres")]
-mod safety;
 mod schema_change;
 mod scrub;
 mod select;

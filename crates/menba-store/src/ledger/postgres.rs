@@ -1,16 +1,11 @@
 //! The team ledger: PostgreSQL 15 or later.
 
-use std::time::Duration;
-
 use menba_model::rows::{TABLES, Table, Value};
 use menba_model::{Code, Error, Result};
-use postgres::Client;
-use postgres::error::SqlState;
-use postgres::fallible_iterator::FallibleIterator;
-use postgres::types::Type;
 
 use super::address::Address;
 use super::connection::{Connection, broken_rule, conflict};
+use super::libpq::{Cell, Client, Complaint, INT8, TEXT, TEXT_ARRAY};
 use super::sql::{Dialect, OnConflict, Statement, as_text};
 use super::version::{CURRENT, Version};
 
@@ -20,6 +15,7 @@ const ROLES: &str = include_str!("../../schema/postgres-roles.sql");
 const LOCKS: i32 = 0x6d65_6e62;
 const WRITER: i32 = 1;
 const BLOBS: i32 = 2;
+const LOCK_NOT_AVAILABLE: &str = "55P03";
 
 pub(super) struct Postgres {
     client: Client,
@@ -29,8 +25,8 @@ pub(super) struct Postgres {
 impl Postgres {
     pub fn connect(address: &Address) -> Result<Self> {
         let name = address.name.clone();
-        let connected = address.config.connect(address.tls.clone());
-        let client = connected.map_err(|cause| translate(&cause, &name).caused_by(cause))?;
+        let connected = address.libpq.connect(address.parameters.iter());
+        let client = connected.map_err(|cause| translate(&with_state(cause), &name))?;
         Ok(Self { client, name })
     }
 
@@ -60,20 +56,27 @@ impl Postgres {
     pub fn try_take_blobs(&mut self) -> Result<bool> {
         // A command that has just ended keeps its lock until the server notices.
         let script = format!("SET lock_timeout = '1s'; SELECT pg_advisory_lock({LOCKS}, {BLOBS})");
-        match self.client.batch_execute(&script) {
-            Err(cause) if cause.code() == Some(&SqlState::LOCK_NOT_AVAILABLE) => Ok(false),
+        match self.client.execute(&script) {
+            Err(cause) if cause.state == LOCK_NOT_AVAILABLE => Ok(false),
             other => other
                 .map(|()| true)
-                .map_err(|cause| translate(&cause, &self.name).caused_by(cause)),
+                .map_err(|cause| translate(&cause, &self.name)),
         }
     }
 
+    /// Digests cover texts as UTF-8, and another encoding would refuse some or count them otherwise.
+    pub fn require_utf8(&mut self) -> Result<()> {
+        if self.ask("current_setting('server_encoding') = 'UTF8'")? {
+            return Ok(());
+        }
+        let message = format!("the database {} is not encoded in UTF-8", self.name);
+        Err(Error::input(Code::Unsupported, message)
+            .with_hint("make one with `createdb --encoding UTF8 --template template0`"))
+    }
+
     fn ask(&mut self, condition: &str) -> Result<bool> {
-        let row = self
-            .client
-            .query_typed_one(&format!("SELECT {condition}"), &[]);
-        row.and_then(|row| row.try_get(0))
-            .map_err(|cause| translate(&cause, &self.name).caused_by(cause))
+        let statement = Statement::plain(&format!("SELECT ({condition})::int::int8"));
+        Ok((self as &mut dyn Connection).number(&statement)? == 1)
     }
 }
 
@@ -83,7 +86,7 @@ impl Connection for Postgres {
     }
 
     fn is_alive(&mut self) -> bool {
-        self.client.is_valid(Duration::from_secs(10)).is_ok()
+        self.client.execute("").is_ok()
     }
 
     fn begin_write(&mut self) -> Result<()> {
@@ -103,8 +106,8 @@ impl Connection for Postgres {
 
     fn execute(&mut self, script: &str) -> Result<()> {
         self.client
-            .batch_execute(script)
-            .map_err(|cause| translate(&cause, &self.name).caused_by(cause))
+            .execute(script)
+            .map_err(|cause| translate(&cause, &self.name))
     }
 
     fn query(
@@ -112,17 +115,19 @@ impl Connection for Postgres {
         statement: &Statement,
         visit: &mut dyn FnMut(Vec<Value>) -> Result<()>,
     ) -> Result<()> {
-        let failed = |cause| translate(&cause, &self.name);
-        let parameters = statement.parameters.iter().map(|text| (text, Type::TEXT));
-        let mut rows = self
-            .client
-            .query_typed_raw(&statement.text, parameters)
-            .map_err(failed)?;
-        while let Some(row) = rows.next().map_err(failed)? {
-            let values: Result<_, _> = (0..row.len()).map(|column| value(&row, column)).collect();
-            visit(values.map_err(failed)?)?;
-        }
-        Ok(())
+        let mut visited = Ok(());
+        let mut each = |row: Vec<Cell>| {
+            if visited.is_ok() {
+                visited = row
+                    .into_iter()
+                    .map(value)
+                    .collect::<Result<_>>()
+                    .and_then(&mut *visit);
+            }
+        };
+        let parameters = (TEXT, statement.parameters.as_slice());
+        let queried = self.client.query(&statement.text, parameters, &mut each);
+        visited.and(queried.map_err(|cause| translate(&cause, &self.name)))
     }
 
     fn insert(
@@ -131,21 +136,13 @@ impl Connection for Postgres {
         rows: &[Vec<Value>],
         on_conflict: OnConflict,
     ) -> Result<()> {
-        let columns: Vec<Vec<_>> = (0..table.columns.len())
-            .map(|column| rows.iter().map(|row| as_text(&row[column])).collect())
-            .collect();
-        let parameters: Vec<_> = columns
-            .iter()
-            .map(|column| (column as _, Type::TEXT_ARRAY))
-            .collect();
+        let column = |at: usize| array(rows.iter().map(|row| as_text(&row[at])));
+        let columns = Vec::from_iter((0..table.columns.len()).map(column));
+        let statement = Dialect::Postgres.insert(table, on_conflict);
         let inserted = self
             .client
-            .execute_typed(&Dialect::Postgres.insert(table, on_conflict), &parameters);
-        inserted.map(drop).map_err(|cause| {
-            translate(&cause, &self.name)
-                .at(table.name)
-                .caused_by(cause)
-        })
+            .query(&statement, (TEXT_ARRAY, &columns), &mut drop);
+        inserted.map_err(|cause| translate(&cause, &self.name).at(table.name))
     }
 
     fn has_schema(&mut self) -> Result<bool> {
@@ -248,23 +245,52 @@ impl Connection for Postgres {
     }
 }
 
-fn value(row: &postgres::Row, column: usize) -> Result<Value, postgres::Error> {
-    Ok(if row.columns()[column].type_() == &Type::INT8 {
-        let number = row.try_get::<_, Option<i64>>(column)?;
-        number.map_or(Value::Null, |number| Value::Count(number.cast_unsigned()))
-    } else {
-        row.try_get::<_, Option<String>>(column)?
-            .map_or(Value::Null, Value::Text)
-    })
+fn value((kind, text): Cell) -> Result<Value> {
+    match text {
+        None => Ok(Value::Null),
+        Some(text) if kind == INT8 => {
+            (text.parse().map(|it: i64| Value::Count(it.cast_unsigned())))
+                .map_err(|_| Error::integrity("the ledger gave a number that is none"))
+        }
+        Some(text) => Ok(Value::Text(text)),
+    }
 }
 
-fn translate(cause: &postgres::Error, name: &str) -> Error {
-    // A server's detail line quotes the row, which may be private.
-    let said = cause
-        .as_db_error()
-        .map_or_else(|| crate::with_sources(cause), |db| db.message().into());
+/// The literal of an array of texts.
+fn array(items: impl Iterator<Item = Option<String>>) -> String {
+    let quoted = |it: String| format!("\"{}\"", it.replace('\\', "\\\\").replace('"', "\\\""));
+    let items = items.map(|item| item.map_or("NULL".into(), quoted));
+    format!("{{{}}}", Vec::from_iter(items).join(","))
+}
+
+/// `libpq` gives a refused connection no state, only the server's words.
+fn with_state(complaint: Complaint) -> Complaint {
+    let says = |words: &str| complaint.message.contains(words);
+    let state = if [
+        "authentication failed",
+        "no password",
+        "pg_hba.conf",
+        "role \"",
+    ]
+    .into_iter()
+    .any(says)
+    {
+        "28000"
+    } else if says("database \"") && says("does not exist") {
+        "3D000"
+    } else {
+        ""
+    };
+    Complaint {
+        state: state.into(),
+        ..complaint
+    }
+}
+
+fn translate(cause: &Complaint, name: &str) -> Error {
+    let said = &cause.message;
     let message = format!("cannot use the ledger {name}: {said}");
-    match cause.code().map_or("", SqlState::code) {
+    match cause.state.as_str() {
         "23505" => conflict(said),
         code if code.starts_with("23") => broken_rule(said),
         "42501" => Error::refused(Code::Forbidden, message).with_hint(

@@ -22,7 +22,7 @@ pub struct Migrated {
 
 #[cfg(feature = "postgres")]
 impl Ledger {
-    /// Opens the ledger at a `postgresql://` URL, as safely as `libpq`'s variables ask.
+    /// Opens the ledger at a `postgresql://` URL, as `libpq` would with these variables.
     pub fn connect(url: &str, environment: &BTreeMap<String, String>) -> Result<Self> {
         Self::at(super::Place::Server(
             super::address::Address::parse(url, environment)?.into(),
@@ -39,6 +39,7 @@ impl Ledger {
     ) -> Result<Migrated> {
         let mut target =
             super::postgres::Postgres::connect(&super::address::Address::parse(url, environment)?)?;
+        target.require_utf8()?;
         let created = super::identity::read(&mut target)?.is_none();
         let upgraded_from = super::Tx::run(&mut target, super::upgrade::within)?;
         let rows = match from {

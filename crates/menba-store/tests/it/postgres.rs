@@ -200,26 +200,30 @@ fn sslmode_is_honoured() {
         (
             "127.0.0.1",
             "sslmode=verify-full&sslrootcert=FOLDER/ca.pem",
-            "not valid for name",
+            "does not match host name",
         ),
-        ("localhost", "sslmode=verify-full", "UnknownIssuer"),
+        (
+            "localhost",
+            "sslmode=verify-full",
+            "certificate verify failed",
+        ),
         (
             "localhost",
             "sslmode=require&sslrootcert=FOLDER/other.pem",
-            "UnknownIssuer",
+            "certificate verify failed",
         ),
-        ("localhost", "sslmode=verify-ca", "needs `sslrootcert`"),
+        ("localhost", "sslmode=verify-ca", "root certificate file"),
         (
             "localhost",
             "sslmode=verify-ca&sslrootcert=FOLDER/absent",
-            "cannot read",
+            "does not exist",
         ),
         (
             "localhost",
             "sslmode=verify-ca&sslrootcert=FOLDER/password",
-            "no certificate",
+            "could not read root certificate",
         ),
-        ("localhost", "sslmode=maybe", "none of"),
+        ("localhost", "sslmode=maybe", "invalid sslmode"),
     ] {
         let error = encrypted(host, query).unwrap_err();
         assert!(error.message().contains(cause), "{query}: {error}");
@@ -227,7 +231,7 @@ fn sslmode_is_honoured() {
 }
 
 #[test]
-fn the_variables_of_libpq_are_honoured_or_refused() {
+fn the_variables_of_libpq_are_honoured() {
     let server = PostgresServer::start();
     let database = Server::on(&server);
     let connect = |query: &str, variables: &str| {
@@ -260,45 +264,95 @@ fn the_variables_of_libpq_are_honoured_or_refused() {
         (
             "",
             "PGSSLMODE=verify-full PGSSLROOTCERT=FOLDER/ca.pem",
-            Some("not valid for name"),
+            Some("does not match host name"),
         ),
         (
             "sslmode=require",
             "PGSSLROOTCERT=FOLDER/other.pem",
-            Some("UnknownIssuer"),
+            Some("certificate verify failed"),
         ),
-        ("ssl%6dode=verify-full", "", Some("UnknownIssuer")),
-        ("", "PGSSLMODE=maybe", Some("`PGSSLMODE` is none of")),
+        (
+            "ssl%6dode=verify-full",
+            "",
+            Some("certificate verify failed"),
+        ),
+        ("", "PGSSLMODE=maybe", Some("invalid sslmode")),
         ("", "PGCHANNELBINDING=require", Some("channel binding")),
         ("", newest, None),
-        (
-            "",
-            "PGGSSENCMODE=prefer PGSSLCERTMODE=allow PGSSLSNI=0 PGSERVICE=",
-            None,
-        ),
         ("gssencmode=disable", "PGGSSENCMODE=require", None),
-        ("sslcrl=list", "", Some("`sslcrl`")),
+        ("", "PGSERVICE=absent", Some("service")),
     ]);
-    for variable in [
-        "PGSSLCRL",
-        "PGSSLCRLDIR",
-        "PGREQUIREAUTH",
-        "PGREQUIREPEER",
-        "PGGSSENCMODE",
-        "PGSSLCERTMODE",
-        "PGSERVICE",
-    ] {
-        judge(&[("", &format!("{variable}=require"), Some(variable))]);
-    }
     configure("ssl_max_protocol_version = 'TLSv1.2'");
-    judge(&[("", "PGSSLMODE=require", None), ("", newest, Some("TLS"))]);
+    judge(&[("", "PGSSLMODE=require", None), ("", newest, Some("SSL"))]);
     configure("ssl = off");
     judge(&[
-        ("", "PGREQUIRESSL=0", None),
-        ("", "PGSSLMODE=require", Some("TLS")),
-        ("", "PGREQUIRESSL=1", Some("TLS")),
+        ("", "PGSSLMODE=require", Some("SSL")),
         ("sslmode=prefer", "PGSSLMODE=require", None),
     ]);
+}
+
+#[test]
+fn passwords_and_certificates_come_from_where_psql_finds_them() {
+    let server = PostgresServer::start();
+    let database = Server::on(&server);
+    let script = format!(
+        r#"openssl req -new -nodes -newkey rsa:2048 -keyout "$0/key" -subj /CN=owner |
+             openssl x509 -req -CA ca.pem -CAkey ca.key -set_serial 2 -out "$0/crt" &&
+           echo '*:*:*:owner:{PASSWORD}' > "$0/pass" && chmod 600 "$0"/*"#
+    );
+    let own = tempfile::TempDir::new().unwrap();
+    let mut shell = std::process::Command::new("sh");
+    let made = shell
+        .args(["-c", &script])
+        .arg(own.path())
+        .current_dir(&server.folder);
+    assert!(made.output().unwrap().status.success());
+    let connect = |more: &[(&str, String)]| {
+        let place = [
+            ("PGHOST", "127.0.0.1".into()),
+            ("PGPORT", server.port.to_string()),
+        ];
+        let names = [
+            ("PGUSER", "owner".into()),
+            ("PGDATABASE", database.name.clone()),
+        ];
+        let all = place.iter().chain(&names).chain(more);
+        let environment = all.map(|it| (it.0.to_owned(), it.1.clone())).collect();
+        Ledger::connect("postgresql://", &environment)
+            .map(drop)
+            .map_err(|it| it.code())
+    };
+    let file = |name| own.path().join(name).display().to_string();
+    assert_eq!(connect(&[]), Err(Code::BadCredentials));
+    assert_eq!(connect(&[("PGPASSWORD", PASSWORD.into())]), Ok(()));
+    assert_eq!(connect(&[("PGPASSFILE", file("pass"))]), Ok(()));
+
+    database
+        .sql("ALTER SYSTEM SET ssl_ca_file = '../ca.pem'")
+        .unwrap();
+    std::fs::write(
+        server.folder.join("data/pg_hba.conf"),
+        "hostssl all all 127.0.0.1/32 cert\n",
+    )
+    .unwrap();
+    server.restart();
+    assert!(connect(&[("PGPASSWORD", PASSWORD.into())]).is_err());
+    assert_eq!(
+        connect(&[("PGSSLCERT", file("crt")), ("PGSSLKEY", file("key"))]),
+        Ok(())
+    );
+}
+
+#[test]
+fn a_database_that_is_not_utf_8_is_refused() {
+    let server = PostgresServer::shared();
+    let create = "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0";
+    server.sql("postgres", create).unwrap();
+    let error = Ledger::migrate(&server.url("latin"), &[].into(), None).unwrap_err();
+    assert!(
+        error.message().ends_with("is not encoded in UTF-8"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -309,6 +363,7 @@ fn no_error_shows_the_password() {
         (url.clone(), Code::BadLedgerUrl),
         (url.replace("owner:", "stranger:"), Code::BadCredentials),
         (url.replace("owner:", "owner:x@"), Code::BadLedgerUrl),
+        (url.replace("@", "/x@"), Code::BadCredentials),
         (url.replace("postgresql", "mysql"), Code::BadLedgerUrl),
         (format!("{url}?pasword={PASSWORD}"), Code::BadLedgerUrl),
     ] {

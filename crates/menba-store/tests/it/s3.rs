@@ -30,7 +30,7 @@ impl Bucket {
         change(&mut environment);
         let cache = self.caches.path().join(Id::fresh().to_string());
         Blobs::at(
-            &format!("s3://blobs/team/{}/", self.prefix),
+            format!("s3://blobs/team/{}/", self.prefix),
             &cache,
             &environment,
         )
@@ -158,5 +158,53 @@ fn keys_must_be_given_and_right() {
             .err()
             .unwrap();
         assert!(error.code() == Code::BadBlobsUrl && !error.message().contains(SECRET_KEY));
+    }
+}
+
+#[test]
+fn a_profile_gives_the_keys_and_the_endpoint() {
+    let (bucket, home) = (Bucket::new(), TempDir::new().unwrap());
+    let port = bucket.proxy.port;
+    let keys =
+        format!(r#"{{"Version": 1, "AccessKeyId": "tests", "SecretAccessKey": "{SECRET_KEY}"}}"#);
+    let printed = home.path().join("keys.json");
+    let endpoint = format!("endpoint_url = http://127.0.0.1:{port}");
+    let config = format!(
+        "[profile team]\n{endpoint}\n[profile tool]\n{endpoint}\ncredential_process = /bin/cat {}\n",
+        printed.display()
+    );
+    let stored =
+        format!("[team]\naws_access_key_id = tests\naws_secret_access_key = {SECRET_KEY}\n");
+    fs::create_dir(home.path().join(".aws")).unwrap();
+    for (path, text) in [
+        (".aws/config", config),
+        (".aws/credentials", stored),
+        ("keys.json", keys),
+    ] {
+        fs::write(home.path().join(path), text).unwrap();
+    }
+    let open = |profile: &str| {
+        bucket.open_with(|variables| {
+            variables.retain(|name, _| name == "AWS_EC2_METADATA_DISABLED");
+            variables.insert("HOME".into(), home.path().display().to_string());
+            variables.insert("AWS_PROFILE".into(), profile.into());
+        })
+    };
+    let digest = open("team").unwrap().put(b"x").unwrap();
+    assert_eq!(open("tool").unwrap().read(digest).unwrap(), b"x");
+    assert_eq!(open("absent").err().unwrap().code(), Code::BadBlobsUrl);
+}
+
+#[test]
+fn a_wrong_bucket_is_no_missing_blob() {
+    let (bucket, digest) = (Bucket::new(), Digest::of(b"x"));
+    let environment = S3Server::environment(bucket.proxy.port);
+    let blobs = Blobs::at("s3://other/team", bucket.caches.path(), &environment).unwrap();
+    for error in [blobs.read(digest).err(), blobs.contains(digest).err()] {
+        let error = error.unwrap();
+        assert!(
+            error.message().ends_with("s3://other/team does not exist"),
+            "{error}"
+        );
     }
 }

@@ -122,7 +122,7 @@ impl Authority {
     fn insert(&self, tx: &mut Tx<'_>, admin: &SigningKey) -> Result<()> {
         let seal = Seal {
             format: FORMAT.into(),
-            signature: admin.sign(NAMESPACE, &canonical::envelope(FORMAT, self)),
+            signature: admin.sign(NAMESPACE, &canonical::envelope(FORMAT, self))?,
             time: jiff::Timestamp::now().to_string(),
         };
         tx.insert(&AuthorityEpoch {

@@ -26,6 +26,9 @@ pub struct Args {
     /// What the IRIs of prov-o and prov-json start with [default: urn:menba:]
     #[arg(long, value_name = "IRI")]
     base_iri: Option<String>,
+    /// Where the dataset is published, for croissant
+    #[arg(long)]
+    url: Option<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum, Serialize)]
@@ -63,7 +66,7 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         Format::Openlineage => open(&args)?.openlineage(Timestamp::now(), out),
         Format::InToto => open(&args)?.in_toto(&signing_key(&context::settings())?, out),
         Format::RoCrate => open(&args)?.ro_crate(Timestamp::now(), out),
-        Format::Croissant => open(&args)?.croissant(out),
+        Format::Croissant => open(&args)?.croissant_at(args.url.as_deref(), out),
         Format::Parquet => open(&args)?.parquet(out),
         Format::Audit => audit(&args.scope, out),
     }?;

@@ -15,11 +15,11 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
     let worked = context::project()?.work(args.ticket, &progress)?;
     drop(progress);
     ui.answer(&worked, |it, out| {
-        let line = match &it.error {
+        let line = match &it.failure {
             Some(error) => format!("failed  {}  {}  {error}", it.step, it.shard),
             None => format!("ran  {}  {}", it.step, it.shard),
         };
         writeln!(out, "{}", printable(&line, false))
     })?;
-    Ok(worked.error.is_none().into())
+    Ok(worked.failure.is_none().into())
 }

@@ -19,6 +19,7 @@ use crate::model::{Concept, Folder, Node, Value};
 use crate::sources::SourceId;
 
 const EXCHANGE: &str = "http://www.opengroup.org/xsd/archimate/3.";
+const EXCHANGE_2: &str = "http://www.opengroup.org/xsd/archimate";
 const ARCHI: [&str; 2] = [
     "http://www.archimatetool.com/archimate",
     "http://www.bolton.ac.uk/archimate",
@@ -38,9 +39,11 @@ pub(super) fn read(cx: &mut Context<'_>, source: SourceId, bytes: &[u8]) -> Resu
     let root = document.root();
     let namespace = root.tag_name().namespace().unwrap_or_default();
     let is_archi = ARCHI.contains(&namespace);
-    if tag(root) != "model" || !(is_archi || namespace.starts_with(EXCHANGE)) {
+    if tag(root) != "model"
+        || !(is_archi || namespace.starts_with(EXCHANGE) || namespace == EXCHANGE_2)
+    {
         let cause = format!(
-            "<{}> of {namespace:?} is no ArchiMate 3 exchange file and no Archi file",
+            "<{}> of {namespace:?} is no ArchiMate exchange file and no Archi file",
             tag(root)
         );
         return Err(cx
@@ -133,8 +136,9 @@ impl<'x> Reader<'_, '_, 'x> {
     fn read(&mut self, root: Element<'x>) -> Result<()> {
         let mut concepts = Vec::new();
         for element in root.descendants().filter(Element::is_element) {
-            if tag(element) == "propertyDefinition" {
+            if matches!(tag(element), "propertyDefinition" | "propertydef") {
                 let name = children_named(element, "name").next().map(xml::text_of);
+                let name = name.or(attribute(element, "name").map(String::from));
                 self.definitions
                     .insert(self.id(element)?, name.unwrap_or_default());
             }
@@ -181,7 +185,9 @@ impl<'x> Reader<'_, '_, 'x> {
             "relationships",
             "views",
             "propertyDefinitions",
+            "propertydefs",
             "organizations",
+            "organization",
             "folder",
             "metadata",
             "profile",
@@ -206,7 +212,9 @@ impl<'x> Reader<'_, '_, 'x> {
         for section in children(root) {
             match tag(section) {
                 "metadata" => self.metadata(section),
-                "organizations" => children(section).for_each(|item| self.folder(item, None)),
+                "organizations" | "organization" => {
+                    children(section).for_each(|item| self.folder(item, None))
+                }
                 "folder" => self.folder(section, None),
                 "profile" => self
                     .cx
@@ -246,6 +254,7 @@ impl<'x> Reader<'_, '_, 'x> {
     /// An exchange file's `item`, or Archi's `folder` or `element`. `parent` is a folder's IRI.
     fn folder(&mut self, item: Element<'x>, parent: Option<&str>) {
         let member = attribute(item, "identifierRef")
+            .or(attribute(item, "identifierref"))
             .or(attribute(item, "id").filter(|_| tag(item) == "element"));
         if let Some(id) = member {
             match (
@@ -374,6 +383,7 @@ impl<'x> Reader<'_, '_, 'x> {
                 "documentation" | "purpose" => self.tagged(node, term!(skos:definition), child),
                 "property" => {
                     let id = attribute(child, "propertyDefinitionRef")
+                        .or(attribute(child, "identifierref"))
                         .or(attribute(child, "key"))
                         .unwrap_or_default();
                     let name = self.definitions.get(id).map_or(id, String::as_str);

@@ -53,7 +53,7 @@ impl<'x> Reader<'_, '_, 'x> {
     }
 
     /// The concept that one of these attributes names.
-    fn depicted(&mut self, figure: Element<'x>, names: [&str; 3]) -> Option<String> {
+    fn depicted(&mut self, figure: Element<'x>, names: [&str; 4]) -> Option<String> {
         let id = names.into_iter().find_map(|name| attribute(figure, name))?;
         let iri = self.iris.get(id).cloned();
         if iri.is_none() {
@@ -76,7 +76,12 @@ impl<'x> Reader<'_, '_, 'x> {
             let id = self.id(figure)?;
             let mut node = match self.depicted(
                 figure,
-                ["elementRef", "archimateElement", "archimateConcept"],
+                [
+                    "elementRef",
+                    "elementref",
+                    "archimateElement",
+                    "archimateConcept",
+                ],
             ) {
                 Some(element) => canvas.drawing.node(&canvas.view, id, element),
                 None => self.annotation(canvas, figure, id),
@@ -100,7 +105,8 @@ impl<'x> Reader<'_, '_, 'x> {
     /// A group, a note, or a reference to another view.
     fn annotation(&mut self, canvas: &Canvas<'x>, figure: Element<'x>, id: &str) -> Node {
         let mut node = Node::new(view_node_iri(&canvas.view, id));
-        let is_group = matches!(type_of(figure), "Container" | "Group");
+        let is_group = matches!(type_of(figure), "Container" | "Group")
+            || attribute(figure, "type") == Some("group");
         node.a(if is_group {
             term!(archvis:ContainerNode)
         } else {
@@ -149,7 +155,12 @@ impl<'x> Reader<'_, '_, 'x> {
         let id = self.id(figure)?;
         let relationship = self.depicted(
             figure,
-            ["relationshipRef", "archimateRelationship", "relationship"],
+            [
+                "relationshipRef",
+                "relationshipref",
+                "archimateRelationship",
+                "relationship",
+            ],
         );
         let ends = ["source", "target"].map(|name| attribute(figure, name));
         let drawn_ends = ends.map(|end| match end? {

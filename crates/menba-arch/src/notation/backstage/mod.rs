@@ -2,10 +2,10 @@
 
 mod relations;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use menba_model::Result;
+use menba_model::{Code, Result};
 
 use self::relations::{Catalog, KINDS, Reference};
 use crate::context::Context;
@@ -18,15 +18,21 @@ pub(super) fn read(cx: &mut Context<'_>, files: &[PathBuf]) -> Result<()> {
     let mut targets = Vec::new();
     for path in files {
         let (source, bytes) = cx.begin_input(path)?;
-        let text = sources::decode(&bytes, None, path)?;
-        let mut is_one_record = false;
-        let documents = if sources::has_extension(path, &["json"]) {
-            // The catalog's API answers with a list of entities, bare or under `items`.
-            let answer = parse_json(&text, path)?;
-            is_one_record = answer.is_map();
-            answer.get("items").unwrap_or(&answer).items().to_vec()
-        } else {
-            parse_yaml(&text, path)?
+        let (documents, is_one_record) = match documents(&bytes, path) {
+            // A folder may hold templates and other programs' files. One that is named must be right.
+            Err(error) if error.code() == Code::BadModel && is_stray(cx, path, &bytes) => {
+                let place = Place {
+                    source,
+                    line: 1,
+                    row: 0,
+                };
+                cx.warn(
+                    place,
+                    format!("a template or another program's file is not converted ({error})"),
+                );
+                continue;
+            }
+            documents => documents?,
         };
         let mut row = 0;
         for document in documents.iter().filter(|document| !document.is_null()) {
@@ -53,6 +59,28 @@ pub(super) fn read(cx: &mut Context<'_>, files: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
+/// Also says whether the whole file is one record.
+fn documents(bytes: &[u8], path: &Path) -> Result<(Vec<Tree>, bool)> {
+    let text = sources::decode(bytes, None, path)?;
+    if !sources::has_extension(path, &["json"]) {
+        return Ok((parse_yaml(&text, path)?, false));
+    }
+    // The catalog's API answers with a list of entities, bare or under `items`.
+    let answer = parse_json(&text, path)?;
+    Ok((
+        answer.get("items").unwrap_or(&answer).items().to_vec(),
+        answer.is_map(),
+    ))
+}
+
+/// A descriptor that is simply broken is none: passing over it would lose its entities.
+fn is_stray(cx: &Context<'_>, path: &Path, bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let is_template = text.contains("{%") || text.contains("{{");
+    !cx.options.inputs.iter().any(|named| named == path)
+        && (is_template || !text.contains("backstage.io/"))
+}
+
 fn read_entity(
     cx: &mut Context<'_>,
     catalog: &mut Catalog,
@@ -64,6 +92,10 @@ fn read_entity(
     let name = metadata
         .and_then(|metadata| metadata.text_of("name"))
         .filter(|name| !name.is_empty());
+    if name.is_some_and(|name| name.contains("{{")) {
+        cx.skip(place, "an entity whose name a template is still to fill in");
+        return Ok(());
+    }
     let (Some(kind), Some(metadata), Some(name)) = (document.text_of("kind"), metadata, name)
     else {
         if document

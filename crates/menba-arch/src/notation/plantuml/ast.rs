@@ -23,6 +23,8 @@ pub(super) enum Statement {
     Return(String),
     /// It adds nothing, but only one family of diagram has it.
     Sign(Family),
+    /// `set separator`, and whether it names one. With none, a package is no scope.
+    Separator(bool),
     Directive(String),
     /// A line that is not converted, as a warning names it, and whether it opens a block.
     Unknown(String, bool),

@@ -61,9 +61,9 @@ fn each_chunk(
 ) -> Result<bool> {
     let mut reader = BufReader::new(bytes.reader()?);
     let mut reader: Box<dyn Read> = match reader.fill_buf().cannot("search", name)? {
-        [0x1f, 0x8b, 0x08, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(reader)),
+        [0x1f, 0x8b, 0x08, ..] => Box::new(menba_records::gunzip(reader)),
         [0x28, 0xb5, 0x2f, 0xfd, ..] => {
-            Box::new(zstd::Decoder::with_buffer(reader).cannot("search", name)?)
+            Box::new(menba_records::unzstd(reader).cannot("search", name)?)
         }
         _ => Box::new(reader),
     };

@@ -7,7 +7,7 @@ use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::schema::types::Type;
 
 use super::file::corrupt;
-use crate::format::scalar::{write_decimal, write_float, write_integer};
+use crate::format::scalar::{Tie, write_decimal, write_float, write_integer};
 
 const DAY: i128 = 86_400_000_000_000;
 const JULIAN_DAY_OF_1970: i128 = 2_440_588;
@@ -83,7 +83,7 @@ impl Meaning {
 
     /// Appends the value's text, and says whether JSON takes it without quotes.
     #[inline]
-    pub(super) fn write(self, value: Stored<'_>, out: &mut String) -> Result<bool> {
+    pub(super) fn write(self, value: Stored<'_>, tie: Tie, out: &mut String) -> Result<bool> {
         Ok(match (value, self) {
             (Stored::Bool(value), _) => {
                 out.push_str(if value { "true" } else { "false" });
@@ -106,9 +106,9 @@ impl Meaning {
                 }
                 .write_number(nanoseconds, out)
             }
-            (Stored::Float(number), _) => write_float(number, out),
-            (Stored::Double(number), _) => write_float(number, out),
-            (Stored::Bytes(bytes), _) => self.write_bytes(bytes, out)?,
+            (Stored::Float(number), _) => write_float(number, tie, out),
+            (Stored::Double(number), _) => write_float(number, tie, out),
+            (Stored::Bytes(bytes), _) => self.write_bytes(bytes, tie, out)?,
         })
     }
 
@@ -139,7 +139,7 @@ impl Meaning {
     }
 
     #[inline]
-    fn write_bytes(self, bytes: &[u8], out: &mut String) -> Result<bool> {
+    fn write_bytes(self, bytes: &[u8], tie: Tie, out: &mut String) -> Result<bool> {
         match (self, bytes) {
             (Self::Text, _) => out.push_str(
                 str::from_utf8(bytes).map_err(|_| corrupt("a string is not valid UTF-8"))?,
@@ -158,6 +158,7 @@ impl Meaning {
             (Self::Half, &[low, high]) => {
                 return Ok(write_float(
                     half::f16::from_le_bytes([low, high]).to_f64(),
+                    tie,
                     out,
                 ));
             }

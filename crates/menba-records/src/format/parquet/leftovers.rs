@@ -114,7 +114,7 @@ fn visit_value(
         _ => Stored::Bytes(bytes),
     };
     let mut text = String::new();
-    meaning.write(value, &mut text)?;
+    meaning.write(value, crate::format::scalar::Tie::Even, &mut text)?;
     visit(place, Leftover::Text(text.as_bytes()))
 }
 

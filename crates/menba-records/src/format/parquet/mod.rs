@@ -18,8 +18,8 @@ use menba_model::{Error, Result};
 pub(crate) use self::copy::write_without;
 use self::file::{ParquetFile, corrupt};
 pub(crate) use self::leftovers::{Leftover, each_leftover};
-use self::rows::Rows;
-use self::schema::Node;
+use self::rows::{Purpose, Rows};
+use self::schema::{Node, Shape};
 use super::cursor::Cursor;
 use super::json;
 use crate::values::Values;
@@ -34,6 +34,7 @@ pub(crate) struct ParquetCursor {
     next: u32,
     scratch: String,
     object: WholeRow,
+    fields: WholeRow,
     searchable: WholeRow,
 }
 
@@ -44,9 +45,9 @@ struct WholeRow {
 }
 
 impl WholeRow {
-    fn new(root: &Node, searchable: bool) -> Self {
+    fn new(root: &Node, purpose: Purpose) -> Self {
         Self {
-            rows: Rows::new(root, searchable).into(),
+            rows: Rows::new(root, purpose).into(),
             json: OnceCell::new(),
         }
     }
@@ -83,8 +84,9 @@ impl ParquetCursor {
             selected: Vec::new(),
             next: 0,
             scratch: String::new(),
-            object: WholeRow::new(&root, false),
-            searchable: WholeRow::new(&root, true),
+            object: WholeRow::new(&root, Purpose::LogicalBytes),
+            fields: WholeRow::new(&root, Purpose::Fields),
+            searchable: WholeRow::new(&root, Purpose::Search),
             root,
             file,
         })
@@ -96,12 +98,28 @@ impl Cursor for ParquetCursor {
         Some(self.columns.as_slice()).filter(|columns| !columns.is_empty())
     }
 
+    fn map_columns(&self) -> Vec<String> {
+        fn has_map(node: &Node) -> bool {
+            match &node.shape {
+                Shape::Leaf(_) => false,
+                Shape::Struct(members) => members.iter().any(|member| has_map(&member.1)),
+                Shape::Repeated { key, item, .. } => key.is_some() || has_map(item),
+            }
+        }
+        let Shape::Struct(columns) = &self.root.shape else {
+            return Vec::new();
+        };
+        let maps = columns.iter().filter(|column| has_map(&column.1));
+        maps.map(|column| column.0.clone()).collect()
+    }
+
     fn select(&mut self, fields: &[String]) -> Result<()> {
         // An empty table that was written with no columns fits any rule.
         for field in fields.iter().filter(|_| !self.columns.is_empty()) {
             let path = json::path(field)?;
             let (node, rest) = self.root.narrow(&path)?;
-            self.selected.push((Rows::new(node, false), rest.to_vec()));
+            self.selected
+                .push((Rows::new(node, Purpose::Fields), rest.to_vec()));
         }
         Ok(())
     }
@@ -113,6 +131,7 @@ impl Cursor for ParquetCursor {
         }
         self.next += 1;
         self.object.json.take();
+        self.fields.json.take();
         self.searchable.json.take();
         values.reset(self.selected.len());
         for (slot, (rows, path)) in self.selected.iter_mut().enumerate() {
@@ -132,7 +151,7 @@ impl Cursor for ParquetCursor {
     }
 
     fn each_field(&self, visit: &mut dyn FnMut(&str, Option<&str>)) -> Result<()> {
-        json::each_field(self.object.get(&self.file, self.next)?, visit)
+        json::each_field(self.fields.get(&self.file, self.next)?, visit)
     }
 
     fn each_value(&self, visit: &mut dyn FnMut(&str, &str)) -> Result<()> {

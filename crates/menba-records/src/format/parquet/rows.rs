@@ -8,6 +8,7 @@ use super::leaf::{Meaning, Stored};
 use super::schema::{Node, Shape};
 use crate::fault::{MAX_RECORD_BYTES, too_large};
 use crate::format::json;
+use crate::format::scalar::Tie;
 use crate::values::Values;
 
 /// Reads forward only, and decodes nothing until it is asked.
@@ -21,20 +22,27 @@ pub(super) struct Rows {
     batch: u32,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    LogicalBytes,
+    Fields,
+    /// Binary values show the text in them too.
+    Search,
+}
+
 struct Writer {
     columns: Vec<Column>,
     first_leaf: usize,
-    /// Binary values show the text in them too, for a search.
-    searchable: bool,
+    purpose: Purpose,
     scratch: String,
 }
 
 impl Rows {
-    pub(super) fn new(node: &Node, searchable: bool) -> Self {
+    pub(super) fn new(node: &Node, purpose: Purpose) -> Self {
         let writer = Writer {
             columns: Vec::new(),
             first_leaf: node.leaves.start,
-            searchable,
+            purpose,
             scratch: String::new(),
         };
         Self {
@@ -106,7 +114,7 @@ impl Rows {
             self.seek(file, row)?;
             let value = self.writer.columns[0].next()?;
             return value.map_or(Ok(()), |value| {
-                values.write(slot, |out| meaning.write(value, out).map(drop))
+                values.write(slot, |out| meaning.write(value, Tie::Even, out).map(drop))
             });
         }
         scratch.clear();
@@ -188,11 +196,17 @@ impl Writer {
             return Ok(());
         };
         self.scratch.clear();
-        if meaning.write(value, &mut self.scratch)? {
+        let tie = match self.purpose {
+            Purpose::LogicalBytes => Tie::Up,
+            Purpose::Fields | Purpose::Search => Tie::Even,
+        };
+        if meaning.write(value, tie, &mut self.scratch)? {
             out.push_str(&self.scratch);
             return Ok(());
         }
-        if let (true, Meaning::Plain, Stored::Bytes(bytes)) = (self.searchable, meaning, value) {
+        if let (Purpose::Search, Meaning::Plain, Stored::Bytes(bytes)) =
+            (self.purpose, meaning, value)
+        {
             self.scratch.extend(["\n", &String::from_utf8_lossy(bytes)]);
         }
         json::write_string(&self.scratch, out);

@@ -8,7 +8,7 @@ use menba_model::{Code, Error, Result};
 
 use crate::Bytes;
 use crate::fault::bad_record;
-use crate::format::scalar::{write_float, write_integer};
+use crate::format::scalar::{Tie, write_float, write_integer};
 use crate::io::bytes::Seeker;
 
 /// For the parts that are held in memory: an `.xls` file, an `.ods` file's content, shared strings.
@@ -99,8 +99,10 @@ pub(super) fn write_text(value: &Data, out: &mut String) -> bool {
         Data::Float(number) if number.fract() == 0.0 && number.abs() < 1e16 => {
             write_integer(*number as i64, out);
         }
-        Data::Float(number) => return write_float(*number, out),
-        Data::DateTime(span) if span.is_duration() => return write_float(span.as_f64(), out),
+        Data::Float(number) => return write_float(*number, Tie::Even, out),
+        Data::DateTime(span) if span.is_duration() => {
+            return write_float(span.as_f64(), Tie::Even, out);
+        }
         Data::Bool(truth) => out.push_str(if *truth { "true" } else { "false" }),
         Data::DateTime(moment) => {
             let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();

@@ -87,6 +87,7 @@ impl S3Server {
     pub fn environment(port: u16) -> BTreeMap<String, String> {
         [
             ("AWS_ENDPOINT_URL", format!("http://127.0.0.1:{port}")),
+            ("AWS_EC2_METADATA_DISABLED", "true".into()),
             ("AWS_ACCESS_KEY_ID", ACCESS_KEY.into()),
             ("AWS_SECRET_ACCESS_KEY", SECRET_KEY.into()),
         ]

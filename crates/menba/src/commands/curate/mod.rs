@@ -226,7 +226,7 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
                 },
                 comment,
             };
-            let signature = key.sign(REVIEW_NAMESPACE, &curation.text_to_sign(&ballot)?);
+            let signature = key.sign(REVIEW_NAMESPACE, &curation.text_to_sign(&ballot)?)?;
             let review = curation.review(&ballot, signature.as_bytes())?;
             if !review.counts {
                 ui.warn("an author's review does not count in a quorum above 1");

@@ -17,6 +17,8 @@ use crate::model::{Concept, Drawing, Place, Role, view_node_iri};
 /// What is known of a concept besides its statements.
 pub(super) struct Entry {
     pub id: String,
+    /// As it was written.
+    name: String,
     pub label: String,
     /// Only an arrow has named it so far.
     pub is_implied: bool,
@@ -39,8 +41,11 @@ pub(super) struct Diagram<'d, 'c> {
     pub boundaries_end: bool,
     /// The names of classes, which a package of the same name leaves to them as ids.
     pub class_names: HashSet<String>,
+    /// Whether each container has names of its own, as in a class diagram. Elsewhere PlantUML
+    /// takes one name for one element, wherever it stands.
+    is_scoped: bool,
     /// By the name that lines use, and whether it is a package.
-    by_name: HashMap<(String, bool), usize>,
+    by_name: HashMap<(String, bool), Vec<usize>>,
     ids: HashSet<String>,
     /// How often each relationship key has occurred.
     keys: HashMap<String, usize>,
@@ -67,6 +72,7 @@ impl<'d, 'c> Diagram<'d, 'c> {
             properties: Vec::new(),
             boundaries_end: false,
             class_names: HashSet::new(),
+            is_scoped: family == Family::Class,
             by_name: HashMap::new(),
             ids: HashSet::new(),
             keys: HashMap::new(),
@@ -132,6 +138,9 @@ impl<'d, 'c> Diagram<'d, 'c> {
                     self.open(None, place)?;
                 }
             }
+            Statement::Separator(is_set) => {
+                self.is_scoped = *is_set && self.family == Family::Class
+            }
             Statement::Sign(_) | Statement::Directive(_) => {}
         }
         Ok(())
@@ -164,23 +173,48 @@ impl<'d, 'c> Diagram<'d, 'c> {
         Ok(())
     }
 
+    fn named(&self, name: &str, is_package: bool) -> &[usize] {
+        (self.by_name.get(&(name.to_owned(), is_package))).map_or(&[], Vec::as_slice)
+    }
+
+    /// The element that a declaration of this name would declare again.
+    fn declared_here(&self, name: &str, is_package: bool) -> Option<usize> {
+        let is_here = |it: &usize| {
+            !self.is_scoped || name.contains('.') || self.entries[*it].parent == self.container()
+        };
+        self.named(name, is_package).iter().copied().find(is_here)
+    }
+
+    /// A name that several elements have means that of the current container, or else a new one.
     pub fn find(&self, name: &str) -> Option<usize> {
         let exact = |name: &str| {
             [false, true]
                 .into_iter()
-                .find_map(|is_package| self.by_name.get(&(name.to_owned(), is_package)).copied())
+                .find_map(|is_package| match self.named(name, is_package) {
+                    [only] => Some(*only),
+                    _ => self.declared_here(name, is_package),
+                })
         };
         exact(name).or_else(|| {
             // `Class::member`, or `package.Class`.
             if let Some((owner, _)) = name.split_once("::") {
-                return exact(owner);
+                return self.find(owner);
             }
             let (package, own) = name.rsplit_once('.')?;
-            let found = exact(own)?;
-            let parent = &self.entries[self.entries[found].parent?].id;
-            (package.rsplit('.').next() == parent.trim_end_matches("__package").rsplit('.').next())
-                .then_some(found)
+            let mut namesakes = [false, true].into_iter().flat_map(|it| self.named(own, it));
+            namesakes.find(|it| self.lies_in(**it, package)).copied()
         })
+    }
+
+    /// Whether the packages around an element end in this dotted path, as far as both go.
+    fn lies_in(&self, element: usize, path: &str) -> bool {
+        let parents =
+            std::iter::successors(self.entries[element].parent, |it| self.entries[*it].parent);
+        let names = parents
+            .take(MAX_DEPTH)
+            .flat_map(|it| self.entries[it].name.rsplit('.'));
+        let mut pairs = names.zip(path.rsplit('.')).peekable();
+        pairs.peek().is_some() && pairs.all(|(own, given)| own == given)
     }
 
     fn create(&mut self, name: &str, label: &str, is_package: bool, place: Place) -> usize {
@@ -194,7 +228,7 @@ impl<'d, 'c> Diagram<'d, 'c> {
                 .rsplit_once('.')
                 .filter(|(package, own)| !package.is_empty() && !own.is_empty())
         {
-            let known = self.by_name.get(&(package.to_owned(), true)).copied();
+            let known = self.named(package, true).first().copied();
             parent = known.or_else(|| {
                 Some(self.declare_as(package, package, "package", term!(uml:Package), place))
             });
@@ -206,6 +240,15 @@ impl<'d, 'c> Diagram<'d, 'c> {
         let index = self.concepts.len();
         let yields = is_package && self.class_names.contains(id);
         let mut unique = format!("{id}{}", if yields { "__package" } else { "" });
+        // The first of a name keeps it as its id, and a namesake is told by its container.
+        if let Some(parent) = parent
+            .filter(|_| self.ids.contains(&unique) && !self.named(name, is_package).is_empty())
+        {
+            unique = format!(
+                "{}.{unique}",
+                self.entries[parent].id.trim_end_matches("__package")
+            );
+        }
         let mut number = 1;
         while !self.ids.insert(unique.clone()) {
             number += 1;
@@ -218,15 +261,16 @@ impl<'d, 'c> Diagram<'d, 'c> {
         ));
         self.entries.push(Entry {
             id: unique,
+            name: name.to_owned(),
             label: label.to_owned(),
             is_implied: true,
             parent,
             ends: None,
         });
-        self.by_name.insert((name.to_owned(), is_package), index);
-        self.by_name
-            .entry((id.to_owned(), is_package))
-            .or_insert(index);
+        for known_as in HashSet::from([name, id]) {
+            let key = (known_as.to_owned(), is_package);
+            self.by_name.entry(key).or_default().push(index);
+        }
         self.order.push(index);
         index
     }
@@ -253,10 +297,15 @@ impl<'d, 'c> Diagram<'d, 'c> {
         place: Place,
     ) -> usize {
         let is_package = class == term!(uml:Package);
-        let same = self.by_name.get(&(name.to_owned(), is_package)).copied();
+        let same = self.declared_here(name, is_package);
         let implied = || {
             self.find(name)
                 .filter(|found| self.entries[*found].is_implied)
+                .filter(|found| {
+                    !self.is_scoped
+                        || name.contains('.')
+                        || self.entries[*found].parent == self.container()
+                })
         };
         let index = same
             .or_else(implied)
@@ -275,15 +324,17 @@ impl<'d, 'c> Diagram<'d, 'c> {
     }
 
     pub fn mention_as(&mut self, name: &str, label: &str, keyword: &str, place: Place) -> usize {
-        self.find(name).unwrap_or_else(|| {
-            let index = self.create(name.split("::").next().unwrap_or(name), label, false, place);
-            self.set_class(
-                index,
-                keyword,
-                kinds::element_class(keyword, self.family, None).0,
-            );
-            index
-        })
+        (self.find(name)).unwrap_or_else(|| self.imply(name, label, keyword, place))
+    }
+
+    fn imply(&mut self, name: &str, label: &str, keyword: &str, place: Place) -> usize {
+        let index = self.create(name.split("::").next().unwrap_or(name), label, false, place);
+        self.set_class(
+            index,
+            keyword,
+            kinds::element_class(keyword, self.family, None).0,
+        );
+        index
     }
 
     fn mention(&mut self, name: &Name, label: &str, place: Place) -> usize {
@@ -315,7 +366,13 @@ impl<'d, 'c> Diagram<'d, 'c> {
             } else {
                 "class"
             };
-            let supertype = self.mention_as(&supertype.text, &supertype.text, implied, place);
+            // Unlike an arrow, `extends` looks for a plain name in the current package alone.
+            let name = &supertype.text;
+            let supertype = match self.is_scoped && !name.contains('.') {
+                true => self.declared_here(name, false),
+                false => self.find(name),
+            };
+            let supertype = supertype.unwrap_or_else(|| self.imply(name, name, implied, place));
             self.relate(
                 [index, supertype],
                 if *implements {
@@ -355,8 +412,9 @@ impl<'d, 'c> Diagram<'d, 'c> {
 
     /// The concepts in their order, each with whether it is only implied, and last the view.
     pub fn finish(mut self) -> Result<Vec<(Concept, bool)>> {
-        if let Some((_, place)) = self.scopes.last() {
-            return Err(self.cx.error(*place, "this block is never closed"));
+        // PlantUML closes what is left open.
+        while let Some(&(_, place)) = self.scopes.last() {
+            self.close(place)?;
         }
         let view = self.view.node.iri.clone();
         let mut drawing = Drawing::default();

@@ -116,6 +116,7 @@ impl Diagram<'_, '_> {
         self.concepts.push(relationship);
         self.entries.push(Entry {
             id,
+            name: String::new(),
             label: String::new(),
             is_implied: false,
             parent: None,

@@ -111,6 +111,9 @@ impl Parser<'_, '_> {
                 let opened = if self.brace_follows() { "{" } else { rest };
                 return self.skip_braces(opened).map(|_| None);
             }
+            ("set", _) if rest.to_ascii_lowercase().contains("separator") => {
+                Statement::Separator(!rest.to_ascii_lowercase().ends_with("none"))
+            }
             (
                 "hide" | "show" | "remove" | "restore" | "scale" | "skin" | "set" | "page"
                 | "newpage" | "ignore",

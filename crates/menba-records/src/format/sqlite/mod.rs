@@ -1,5 +1,7 @@
 //! One table of a SQLite database. A record's logical bytes are its row as a JSON object.
 
+mod connect;
+
 use std::cell::OnceCell;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
@@ -7,13 +9,13 @@ use std::path::Path;
 
 use menba_model::{Error, IoContext, Result};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use rusqlite::config::DbConfig;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Rows, params_from_iter};
 
+use self::connect::{connect, quoted, settle_collations};
 use super::cursor::Cursor;
 use super::json;
-use super::scalar::{write_float, write_integer};
+use super::scalar::{Tie, write_float, write_integer};
 use crate::fault::{MAX_RECORD_BYTES, bad_profile, bad_record, list, positions, too_large};
 use crate::io::codec::{Sink, unpack};
 use crate::values::Values;
@@ -38,23 +40,6 @@ fn uri(path: &Path) -> String {
         "file:{}",
         percent_encode(path.as_os_str().as_bytes(), NON_ALPHANUMERIC)
     )
-}
-
-fn quoted(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-fn connect(uri: &str, access: OpenFlags) -> rusqlite::Result<Connection> {
-    let flags = access | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(uri, flags)?;
-    for setting in [
-        DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA,
-        DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER,
-        DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY,
-    ] {
-        connection.set_db_config(setting, false)?;
-    }
-    Ok(connection)
 }
 
 fn texts(
@@ -200,8 +185,9 @@ pub(crate) fn with_cursor<T>(
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    /// Null or a number.
+    /// Null or an integer.
     Bare,
+    Real(f64),
     Text,
     Blob,
 }
@@ -223,7 +209,7 @@ fn write_value(value: ValueRef<'_>, out: &mut String) -> Result<Kind> {
             write_integer(number, out);
             Kind::Bare
         }
-        ValueRef::Real(number) if write_float(number, out) => Kind::Bare,
+        ValueRef::Real(number) if write_float(number, Tie::Even, out) => Kind::Real(number),
         ValueRef::Real(_) => Kind::Text,
         ValueRef::Text(bytes) | ValueRef::Blob(bytes) if bytes.len() > MAX_RECORD_BYTES => {
             return Err(too_large());
@@ -297,8 +283,9 @@ impl Cursor for TableCursor<'_> {
                 object.push(if object.is_empty() { '{' } else { ',' });
                 json::write_string(name, &mut object);
                 object.push(':');
-                match text {
-                    Some(text) if *kind != Kind::Bare => json::write_string(text, &mut object),
+                match (text, kind) {
+                    (_, Kind::Real(number)) => _ = write_float(*number, Tie::Up, &mut object),
+                    (Some(text), Kind::Text | Kind::Blob) => json::write_string(text, &mut object),
                     _ => object.push_str(text.unwrap_or("null")),
                 }
             }
@@ -348,6 +335,7 @@ pub(crate) fn write_without(
         .execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
         .map_err(failed)?;
     let table = Table::find(&connection, profile)?;
+    settle_collations(&connection).map_err(failed)?;
     delete(&connection, &table, dropped).map_err(failed)?;
     rebuild_indexes_of(&connection, &table)?;
     // The query planner's samples are copies of index entries.
