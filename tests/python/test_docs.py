@@ -54,7 +54,7 @@ def test_a_takedown_from_request_to_proof(project):
 
 def test_the_commands_for_an_example(project):
     project.copy("pandas")
-    ((language, code),) = blocks("engines.md")
+    language, code = blocks("engines.md")[0]
     follow(language, code.removeprefix("cd examples/pandas\n"))
     assert Path("dist/manifest.json").exists()
 

@@ -286,7 +286,11 @@ releases:
 
     def answers():
         asked = (site.attempt("--json", "trace", output, "--row", str(row), *OLD) for row in rows)
-        return [json.loads(done.stdout).get("records") for done in asked]
+        return [json.loads(done.stdout, object_hook=lineless).get("records") for done in asked]
+
+    def lineless(members):
+        """An erasure moves the lines of a shard, so none is told after it."""
+        return {name: value for name, value in members.items() if name != "line"}
 
     rows = range(1, records + 1)
     before = answers()

@@ -160,6 +160,7 @@ def test_a_committed_source_is_generated_by_its_commit(tmp_path):
 
 
 RELATIONS = {
+    model.ProvMembership: PROV.hadMember,
     model.ProvDerivation: PROV.wasDerivedFrom,
     model.ProvGeneration: PROV.wasGeneratedBy,
     model.ProvUsage: PROV.used,

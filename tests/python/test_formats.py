@@ -199,11 +199,11 @@ def test_only_a_changed_shard_is_hashed_and_indexed_again(tmp_path, kind):
     folder.menba("run")
 
     folder.write(shards[2], encode(name, [PEOPLE[2], PEOPLE[2] | {"id": "p5"}]))
-    # The new header is compared with the first shard's.
+    # How to read the shards is told from the first, whose header the new one must have.
     copies = [blob_of(folder, shards[number]) for number in (1, 3)]
     with watching([*shards, *copies]) as read:
         folder.menba("run")
-    assert read == {shards[2]}
+    assert read - {shards[0]} == {shards[2]}
     assert [source_of(folder, name, key)["row"] for key in ("p5", "p4")] == [4, 5]
 
 

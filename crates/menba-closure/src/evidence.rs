@@ -41,3 +41,29 @@ pub trait Evidence: Send + Sync {
         Ok(Vec::new())
     }
 }
+
+impl<E: Evidence> Evidence for Arc<E> {
+    fn set(&self, members: &Members) -> Result<Arc<RecordSet>> {
+        E::set(self, members)
+    }
+
+    fn table(&self, members: &Members) -> Result<Arc<LineageTable>> {
+        E::table(self, members)
+    }
+
+    fn records(&self, file: &File, rows: &[Row]) -> Result<Vec<Record>> {
+        E::records(self, file, rows)
+    }
+
+    fn find(&self, file: &File, key: &[String]) -> Result<Vec<Row>> {
+        E::find(self, file, key)
+    }
+
+    fn dataset(&self, file: &File) -> Result<Arc<Dataset>> {
+        E::dataset(self, file)
+    }
+
+    fn erased(&self, file: &File) -> Result<Vec<Erased>> {
+        E::erased(self, file)
+    }
+}

@@ -31,7 +31,7 @@ pub use bundle::format::BundleFormat;
 pub use bundle::layout::{Entry, MANIFEST, SIGNATURE};
 pub use check::{Checked, Request, check};
 pub use evidence::{Erased, Evidence};
-pub use leaks::{BarredValues, PrivacyNotes, Unsearched, search_withdrawn};
+pub use leaks::{BarredValues, PrivacyNotes, Unsearched, holds_contact, search_withdrawn};
 pub use lineage::{Cited, Reach};
 pub use notices::{Notice, NoticedFile, Notices};
 pub use report::{Blocking, Finding, Inventory, Item, Policies, Policy, Report, tally};

@@ -2,7 +2,7 @@
 
 #![warn(missing_docs)]
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use menba_model::vocabulary::{BlockingSet, Limitation};
 use menba_model::{Digest, canonical};
@@ -145,6 +145,17 @@ pub struct Blocking {
     pub items: Vec<Item>,
 }
 
+impl Blocking {
+    /// Keeps the first `limit` items, and past those the first of each other cause.
+    pub fn cut(&mut self, limit: usize) {
+        let (mut causes, mut seen) = (HashSet::new(), 0);
+        self.items.retain(|item| {
+            seen += 1;
+            causes.insert((item.file.clone(), item.cause.clone())) || seen <= limit
+        });
+    }
+}
+
 /// One fault that blocks a release.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -162,7 +173,8 @@ pub struct Item {
     pub cure: String,
 }
 
-/// Sorts findings into the thirteen sets, and lists at most `limit` items of each (0 for all).
+/// Sorts findings into the thirteen sets, and lists `limit` items of each (0 for all), and past
+/// those one for each other cause.
 ///
 /// A record that several findings of a set name is listed under the first.
 pub fn tally(
@@ -176,7 +188,7 @@ pub fn tally(
         let mut blocking = Blocking::default();
         let mut counted: HashMap<Option<&str>, RecordSet> = HashMap::new();
         for finding in findings.iter().filter(|finding| finding.set == set) {
-            let room = limit - blocking.items.len();
+            let room = limit.saturating_sub(blocking.items.len()).max(1);
             let item = |row, key| Item {
                 file: finding.file.clone(),
                 row,
@@ -186,9 +198,7 @@ pub fn tally(
             };
             let Some(rows) = finding.rows.as_ref().filter(|rows| !rows.is_empty()) else {
                 blocking.count += 1;
-                blocking
-                    .items
-                    .extend((room > 0).then(|| item(None, vec![])));
+                blocking.items.push(item(None, vec![]));
                 continue;
             };
             let counted = counted.entry(finding.file.as_deref()).or_default();
@@ -206,6 +216,7 @@ pub fn tally(
                 blocking.items.extend(items);
             }
         }
+        blocking.cut(limit);
         (set, blocking)
     };
     BlockingSet::ALL.iter().copied().map(tally_set).collect()

@@ -4,7 +4,9 @@
 //! proposals add up to, and a `curate` step writes that state into a copy of its input.
 
 pub use menba_curation::{
-    Ballot, CitedRecord, CuratedField, CuratedRecord, Curation, Decision, Draft, EditedCopy,
-    EffectiveState, Event, Events, Promotion, Proposal, ProposalDetail, ProposalStatus, Proposals,
-    ProposedChange, REVIEW_NAMESPACE, RecordStatus, Release, Review, Suggested, Transaction,
+    Amendment, Ballot, ChangeFilter, CitedRecord, Comment, Conflicts, CuratedField, CuratedRecord,
+    Curation, Decision, Draft, EditedCopy, EffectiveState, Event, Events, OpenConflict, Promotion,
+    Proposal, ProposalDetail, ProposalStatus, Proposals, ProposedChange, REVIEW_NAMESPACE,
+    RecordStatus, Refusal, Release, Review, Suggested, Suggestion, SuggestionStatus, Suggestions,
+    ThreadEntry, Transaction,
 };

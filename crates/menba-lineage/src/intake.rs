@@ -23,6 +23,7 @@ struct Taken {
     of: Option<(usize, Vec<(Row, Row)>)>,
     assertion: Option<AssertionId>,
     note: Option<String>,
+    rule: Option<String>,
     /// The rows for which no rule tests the reason.
     untested: RecordSet,
 }
@@ -35,6 +36,7 @@ impl Taken {
             of: None,
             assertion: None,
             note: None,
+            rule: None,
             untested: RecordSet::new(),
         }
     }
@@ -203,6 +205,7 @@ impl Intake<'_> {
                 }
             };
             taken.note.clone_from(&rule.note);
+            taken.rule = Some(rule.takes.to_string());
             self.take(taken);
         }
         outcome.warn_of(
@@ -260,6 +263,7 @@ impl Intake<'_> {
                 of,
                 assertion: taken.assertion,
                 note: taken.note,
+                rule: taken.rule,
                 unchecked: taken.reason != ExclusionReason::Unused && !taken.untested.is_empty(),
             });
         }

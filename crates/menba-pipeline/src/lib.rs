@@ -22,6 +22,7 @@ mod real_places;
 mod release;
 mod resolve;
 mod rule;
+mod rule_words;
 mod schema;
 mod shapes;
 mod source;

@@ -20,6 +20,7 @@ use serde::Serialize;
 
 use crate::bases::record_bases;
 use crate::frozen::{CANDIDATE_FORMAT, Contents, Frozen, Shelf, find_frozen, published, unfreed};
+use crate::last_checked::note_checked;
 
 /// How many items of each set a stored report lists. Its counts are complete.
 pub const STORED_ITEMS: usize = 100;
@@ -83,6 +84,7 @@ pub fn check_cut(
         && frozen.report().publishable
     {
         rehash(workspace, &frozen)?;
+        note_checked(workspace, name, id)?;
         return Ok(Checked::new(
             id,
             name,
@@ -146,6 +148,7 @@ pub fn check_cut(
         freeze(tx, &candidate, &contents, &report)?;
         record_bases(tx, candidate.id, &graph, attestation_id(candidate.id))
     })?;
+    note_checked(workspace, name, checked.candidate)?;
     Ok(checked)
 }
 
@@ -185,7 +188,7 @@ pub(crate) fn candidate_id(
 
 fn truncate(blocking: &mut BTreeMap<BlockingSet, Blocking>, limit: usize) {
     for set in blocking.values_mut() {
-        set.items.truncate(limit);
+        set.cut(limit);
     }
 }
 

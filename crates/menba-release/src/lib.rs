@@ -14,6 +14,7 @@ mod claim;
 mod compatibility;
 mod curation;
 mod frozen;
+mod last_checked;
 mod manifest;
 mod pinned;
 mod publish;
@@ -28,6 +29,7 @@ pub use claim::{Grounds, claim};
 pub use compatibility::{Compatibility, OutputChange};
 pub use curation::{authorize_curation, curation_gate_name};
 pub use frozen::{Frozen, all_published, frozen, published};
+pub use last_checked::is_last_checked;
 pub use manifest::member_root;
 pub use pinned::{require_pinned_ledger, wrong_ledger};
 pub use publish::{

@@ -11,6 +11,13 @@ export class ApiError extends Error {
   }
 }
 
+const unreachable = () =>
+  new ApiError({
+    code: "unreachable",
+    message: "The server cannot be reached.",
+    hint: "Check your connection, and try again. What you have typed is kept.",
+  });
+
 /** @param {string | null} token */
 export function keepToken(token) {
   if (token) localStorage.setItem(TOKEN, token);
@@ -22,17 +29,34 @@ export async function request(method, path, query = {}, body) {
   const headers = new Headers(body ? { "Content-Type": "application/json" } : {});
   const token = localStorage.getItem(TOKEN);
   if (token) headers.set("Authorization", `Bearer ${encodeURIComponent(token)}`);
-  const response = await fetch(`api/v1/${path}${queryString(query)}`, {
-    method,
-    headers,
-    body: body && JSON.stringify(body),
-  });
-  if (!response.ok) throw new ApiError((await response.json()).error);
-  return response;
+  const options = { method, headers, body: body && JSON.stringify(body) };
+  const response = await fetch(address(path, query), options).catch(() => null);
+  if (response?.ok) return response;
+  // A proxy's own error page is not JSON.
+  const refusal = await response?.json().catch(() => null);
+  throw refusal?.error ? new ApiError(refusal.error) : unreachable();
 }
 
-/** @param {string} path @param {Query} query @returns {Promise<any>} */
-export const get = async (path, query = {}) => (await request("GET", path, query)).json();
+/** @param {string} path @param {Query} query */
+export const address = (path, query) => `api/v1/${path}${queryString(query)}`;
 
-/** @param {string} path @param {object} body @returns {Promise<any>} */
-export const post = async (path, body) => (await request("POST", path, {}, body)).json();
+/**
+ * An object puts names such as `2024` first. So those are disguised for the parser, and a record's
+ * values become a map.
+ * @param {Response} response @returns {Promise<any>}
+ */
+async function parse(response) {
+  const json = await response.text().catch(() => Promise.reject(unreachable()));
+  const disguised = json.replace(/([{,]")(#*\d+":)/g, "$1#$2");
+  return JSON.parse(disguised, (name, value) =>
+    name === "values" && value && typeof value === "object"
+      ? new Map(Object.entries(value).map(([field, it]) => [field.replace(/^#(#*\d+)$/, "$1"), it]))
+      : value,
+  );
+}
+
+/** @param {string} path @param {Query} query */
+export const get = async (path, query = {}) => parse(await request("GET", path, query));
+
+/** @param {string} path @param {object} body */
+export const post = async (path, body) => parse(await request("POST", path, {}, body));

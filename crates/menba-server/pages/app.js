@@ -1,14 +1,22 @@
 import { ApiError, get, keepToken, request } from "./api.js";
+import { forgetKeys } from "./ballot.js";
+import { changesPage } from "./changes.js";
 import { closurePage } from "./closure.js";
+import { conflictsPage } from "./conflicts.js";
+import { reload } from "./controls.js";
 import { el, replace, text } from "./dom.js";
 import { homePage, signInPage } from "./home.js";
 import { recordPage } from "./lineage.js";
 import { badge, problem } from "./parts.js";
 import { pipelinePage } from "./pipeline.js";
+import { proposalPage } from "./proposal.js";
+import { queuePage } from "./queue.js";
 import { recordsPage } from "./records.js";
-import { changesPage, sourcesPage } from "./release.js";
-import { proposalPage, queuePage } from "./reviews.js";
-import { currentRoute, href, refresh } from "./route.js";
+import { currentRoute, href } from "./route.js";
+import { searchPage } from "./search.js";
+import { sourcesPage } from "./sources.js";
+import { suggestionsPage } from "./suggestions.js";
+import { forgetTyped } from "./typed.js";
 
 /** @type {Map<string, (route: Route) => Promise<Child> | Child>} */
 const PAGES = new Map(
@@ -17,6 +25,10 @@ const PAGES = new Map(
     "sign-in": signInPage,
     pipeline: pipelinePage,
     records: recordsPage,
+    "left-out": recordsPage,
+    search: searchPage,
+    suggestions: suggestionsPage,
+    conflicts: conflictsPage,
     record: recordPage,
     closure: closurePage,
     sources: sourcesPage,
@@ -30,6 +42,25 @@ const top = /** @type {HTMLElement} */ (document.getElementById("top"));
 const main = /** @type {HTMLElement} */ (document.getElementById("main"));
 let turns = 0;
 
+/** This browser forgets all at once, whatever the server then says. */
+async function leave() {
+  const revoking = request("DELETE", "session");
+  keepToken(null);
+  forgetKeys();
+  forgetTyped();
+  replace(main);
+  const failure = await revoking.then(
+    () => null,
+    (error) => (error instanceof ApiError && error.code === "bad_token" ? null : error),
+  );
+  const unrevoked = new ApiError({
+    code: "not_revoked",
+    message: "You are signed out here, but the server has not revoked your token.",
+    hint: "`menba token revoke` does so.",
+  });
+  await draw(failure && problem(unrevoked));
+}
+
 /** @param {Route} route */
 function header({ page, scope, session }) {
   const isScoped = Object.keys(scope).length > 0;
@@ -37,23 +68,31 @@ function header({ page, scope, session }) {
   const tabs = [
     ["", "Releases", true],
     ["pipeline", "Pipeline", isScoped],
+    ["search", "Search", isScoped],
     ["records", "Records", isScoped],
+    ["left-out", "Left out", isScoped],
     ["closure", "Closure", isScoped && !scope.selection],
     ["sources", "Sources", isScoped],
     ["changes", "Changes", scope.release && session.ledger],
     ["reviews", "Reviews", session.member],
+    ["suggestions", "Suggestions", session.member && !isScoped],
+    ["conflicts", "Conflicts", session.member && !isScoped],
   ];
   const current = page === "record" || page === "review" ? `${page}s` : page;
   const links = tabs.map(
     ([to, label, isShown]) =>
       Boolean(isShown) &&
-      el("a", { href: href(to, to ? scope : {}), "aria-current": to === current && "page" }, label),
+      el(
+        "a",
+        {
+          href: href(to, to && to !== "reviews" ? scope : {}),
+          "aria-current": to === current && "page",
+        },
+        label,
+      ),
   );
   const signOut = el("button", {}, "Sign out");
-  signOut.addEventListener("click", async () => {
-    await request("DELETE", "session").finally(() => keepToken(null));
-    refresh();
-  });
+  signOut.addEventListener("click", leave);
   return el(
     "div",
     {},
@@ -81,11 +120,13 @@ async function openSession() {
   } catch (error) {
     if (!(error instanceof ApiError && error.code === "bad_token")) throw error;
     keepToken(null);
+    forgetKeys();
     return [await get("session"), problem(error)];
   }
 }
 
-async function draw() {
+/** @param {Child} [notice] */
+async function draw(notice) {
   const turn = ++turns;
   const token = currentRoute().params.get("token");
   if (token) {
@@ -94,7 +135,11 @@ async function draw() {
   }
   main.setAttribute("aria-busy", "true");
   /** @type {Route} */
-  const route = { ...currentRoute(), session: { ledger: false, member: null } };
+  const route = {
+    ...currentRoute(),
+    session: { ledger: false, member: null },
+    isCurrent: () => turn === turns,
+  };
   /** @type {Child} */
   let content, signedOut;
   try {
@@ -107,12 +152,12 @@ async function draw() {
     content =
       needsToken && route.session.ledger
         ? signInPage(route)
-        : [el("h1", {}, "No answer"), problem(error)];
+        : [el("h1", {}, "No answer"), problem(error), reload("Try again")];
   }
   // A later click has overtaken this one.
-  if (turn !== turns) return;
+  if (!route.isCurrent()) return;
   replace(top, header(route));
-  replace(main, signedOut, content);
+  replace(main, notice, signedOut, content);
   main.setAttribute("aria-busy", "false");
   document.title = `${main.querySelector("h1")?.textContent ?? ""} · menba`;
   if (turn > 1) main.focus({ preventScroll: true });
@@ -121,5 +166,5 @@ async function draw() {
   else scrollTo(0, 0);
 }
 
-addEventListener("hashchange", draw);
+addEventListener("hashchange", () => draw());
 draw();

@@ -1,18 +1,27 @@
 // The form in which a reviewer signs a verdict.
 
 import { post } from "./api.js";
+import { action, writing } from "./controls.js";
 import { el, replace, save } from "./dom.js";
-import { action, badge, muted, problem, prose } from "./parts.js";
+import { badge, muted, problem, prose } from "./parts.js";
 import { refresh } from "./route.js";
 import { importKey, sign } from "./signing.js";
+import { forgetTyped } from "./typed.js";
 
-/** Lasts until the tab is closed or reloaded. @type {Map<string, import("./signing.js").SigningKey>} */
+/** Lasts until sign-out, or until the tab is closed or reloaded. @type {Map<string, import("./signing.js").SigningKey>} */
 const keys = new Map();
+
+export const forgetKeys = () => keys.clear();
 
 /** @param {Proposal} proposal @param {Member} member */
 export function ballot(proposal, member) {
   const faults = el("div");
-  const comment = el("textarea", { id: "comment", rows: 2, dir: "auto" });
+  const comment = writing(`review ${proposal.id}`);
+  comment.id = "comment";
+  const done = () => {
+    forgetTyped(`review ${proposal.id}`);
+    refresh();
+  };
   const file = el("input", { id: "key-file", type: "file" });
   const state = el("span", { role: "status" }, keys.has(member.key) && badge("key loaded", "good"));
   file.addEventListener("change", async () => {
@@ -43,7 +52,7 @@ export function ballot(proposal, member) {
     if (!key) throw new Error("Choose your key file first, or sign elsewhere.");
     const { vote, namespace, text } = await prepare(verdict);
     await post("curation/review", { ...vote, signature: await sign(key, namespace, text) });
-    refresh();
+    done();
   };
 
   const pasting = el("div");
@@ -54,7 +63,7 @@ export function ballot(proposal, member) {
     const signature = el("textarea", { id: "signature", rows: 4, class: "mono" });
     const send = async () => {
       await post("curation/review", { ...vote, signature: `${signature.value.trim()}\n` });
-      refresh();
+      done();
     };
     replace(
       pasting,
@@ -74,7 +83,7 @@ export function ballot(proposal, member) {
   return el(
     "section",
     { class: "card ballot" },
-    el("h3", {}, "Your review"),
+    el("h3", {}, `Your review of revision ${proposal.revision}`),
     el("label", { for: "comment" }, "Comment"),
     comment,
     el("div", { class: "row" }, el("label", { for: "key-file" }, "Your key file"), file, state),

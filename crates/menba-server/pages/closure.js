@@ -17,7 +17,7 @@ function blockers(set, items, scope) {
       el(
         "div",
         { class: "row" },
-        file && el("h3", {}, el("code", {}, text(file))),
+        file && el("h2", {}, el("code", {}, text(file))),
         badge(set, "bad"),
       ),
       el("p", {}, prose(cause)),
@@ -30,7 +30,7 @@ function blockers(set, items, scope) {
 /** @param {Route} route */
 export async function closurePage({ scope }) {
   /** @type {Summary} */
-  const summary = await get("summary", scope);
+  const summary = await get("summary", { ...scope, limit: 1000 });
   const title = heading(summary.scope, "Closure report");
   if (!summary.blocking)
     return [
@@ -43,7 +43,7 @@ export async function closurePage({ scope }) {
   const sets = Object.entries(summary.blocking);
   const blocked = sets.filter(([, { count }]) => count > 0);
   const total = blocked.reduce((sum, [, { count }]) => sum + count, 0);
-  const limitations = summary.limitations ?? [];
+  const limitations = summary.limitation_meanings;
   const root = (/** @type {string | undefined} */ digest) => digest && el("code", {}, digest);
   return [
     title,
@@ -62,7 +62,7 @@ export async function closurePage({ scope }) {
         count > items.length &&
           muted(
             prose(
-              `${number(count - items.length)} more in ${set}: \`menba check --limit 0\` lists all.`,
+              `${number(count - items.length)} more of these causes in ${set}: \`menba check --limit 0\` lists all.`,
             ),
           ),
       ]),
@@ -83,7 +83,9 @@ export async function closurePage({ scope }) {
         [
           "Limitations",
           limitations.length
-            ? limitations.map((code) => [badge(words(code), "warn"), " "])
+            ? limitations.map(({ code, meaning }) =>
+                el("p", {}, badge(words(code), "warn"), " ", prose(meaning)),
+              )
             : "None",
         ],
         [

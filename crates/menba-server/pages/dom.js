@@ -41,13 +41,11 @@ export function replace(element, ...children) {
  * Users' text, set apart so that right-to-left script cannot reorder what surrounds it.
  * @param {string | null | undefined} value
  */
-export function text(value, longest = 2000) {
-  const whole = value ?? "";
-  const isolated = el("bdi");
-  isolated.textContent =
-    whole.length > longest ? `${whole.slice(0, longest).toWellFormed()}…` : whole;
-  return isolated;
-}
+export const text = (value) => el("bdi", {}, value);
+
+/** @param {string} time In RFC 3339. */
+export const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** @param {number} count */
 export const number = (count) => count.toLocaleString("en");

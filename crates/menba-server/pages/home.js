@@ -1,5 +1,5 @@
 import { get, keepToken } from "./api.js";
-import { counted, el, text } from "./dom.js";
+import { counted, el, moment, text } from "./dom.js";
 import { badge, form, muted, pager, prose } from "./parts.js";
 import { href, offsetOf, refresh } from "./route.js";
 
@@ -15,6 +15,14 @@ function entry(to, title, state, about) {
   );
 }
 
+/** @param {Catalog["candidates"][number]} candidate */
+function standing({ state, blocking, published_as }) {
+  const verdict = blocking ? `blocked by ${counted(blocking, "item")}` : "publishable";
+  if (state === "published") return badge(["became ", text(published_as.join(", "))], "good");
+  if (state === "superseded") return badge(`superseded; was ${verdict}`);
+  return badge(`current: ${verdict}`, blocking ? "bad" : "good");
+}
+
 /** @param {Route} route */
 export async function homePage(route) {
   /** @type {Catalog} */
@@ -28,14 +36,12 @@ export async function homePage(route) {
       "Its pipeline, records and sources",
     ),
   );
-  const candidates = catalog.candidates.map(({ id, name, frozen, blocking }) =>
+  const candidates = catalog.candidates.map((candidate) =>
     entry(
-      href("closure", { candidate: id }),
-      [text(name), " ", muted(el("code", {}, id.slice(0, 8)))],
-      blocking
-        ? badge(`blocked by ${counted(blocking, "item")}`, "bad")
-        : badge("publishable", "good"),
-      `Checked ${new Date(frozen).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}`,
+      href("closure", { candidate: candidate.id }),
+      [text(candidate.name), " ", muted(el("code", {}, candidate.id.slice(0, 8)))],
+      standing(candidate),
+      `First checked ${moment(candidate.frozen)}`,
     ),
   );
   return [

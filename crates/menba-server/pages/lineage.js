@@ -11,7 +11,9 @@ import {
   table,
   values,
 } from "./parts.js";
+import { proposalForm } from "./propose.js";
 import { href, offsetOf } from "./route.js";
+import { BASES, exclusion } from "./wording.js";
 
 const PAGE = 25;
 const UNFOLDED_FIELDS = 4;
@@ -31,20 +33,9 @@ const twig = (card, cited = []) =>
  */
 function equalCopies(output, { copies }, input) {
   return copies.filter(
-    ([to, from]) => output.values?.[to] && output.values[to] === input.values?.[from],
+    ([to, from]) => output.values?.get(to) && output.values.get(to) === input.values?.get(from),
   );
 }
-
-/** @type {Record<string, string>} */
-const BASES = {
-  match: "matched",
-  position: "by position",
-  reported: "reported by the step",
-  experiment: "by experiment",
-  curation: "by curation",
-  whole: "read as a whole",
-  undeclared: "has no rule",
-};
 
 /** @param {Branch} branch */
 function assurance({ assurance, trial }) {
@@ -162,11 +153,14 @@ function cited(citer, branch, scope) {
   }
   const rest = branch.count - branch.records.length;
   const nodes = branch.records.map((record) => node(record, scope, [citer, branch]));
-  return rest ? [...nodes, twig([`and ${number(rest)} more of `, file])] : nodes;
+  const query = { ...scope, file: branch.file, cited_by: citer.file, row: citer.row };
+  const all = scope && el("a", { href: href("records", query) }, `See all ${number(branch.count)}`);
+  return rest ? [...nodes, twig([`and ${number(rest)} more of `, name, ". ", all])] : nodes;
 }
 
 /** @param {Route} route @param {Explained} why */
-function fate(route, { used_by, used_by_count, excluded, unaccounted }) {
+function fate(route, why) {
+  const { used_by, used_by_count, excluded, unaccounted } = why;
   const { scope } = route;
   const uses = used_by.filter(({ path }) => path.length > 1);
   const rows = uses.map((use) => [
@@ -183,26 +177,7 @@ function fate(route, { used_by, used_by_count, excluded, unaccounted }) {
           "No output cites it, and no rule excludes it.",
         ),
       ),
-      excluded.map((drop) =>
-        notice(
-          "warn",
-          el(
-            "b",
-            {},
-            recordLink(scope, drop),
-            " of ",
-            text(drop.file),
-            ` is excluded as ${words(drop.reason)} in `,
-            text(drop.step),
-            ". ",
-          ),
-          drop.note && [text(drop.note), " "],
-          drop.representative && [
-            recordLink(scope, drop.representative),
-            ` (row ${drop.representative.row}) stands for it.`,
-          ],
-        ),
-      ),
+      excluded.map((drop) => notice("warn", exclusion(scope, why, drop))),
     ],
     uses: rows.length > 0 && [
       el("h2", {}, `Used by ${counted(used_by_count, "final record")}`),
@@ -230,6 +205,8 @@ export async function recordPage(route) {
   const [record, explained] = [trace.records[0], why.records[0]];
   if (!record || !explained) throw new Error("There is no such record.");
   const { notices, uses } = fate(route, explained);
+  /** @type {Summary | null} */
+  const summary = route.session.member && (await get("summary", { ...scope, limit: 1 }));
   return [
     heading(trace.scope, recordName(record)),
     notices,
@@ -239,7 +216,11 @@ export async function recordPage(route) {
         { class: "muted" },
         "The record, beside the records that it came from. Fields marked ✓ are exact copies.",
       ),
-    el("div", { class: "lineage scroll" }, node(record, scope)),
+    el("div", { class: "lineage scroll", tabindex: 0 }, node(record, scope)),
+    proposalForm(
+      record,
+      summary?.files.find(({ name }) => name === record.file),
+    ),
     uses,
     explained.uncited && [el("h2", {}, "Text that nothing cites"), explained.uncited.map(passage)],
   ];

@@ -1,11 +1,24 @@
 // What several pages show.
 
 import { ApiError } from "./api.js";
-import { counted, el, number, replace, text } from "./dom.js";
-import { atOffset, offsetOf, recordHref } from "./route.js";
+import { counted, el, number, text } from "./dom.js";
+import { offsetOf, recordHref, withParams } from "./route.js";
 
 /** @param {Child} label */
 export const badge = (label, tone = "") => el("span", { class: `badge ${tone}` }, label);
+
+/** @type {Record<string, string>} */
+const TONES = {
+  open: "warn",
+  accepted: "good",
+  applied: "good",
+  approved: "good",
+  rejected: "bad",
+  conflict: "bad",
+};
+
+/** @param {string} status Of a proposal, or an act on one. */
+export const statusBadge = (status) => badge(status, TONES[status]);
 
 /** @param {string} tone @param {Child[]} children */
 export const notice = (tone, ...children) => el("p", { class: `notice ${tone}` }, children);
@@ -108,20 +121,18 @@ export function table(header, rows) {
 
 /** @param {{row: number, key: string[]}} record */
 export function recordName({ row, key }) {
-  return key.length ? key.map((value, at) => [at > 0 && ", ", text(value, 80)]) : `row ${row}`;
+  return key.length ? key.map((value, at) => [at > 0 && ", ", text(value)]) : `row ${row}`;
 }
 
 /** @param {Query} scope @param {Place} record */
 export const recordLink = (scope, record) =>
   el("a", { href: recordHref(scope, record) }, recordName(record));
 
-/** @param {{before: string | null, after: string | null}} change */
-export function beforeAndAfter({ before, after }) {
-  return [
-    el("del", {}, text(before ?? "null", 300)),
-    " → ",
-    el("ins", {}, text(after ?? "null", 300)),
-  ];
+/** A long value shows its start, and opens. @param {string | null | undefined} value */
+export function longText(value, longest = 120) {
+  if (!value || value.length <= longest) return el("span", { class: "value" }, text(value));
+  const start = el("summary", {}, text(`${value.slice(0, longest).toWellFormed()}…`));
+  return el("details", { class: "value" }, start, text(value));
 }
 
 /** @param {Route} route @param {number} count @param {number} size */
@@ -133,9 +144,13 @@ export function pager(route, count, size) {
     "nav",
     { class: "row pager", "aria-label": "Pages" },
     offset > 0 &&
-      el("a", { class: "button", href: atOffset(route, Math.max(0, offset - size)) }, "Previous"),
+      el(
+        "a",
+        { class: "button", href: withParams(route, { offset: Math.max(0, offset - size) }) },
+        "Previous",
+      ),
     offset + size < count &&
-      el("a", { class: "button", href: atOffset(route, offset + size) }, "Next"),
+      el("a", { class: "button", href: withParams(route, { offset: offset + size }) }, "Next"),
     muted(range),
   );
 }
@@ -152,12 +167,12 @@ export function form(submit, ...children) {
 
 /**
  * A record's fields. Past the first few, all but the copied ones are folded away.
- * @param {Pick<RecordInfo, "values">} record @param {Set<string>} copied @param {number} unfolded
+ * @param {Pick<RecordInfo, "values" | "withdrawn">} record @param {Set<string>} copied @param {number} unfolded
  */
 export function values(record, copied, unfolded) {
   if (record.withdrawn) return badge("withdrawn", "warn");
   if (!record.values) return muted("This view does not hold its values.");
-  const filled = Object.entries(record.values).filter(([, value]) => value);
+  const filled = [...record.values].filter(([, value]) => value);
   const isShort = filled.length <= unfolded + 1;
   const shown = filled.filter(([field], at) => isShort || at < unfolded || copied.has(field));
   const folded = filled.filter((pair) => !shown.includes(pair));
@@ -167,24 +182,14 @@ export function values(record, copied, unfolded) {
       { class: "fields" },
       pairs.map(([field, value]) => [
         el("dt", {}, text(field)),
-        el("dd", { class: copied.has(field) && "copied" }, text(value), copied.has(field) && " ✓"),
+        el(
+          "dd",
+          { class: copied.has(field) && "copied" },
+          longText(value, 1000),
+          copied.has(field) && " ✓",
+        ),
       ]),
     );
   const rest = el("summary", {}, counted(folded.length, "more field"));
   return [list(shown), folded.length > 0 && el("details", {}, rest, list(folded))];
-}
-
-/**
- * A button that works once at a time, and shows its failure in `faults`.
- * @param {string} label @param {() => Promise<unknown>} work @param {Element} faults
- */
-export function action(label, work, faults, style = "") {
-  const button = el("button", { type: "button", class: style }, label);
-  button.addEventListener("click", async () => {
-    button.disabled = true;
-    replace(faults);
-    await work().catch((error) => replace(faults, problem(error)));
-    button.disabled = false;
-  });
-  return button;
 }

@@ -141,16 +141,15 @@ export async function pipelinePage({ scope, params }) {
       el(
         "div",
         { class: "row" },
-        el("h3", {}, text(step.step)),
+        el("h2", {}, text(step.step)),
         badge(step.kind),
         step.restricted.length > 0 && badge("reads restricted evidence", "warn"),
       ),
       step.inputs.map((input) => flow(step, input, scope)),
     ),
   );
-  const total = (/** @type {number[]} */ counts) =>
-    number(counts.reduce((sum, count) => sum + count, 0));
-  const inputs = summary.steps.flatMap((step) => step.inputs);
+  const { totals } = summary;
+  const shown = totals.undisclosed_sources ? ", where disclosed" : "";
   return [
     heading(summary.scope, "Pipeline"),
     summary.publishable === false &&
@@ -160,17 +159,17 @@ export async function pipelinePage({ scope, params }) {
         el("a", { href: href("closure", scope) }, "See what to change"),
       ),
     stats([
-      [
-        "Source records",
-        total(summary.files.filter((file) => file.source).map((file) => file.records)),
-      ],
-      [
-        "Final records",
-        total(summary.files.filter((file) => file.final).map((file) => file.records)),
-      ],
-      ["Excluded", total(inputs.flatMap((input) => input.excluded).map(({ count }) => count))],
-      ["Unaccounted for", total(inputs.map((input) => input.unaccounted))],
+      [`Source records${shown}`, number(totals.source_records)],
+      ["Final records", number(totals.final_records)],
+      [`Excluded${shown}`, number(totals.excluded)],
+      [`Unaccounted for${shown}`, number(totals.unaccounted)],
     ]),
+    shown &&
+      el(
+        "p",
+        { class: "muted" },
+        `The figures leave out ${counted(totals.undisclosed_sources, "restricted source")}, which only an auditor can count.`,
+      ),
     el(
       "div",
       { class: "pipeline" },

@@ -1,109 +1,84 @@
 import { get, request } from "./api.js";
+import { action, searchBox, searchForm, switcher } from "./controls.js";
 import { counted, el, number, save, text, words } from "./dom.js";
-import { action, badge, form, heading, muted, pager, table } from "./parts.js";
-import { href, offsetOf, recordHref } from "./route.js";
+import { grid } from "./grid.js";
+import { badge, form, heading, muted, pager } from "./parts.js";
+import { href, offsetOf, withParams } from "./route.js";
 
 const PAGE = 50;
-const MOST_COLUMNS = 30;
+const PASSED_ON = "step band cited_by row key q column contains sort descending".split(" ");
 
-/** @param {Listing} listing @param {Query} scope */
-function grid({ records, key_fields }, scope) {
-  const named = records.flatMap(({ values }) => Object.keys(values ?? {}));
-  const columns = [...new Set([...key_fields, ...named])].slice(0, MOST_COLUMNS);
-  const rows = records.map((record) => {
-    const values = new Map(Object.entries(record.values ?? {}));
-    const link = (/** @type {Child} */ label) =>
-      el("a", { href: recordHref(scope, record) }, label);
-    const cells = columns.map((column, at) => {
-      if (record.withdrawn) return at === 0 && badge("withdrawn", "warn");
-      const key = record.key[at];
-      return el(
-        "span",
-        { class: "value" },
-        key === undefined ? text(values.get(column), 120) : link(text(key, 120)),
-      );
-    });
-    return [record.key.length ? muted(String(record.row)) : link(String(record.row)), ...cells];
-  });
-  return table(["row", ...columns.map((column) => text(column))], rows);
+/** @param {Route} route @param {Listing} listing */
+function keyForm(route, { key_fields }) {
+  const key = route.params.getAll("key");
+  const boxes = key_fields.map((field, at) => searchBox(`Exact ${field}`, key[at]));
+  const find = () => {
+    const values = boxes.map(({ value }) => value);
+    location.hash = withParams(route, { key: values.some(Boolean) ? values : null });
+  };
+  return boxes.length > 0 && form(find, boxes, el("button", {}, "Find this key"));
+}
+
+/** @param {URLSearchParams} params */
+function choice(params) {
+  const [band, citer] = [params.get("band"), params.get("cited_by")];
+  const tone = band === "kept" ? "good" : band === "unaccounted" ? "bad" : "warn";
+  return [
+    band && badge([`${words(band)} in `, text(params.get("step"))], tone),
+    citer && badge(["cited by ", text(citer), ` row ${params.get("row")}`], "good"),
+  ];
 }
 
 /** @param {Route} route */
 export async function recordsPage(route) {
-  const { scope, params } = route;
+  const { scope, params, page } = route;
+  const isLeftOut = page === "left-out";
   /** @type {Summary} */
   const summary = await get("summary", { ...scope, limit: 1 });
-  const file =
-    params.get("file") ?? (summary.files.find((file) => file.final) ?? summary.files[0])?.name;
-  const [step, band, key] = [params.get("step"), params.get("band"), params.getAll("key")];
-  const query = { ...scope, file, step, band, key, limit: PAGE, offset: offsetOf(route) };
+  const offered = summary.files.filter((file) => !isLeftOut || !file.final);
+  const file = params.get("file") ?? (offered.find((file) => file.final) ?? offered[0])?.name;
+  const title = heading(summary.scope, isLeftOut ? "Left out, and why" : "Records");
+  if (!file) return [title, el("p", { class: "card muted" }, "This view shows no such file.")];
+  const query = {
+    ...Object.fromEntries(PASSED_ON.map((name) => [name, params.getAll(name)])),
+    ...(isLeftOut && { left_out: "true" }),
+    ...scope,
+    file,
+    limit: PAGE,
+    offset: offsetOf(route),
+  };
   /** @type {Listing} */
   const listing = await get("records", query);
 
-  const names = [...new Set(summary.files.map(({ name }) => name))];
-  const files = names.map((name) =>
-    el(
-      "a",
-      {
-        class: name === file ? "button primary mono" : "button mono",
-        href: href("records", { ...scope, file: name }),
-        "aria-current": name === file && "true",
-      },
-      text(name),
-    ),
-  );
-  const inputs = listing.key_fields.map((field, at) =>
-    el("input", {
-      type: "search",
-      dir: "auto",
-      placeholder: field,
-      "aria-label": field,
-      value: key[at],
-    }),
-  );
-  const search = () => {
-    const values = inputs.map(({ value }) => value);
-    location.hash = href("records", {
-      ...scope,
-      file,
-      step,
-      band,
-      key: values.some(Boolean) ? values : null,
-    });
-  };
+  const names = [...new Set(offered.map(({ name }) => name))];
   const faults = el("div");
   const download = async () =>
     save(await (await request("GET", "records.csv", query)).blob(), "records.csv");
   const about = summary.files.find(({ name }) => name === file);
+  const isPartial = about && about.held < about.records;
   return [
-    heading(listing.scope, "Records"),
-    el("nav", { class: "row", "aria-label": "Files" }, files),
-    form(
-      search,
-      inputs.length > 0 && [inputs, el("button", {}, "Find this key")],
-      band &&
-        badge(
-          [`${words(band)} in `, text(step)],
-          band === "kept" ? "good" : band === "unaccounted" ? "bad" : "warn",
-        ),
-      muted(counted(listing.count, "record")),
+    title,
+    switcher(
+      "Files",
+      names.map((name) => [text(name), href(page, { ...scope, file: name }), name === file]),
+    ),
+    el("div", { class: "row" }, searchForm(route, "Any value"), keyForm(route, listing)),
+    el(
+      "div",
+      { class: "row" },
+      choice(params),
+      muted(counted(listing.count, "record"), isLeftOut && " in no final output"),
       action("Download this page as CSV", download, faults, "end"),
     ),
     faults,
-    about &&
-      about.held < about.records &&
+    isPartial &&
       el(
         "p",
         { class: "muted" },
-        `The public view holds ${number(about.held)} of this file's ${number(about.records)} records: those that reach the release. Others show only their row.`,
+        `The bundle holds ${number(about.held)} of this file's ${number(about.records)} records. Search, filters and sorting cover only those.`,
       ),
-    listing.records.length
-      ? grid(listing, scope)
-      : el(
-          "p",
-          { class: "card muted" },
-          key.length ? "No record here has exactly this key." : "No records.",
-        ),
+    grid(listing, route),
+    listing.count === 0 && el("p", { class: "muted pager" }, "No record fits."),
     pager(route, listing.count, PAGE),
   ];
 }

@@ -22,11 +22,10 @@ export function currentRoute() {
   return { page, params, scope: Object.fromEntries(names.map((name) => [name, params.get(name)])) };
 }
 
-/** This view's link with another offset. @param {Route} route @param {number} offset */
-export function atOffset({ page, params }, offset) {
-  const moved = new URLSearchParams(params);
-  moved.set("offset", String(offset));
-  return `#/${page}?${moved}`;
+/** This view's link with other parameters, at its first page. @param {Route} route @param {Query} changes */
+export function withParams({ page, params }, changes) {
+  const now = Object.fromEntries([...params.keys()].map((name) => [name, params.getAll(name)]));
+  return href(page, { ...now, offset: null, ...changes });
 }
 
 /** @param {Route} route */

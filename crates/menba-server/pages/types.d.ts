@@ -3,12 +3,15 @@
 type Child = Node | string | null | undefined | false | Child[];
 type Query = Record<string, string | number | string[] | null | undefined>;
 type Pairs = [string, string][];
+type Piece = [side: string, text: string];
 
 interface Route {
   page: string;
   params: URLSearchParams;
   scope: Query;
   session: Session;
+  /** False once a later click has overtaken it. */
+  isCurrent: () => boolean;
 }
 interface Member {
   name: string;
@@ -31,7 +34,14 @@ interface Catalog {
   project: string;
   releases: string[];
   release_count: number;
-  candidates: { id: string; name: string; frozen: string; blocking: number }[];
+  candidates: {
+    id: string;
+    name: string;
+    frozen: string;
+    blocking: number;
+    state: string;
+    published_as: string[];
+  }[];
   candidate_count: number;
   selection: string | null;
 }
@@ -43,7 +53,7 @@ interface Place {
 interface RecordInfo extends Place {
   id: string | null;
   sha256: string | null;
-  values: Record<string, string | null> | null;
+  values: Map<string, string | null> | null;
   withdrawn?: true;
 }
 interface Listing {
@@ -52,6 +62,13 @@ interface Listing {
   key_fields: string[];
   count: number;
   records: RecordInfo[];
+  exclusions?: { row: number; excluded: Dropped[] }[];
+}
+interface Search {
+  scope: Scope;
+  count: number;
+  files: { file: string; count: number }[];
+  records: (RecordInfo & { fields: string[] })[];
 }
 interface Assertion {
   kind: string;
@@ -101,9 +118,11 @@ interface Dropped extends Place {
   step: string;
   reason: string;
   note: string | null;
+  rule?: string;
+  unchecked?: true;
   representative: Place | null;
 }
-interface Explained {
+interface Explained extends Place {
   uncited?: Passage[];
   used_by: (Place & { path: { step: string | null }[] })[];
   used_by_count: number;
@@ -130,6 +149,8 @@ interface FileInfo {
   key: string[];
   records: number;
   held: number;
+  format: string;
+  paths?: string[];
   final: boolean;
   source: string | null;
 }
@@ -139,6 +160,7 @@ interface Source {
   url: string | null;
   version: string | null;
   license: string | null;
+  license_fields?: string[];
   attribution: string | null;
   import: string | null;
   files: string[];
@@ -158,7 +180,11 @@ interface Summary {
   files: FileInfo[];
   steps: Step[];
   publishable?: boolean;
-  limitations?: string[];
+  totals: Record<
+    "source_records" | "final_records" | "excluded" | "unaccounted" | "undisclosed_sources",
+    number
+  >;
+  limitation_meanings: { code: string; meaning: string }[];
   lineage: { step: string; summary: string }[];
   blocking?: Record<string, { count: number; items: Blocker[] }>;
   validator?: string;
@@ -192,7 +218,15 @@ interface Change extends RecordInfo {
 interface Diff {
   to: Scope;
   files: { unchanged: number }[];
-  steps: { step: string; change: string; code: boolean; rules: boolean }[];
+  steps: {
+    step: string;
+    change: string;
+    code: boolean;
+    rules: boolean;
+    environment?: unknown[];
+    curation?: boolean;
+  }[];
+  marks: Piece[][];
   added: Change[];
   removed: Change[];
   changed: Change[];
@@ -208,11 +242,13 @@ interface Proposal {
   author: string;
   actions: number;
   files: string[];
-  reviews: { reviewer: string; verdict: string; comment: string; counts: boolean }[];
+  reviews: { reviewer: string; verdict: string; time: string; counts: boolean }[];
+  counts: Record<string, number>;
   approvals: number;
   quorum: number;
 }
 interface ProposedChange {
+  ordinal: number;
   kind: string;
   file: string;
   key: string[];
@@ -225,4 +261,32 @@ interface ProposedChange {
 interface ProposalDetail extends Proposal {
   changes: ProposedChange[];
   evidence: RecordInfo[];
+  matching: number;
+  thread: ThreadEntry[];
+  marks: Piece[][];
+}
+interface ThreadEntry {
+  act: string;
+  revision: number;
+  who: string;
+  text: string;
+  time: string;
+}
+interface Correction {
+  file: string;
+  key: string[];
+  field: string | null;
+  before: string | null;
+  after: string | null;
+}
+interface Suggestion extends Correction {
+  id: string;
+  generator: string;
+  score: string | null;
+  kind: string;
+  refusal: string | null;
+}
+interface Conflict extends Correction {
+  proposal: string | null;
+  cause: string;
 }

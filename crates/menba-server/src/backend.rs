@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use menba_core::query::{Scope, View};
-use menba_core::{Member, Project, TokenChecker};
+use menba_core::{Member, Project, ReleaseName, TokenChecker};
 use menba_model::{Code, Error, ErrorKind, Result};
 use tokio::sync::Semaphore;
 
@@ -162,27 +162,9 @@ impl Caller<'_> {
 
     /// The audit view with a token, and the public projection without.
     pub fn view(&self, scope: Scope) -> Result<Arc<View>> {
-        match (self.served(), &scope) {
-            (Served::Bundle(view), Scope::Release(release)) => {
-                if view.scope().release == Some(release.to_string()) {
-                    return Ok(view.clone());
-                }
-                Err(Error::not_found(format!(
-                    "this server has only {}",
-                    view.scope()
-                )))
-            }
-            (Served::Project(project), Scope::Release(release)) if self.signed_in.is_none() => {
-                let release = release.clone();
-                let open = || from_ledger(project.public_view(&release));
-                let key = ViewKey {
-                    scope,
-                    is_audit: false,
-                    takedowns: from_ledger(project.takedown_count())?,
-                };
-                self.backend.open(key, open)
-            }
-            _ => {
+        match scope {
+            Scope::Release(release) if self.signed_in.is_none() => self.public_view(release),
+            scope => {
                 let (project, ..) = self.signed_in()?;
                 let key = ViewKey {
                     scope: scope.clone(),
@@ -190,6 +172,27 @@ impl Caller<'_> {
                     takedowns: project.takedown_count()?,
                 };
                 self.backend.open(key, || project.served_view(&scope))
+            }
+        }
+    }
+
+    pub fn public_view(&self, release: ReleaseName) -> Result<Arc<View>> {
+        match self.served() {
+            Served::Bundle(view) if view.scope().release == Some(release.to_string()) => {
+                Ok(view.clone())
+            }
+            Served::Bundle(view) => Err(Error::not_found(format!(
+                "this server has only {}",
+                view.scope()
+            ))),
+            Served::Project(project) => {
+                let key = ViewKey {
+                    scope: Scope::Release(release.clone()),
+                    is_audit: false,
+                    takedowns: from_ledger(project.takedown_count())?,
+                };
+                self.backend
+                    .open(key, || from_ledger(project.public_view(&release)))
             }
         }
     }

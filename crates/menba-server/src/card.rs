@@ -1,5 +1,6 @@
 //! A release's data card: one HTML file that needs nothing else.
 
+use std::collections::HashSet;
 use std::fmt::{self, Write};
 
 use menba_core::query::{FileSummary, Page, StepSummary, Summary, View};
@@ -9,7 +10,8 @@ use crate::Diagram;
 use crate::markup::{Text, cut, number};
 
 const SAMPLE_RECORDS: usize = 5;
-const SAMPLE_FIELDS: usize = 12;
+/// In characters. A longer value opens on a click.
+const UNFOLDED: usize = 120;
 const STYLE: &str = concat!(include_str!("../pages/base.css"), include_str!("card.css"));
 
 /// Describes a release from its public projection.
@@ -43,7 +45,7 @@ pub fn data_card(view: &View) -> Result<String> {
         let svg = Diagram::of(&summary).to_svg();
         write!(
             html,
-            r#"<h2>How it was made</h2><div class="card scroll centre">{svg}</div>"#
+            r#"<h2>How it was made</h2><div class="card scroll centre" tabindex="0">{svg}</div>"#
         )?;
         for step in &summary.steps {
             flows(step, &mut html)?;
@@ -101,7 +103,7 @@ fn table(
     header: &[&str],
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> fmt::Result {
-    html.push_str(r#"<div class="card scroll flush"><table><thead><tr>"#);
+    html.push_str(r#"<div class="card scroll flush" tabindex="0"><table><thead><tr>"#);
     for name in header {
         write!(html, r#"<th scope="col"><bdi>{}</bdi></th>"#, Text(name))?;
     }
@@ -109,7 +111,15 @@ fn table(
     for row in rows {
         html.push_str("<tr>");
         for cell in row {
-            write!(html, "<td><bdi>{}</bdi></td>", Text(&cell))?;
+            let (start, whole) = (cut(&cell, UNFOLDED), Text(&cell));
+            match start == cell {
+                true => write!(html, "<td><bdi>{whole}</bdi></td>")?,
+                false => write!(
+                    html,
+                    "<td><details><summary><bdi>{}</bdi></summary><bdi>{whole}</bdi></details></td>",
+                    Text(&start)
+                )?,
+            }
         }
         html.push_str("</tr>");
     }
@@ -130,8 +140,8 @@ fn output(
         file.sha256
     )?;
     let values: Vec<_> = records.iter().filter_map(|it| it.values.as_ref()).collect();
-    let first = values.iter().take(1).flat_map(|values| values.iter());
-    let fields: Vec<&str> = first.map(|(field, _)| field).take(SAMPLE_FIELDS).collect();
+    let (named, mut seen) = (values.iter().flat_map(|it| it.iter()), HashSet::new());
+    let fields = Vec::from_iter(named.map(|(field, _)| field).filter(|it| seen.insert(*it)));
     let rows = records.iter().map(|record| {
         let Some(values) = record.values.as_ref() else {
             return Vec::from_iter(record.withdrawn.then(|| "(withdrawn)".to_owned()));
@@ -139,7 +149,7 @@ fn output(
         let value = |wanted: &&str| values.iter().find(|(field, _)| field == wanted)?.1;
         let cells = fields
             .iter()
-            .map(|field| cut(value(field).unwrap_or_default(), 120));
+            .map(|field| value(field).unwrap_or_default().to_owned());
         cells.collect()
     });
     table(html, &fields, rows)
@@ -153,8 +163,10 @@ fn sources(summary: &Summary, html: &mut String) -> fmt::Result {
             html,
             r#"<div class="card"><h3><bdi>{name}</bdi></h3><dl class="fields">"#
         )?;
+        let own = (source.license_fields.first()).map(|_| source.license_fields.join(", "));
         for (label, value) in [
             ("Licence", &source.license),
+            ("Each record's licence is in", &own),
             ("Credit", &source.attribution),
             ("Version", &source.version),
             ("Address", &source.url),

@@ -3,10 +3,13 @@
 use std::net::{SocketAddr, TcpListener};
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::Router;
+use http_body_util::BodyExt;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use menba_model::{IoContext, Result};
@@ -72,7 +75,19 @@ async fn accept(listener: TcpListener, router: Router, limit: Duration) -> std::
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let service = TowerToHyperService::new(router.clone());
+        let (routes, has_moved) = (
+            TowerToHyperService::new(router.clone()),
+            Arc::new(AtomicBool::new(false)),
+        );
+        let noted = has_moved.clone();
+        let service = service_fn(move |request| {
+            let (answer, noted) = (routes.call(request), noted.clone());
+            let note = move |frame| {
+                noted.store(true, Ordering::Relaxed);
+                frame
+            };
+            async move { answer.await.map(|it| it.map(|body| body.map_frame(note))) }
+        });
         tokio::spawn(async move {
             let _ = stream.set_nodelay(true);
             let mut connection = pin!(
@@ -89,7 +104,10 @@ async fn accept(listener: TcpListener, router: Router, limit: Duration) -> std::
                 .is_err()
             {
                 connection.as_mut().graceful_shutdown();
-                let _ = timeout(limit * CONNECTION_LASTS, connection).await;
+                // A download goes on for as long as it moves.
+                while (timeout(limit * CONNECTION_LASTS, &mut connection).await).is_err()
+                    && has_moved.swap(false, Ordering::Relaxed)
+                {}
             }
             drop(slot);
         });

@@ -33,6 +33,15 @@ impl Params {
         taken.map(|(_, value)| value).collect()
     }
 
+    /// Two repeated parameters, in step.
+    pub fn pairs(&mut self, one: &str, other: &str) -> Result<Vec<(String, String)>> {
+        let (ones, others) = (self.all(one), self.all(other));
+        match ones.len() == others.len() {
+            true => Ok(ones.into_iter().zip(others).collect()),
+            false => Err(bad(format!("each `{one}` needs one `{other}`"))),
+        }
+    }
+
     pub fn optional<T: FromStr<Err: std::fmt::Display>>(
         &mut self,
         name: &str,

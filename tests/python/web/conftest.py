@@ -27,9 +27,11 @@ def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     assert path, "the page tests need `chromium` on PATH"
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    # The proxy of a test has a self-signed certificate.
+    arguments = [*quiet, "--ignore-certificate-errors"]
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=quiet)
+        yield playwright.chromium.launch(executable_path=path, args=arguments)
 
 
 @pytest.fixture

@@ -23,6 +23,10 @@ include-path = ["/records", "/records.csv"]
 parameters = { release = "places@2", file = "FILE" }
 
 [[operations]]
+include-path = "/search"
+parameters = { release = "places@2", q = "village" }
+
+[[operations]]
 include-path = "/diff"
 parameters = { from = "places@1", to = "places@2" }
 """
@@ -54,4 +58,5 @@ def test_schemathesis_finds_no_fault(own_project, tmp_path, signed_in, file):
         for it in exchanges
         if it["response"]["status"] == 200
     }
+    assert "search" in answered
     assert answered >= {"trace", "why", "impact", "show", "summary", "diff", "records", "diagram"}

@@ -12,7 +12,7 @@ VIEWS = {
     "records?release=places@2": "Records",
     "record?release=places@2&file=out/places.csv&row=3": FORMULA,
     "closure?release=places@2": "Closure report",
-    "sources?release=places@2": "Sources and licences",
+    "sources?release=places@2": "Sources and downloads",
     "changes?release=places@2": "Changes since places@1",
 }
 
@@ -51,7 +51,7 @@ def test_from_a_record_to_its_source_by_keyboard(server, page):
     link(page, "places@2").press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Pipeline")
     page.locator(".diagram a.final").press("Enter")
-    page.get_by_role("searchbox", name="code").fill("HLB")
+    page.get_by_role("searchbox", name="Exact code").fill("HLB")
     page.keyboard.press("Enter")
     expect(page.locator("tbody tr")).to_have_count(1)
     link(page, "HLB").press("Enter")
@@ -72,7 +72,7 @@ def test_a_band_opens_its_records_a_page_at_a_time(server, page):
     page.goto(server.sign_in)
     link(page, "places@2").click()
     link(page, "1 stale").click()
-    expect(page.locator("tbody tr")).to_have_text(["3ANGAngoraformer"])
+    expect(page.locator("tbody tr")).to_contain_text(["3ANGAngoraformerExcluded as stale"])
     page.go_back()
     link(page, "63 kept").click()
     expect(page.locator("tbody tr")).to_have_count(50)
@@ -91,7 +91,7 @@ def test_each_view_fits_a_phone_in_the_dark_and_keeps_values_as_text(server, pag
     expect(page.get_by_role("heading", level=1)).to_have_text(title)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 23, 22)"
-    expect(page.locator("main img, main bdi *")).to_have_count(0)
+    expect(page.locator("main img, main bdi :not(mark)")).to_have_count(0)
     if view.startswith("record"):
         expect(page.locator("main")).to_contain_text(MARKUP)
 

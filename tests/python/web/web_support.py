@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+from playwright.sync_api import expect
+
 MENBA = os.environ["MENBA"]
 
 MARKUP = '<img src=x onerror="document.title=1">'
@@ -81,7 +83,8 @@ PROPOSAL = {
 
 
 class Project:
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, variables=None):
+        self.variables = variables or {}
         self.root = folder / "project"
         self.home = folder / "home"
         self.root.mkdir()
@@ -96,7 +99,7 @@ class Project:
         self.write(path, text.replace(old, new))
 
     def environment(self, home=None):
-        return {"PATH": os.environ["PATH"], "MENBA_HOME": str(home or self.home)}
+        return {"PATH": os.environ["PATH"], "MENBA_HOME": str(home or self.home)} | self.variables
 
     def text(self, *arguments, status=0, home=None):
         done = subprocess.run(
@@ -140,16 +143,29 @@ class Project:
                 process.terminate()
 
 
-def atlas(folder):
+def atlas(folder, team=None):
     """Has `places@1` and `places@2`, whose bundles lie in folders of those names."""
-    project = Project(folder)
+    project = Project(folder, team)
     project.write("menba.yaml", PIPELINE)
+    if team:
+        project.menba("migrate")
     project.write("raw/places.csv", PLACES)
     project.write("raw/interviews.csv", INTERVIEWS)
     project.publish("places@1")
     project.edit("raw/places.csv", "IST,Istanbul", "IST,İstanbul")
     project.publish("places@2")
     return project
+
+
+def sign_in(page, url, token):
+    page.goto(f"{url}#/sign-in?token={token}")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+def approve(page, key):
+    page.get_by_label("Your key file").set_input_files(key)
+    expect(page.get_by_role("status")).to_have_text("key loaded")
+    page.get_by_role("button", name="Sign and approve").click()
 
 
 @dataclass

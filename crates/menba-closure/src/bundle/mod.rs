@@ -33,6 +33,8 @@ use crate::{Evidence, Report};
 pub struct Bundle {
     /// With its digest. A candidate has none yet.
     manifest: Option<(Manifest, Digest)>,
+    /// The manifest and its signature, which no entry lists.
+    unlisted: Vec<(&'static str, Bytes)>,
     graph: Graph,
     pub(crate) parts: Parts,
     datasets: Cache<FileId, Arc<Dataset>>,
@@ -81,12 +83,17 @@ impl Bundle {
         let bytes = parts::read_document(MANIFEST, bytes)?;
         let manifest = Manifest::parse(&bytes)?;
         let parts = Parts::new(manifest.files.clone(), &files)?;
-        Self::new(parts, Some((manifest, Digest::of(&bytes))))
+        let unlisted = [MANIFEST, layout::SIGNATURE].into_iter();
+        Ok(Self {
+            unlisted: Vec::from_iter(unlisted.filter_map(|it| Some((it, files.get(it)?.clone())))),
+            ..Self::new(parts, Some((manifest, Digest::of(&bytes))))?
+        })
     }
 
     pub(crate) fn new(parts: Parts, manifest: Option<(Manifest, Digest)>) -> Result<Self> {
         Ok(Self {
             manifest,
+            unlisted: Vec::new(),
             graph: nodes::read(&parts.document(layout::GRAPH)?)?,
             parts,
             datasets: Cache::default(),
@@ -126,6 +133,13 @@ impl Bundle {
     /// Every file but the manifest and its signature, in the order of their paths.
     pub fn entries(&self) -> &[Entry] {
         self.parts.entries()
+    }
+
+    /// Every file with its path. Each is held to the manifest when it is reached.
+    pub fn files(&self) -> impl Iterator<Item = Result<(&str, Bytes)>> {
+        let listed = self.entries().iter();
+        let unlisted = self.unlisted.iter().map(|it| Ok((it.0, it.1.clone())));
+        unlisted.chain(listed.map(|it| Ok((it.path.as_str(), self.part(&it.path)?))))
     }
 
     /// A file as it is stored.

@@ -164,6 +164,9 @@ pub struct Exclusion {
     /// *Private.*
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// *Private.* The rule in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
     /// Whether the reason is only the word of a `rest` rule or of the step's report.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unchecked: bool,

@@ -252,6 +252,7 @@ impl Exclusion {
             of,
             assertion: _,
             note: _,
+            rule: _,
             unchecked: _,
         } = self;
         let edges = of

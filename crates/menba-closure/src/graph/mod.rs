@@ -83,7 +83,7 @@ impl Graph {
         self.release.as_ref()?.privacy.as_ref()
     }
 
-    pub(crate) fn private_fields<'a>(&'a self, file: &'a File) -> &'a [String] {
+    pub fn private_fields<'a>(&'a self, file: &'a File) -> &'a [String] {
         let of_output = || self.privacy()?.private.get(&file.name);
         let fields = file.as_source().map(|it| &it.private).or_else(of_output);
         fields.map_or(&[], Vec::as_slice)

@@ -68,6 +68,13 @@ pub(super) fn is_phone_field(name: &str) -> bool {
     last.is_some_and(|word| PHONE_FIELDS.contains(&word.trim_end_matches('s')))
 }
 
+/// Whether a field's value looks like an e-mail address or a phone number, or holds one.
+pub fn holds_contact(field: &str, value: &str) -> bool {
+    let mut found = false;
+    each_contact(value, is_phone_field(field), &mut |_, _| found = true);
+    found
+}
+
 /// Visits what looks like a contact in one value, with a part of its text.
 pub(super) fn each_contact(
     value: &str,

@@ -26,6 +26,7 @@ use std::collections::BTreeSet;
 use menba_model::Result;
 use menba_records::RecordSet;
 
+pub use self::contact::holds_contact;
 use self::finding::leak;
 pub use self::notes::{PrivacyNotes, Unsearched};
 pub(crate) use self::search::search;

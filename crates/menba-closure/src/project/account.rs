@@ -362,6 +362,7 @@ impl<'a> Projector<'a> {
                 of: of.map(representatives).transpose()?,
                 assertion: exclusion.assertion.map(|id| self.mapping.assertion(id)),
                 note: None,
+                rule: None,
                 unchecked: exclusion.unchecked,
             });
         }

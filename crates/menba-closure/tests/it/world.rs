@@ -360,6 +360,7 @@ impl World {
             of: None,
             assertion: None,
             note: Some("a private note".into()),
+            rule: None,
             unchecked: false,
         }
     }

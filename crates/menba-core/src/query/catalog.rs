@@ -4,6 +4,7 @@ use menba_model::rows::{
     ProvenanceAssertion, ProvenanceClosureReport, PublishedRelease, ReleaseCandidate,
 };
 use menba_model::{CandidateId, Digest, Page, Result};
+use menba_release::is_last_checked;
 use menba_store::Select;
 use menba_workspace::Workspace;
 use menba_workspace::history::withdrawal::{KIND, LIFT_KIND};
@@ -41,6 +42,23 @@ pub struct CandidateEntry {
     pub frozen: String,
     /// How many items block it.
     pub blocking: u64,
+    /// Where it stands now.
+    pub state: CandidateState,
+    /// The releases that it became.
+    pub published_as: Vec<String>,
+}
+
+menba_model::vocabulary! {
+    /// Where a candidate stands now.
+    #[non_exhaustive]
+    CandidateState {
+        /// It is a release.
+        Published = "published",
+        /// This checkout's last check of its release gave it, and no other run is selected since.
+        Current = "current",
+        /// A later run or check has taken its place.
+        Superseded = "superseded",
+    }
 }
 
 impl Catalog {
@@ -82,10 +100,25 @@ pub fn catalog(workspace: &Workspace, page: Page) -> Result<Catalog> {
     let rows = workspace
         .ledger()
         .select(ours.descending(ReleaseCandidate::FROZEN))?;
+    let published = Select::all().eq(PublishedRelease::PROJECT, &catalog.project);
+    let published = workspace.ledger().select(published)?;
     catalog.candidate_count = rows.len() as u64;
     for row in page.cut(rows) {
         let report = Select::all().eq(ProvenanceClosureReport::CANDIDATE_ID, row.id);
+        let published_as: Vec<String> = (published.iter())
+            .filter(|it| it.candidate_id == row.id)
+            .map(|it| format!("{}@{}", it.name, it.version))
+            .collect();
         catalog.candidates.push(CandidateEntry {
+            state: match (
+                published_as.is_empty(),
+                is_last_checked(workspace, &row.name, row.id)?,
+            ) {
+                (false, _) => CandidateState::Published,
+                (true, true) => CandidateState::Current,
+                (true, false) => CandidateState::Superseded,
+            },
+            published_as,
             id: row.id,
             name: row.name,
             frozen: row.frozen,

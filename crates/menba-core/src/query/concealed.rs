@@ -56,6 +56,12 @@ impl View {
         Ok(())
     }
 
+    /// The audit view behind this one, and its node of a public file.
+    pub(super) fn private_twin(&self, file: &File) -> Option<(&View, &File)> {
+        let private = self.private.as_deref()?;
+        Some((private, original(private.graph(), file)?))
+    }
+
     /// The records of a file that this view does not show, since they are withdrawn.
     pub fn withdrawn(&self, file: &File) -> Option<&RecordSet> {
         self.concealed.get(&file.id)
@@ -71,14 +77,14 @@ fn original<'a>(private: &'a Graph, public: &File) -> Option<&'a File> {
 /// A bundle in the ledger. Of a file that has lost records, the ledger has the rest, and this
 /// shows as much of that as the bundle did.
 pub(super) struct StoredBundle {
-    bundle: Bundle,
+    bundle: Arc<Bundle>,
     ledger: LedgerEvidence,
     /// The private nodes of the files that have lost records, by their public ids.
     erased: HashMap<FileId, File>,
 }
 
 impl StoredBundle {
-    pub fn new(bundle: Bundle, ledger: LedgerEvidence, private: &Graph) -> Result<Self> {
+    pub fn new(bundle: Arc<Bundle>, ledger: LedgerEvidence, private: &Graph) -> Result<Self> {
         let mut erased = HashMap::new();
         for public in &bundle.graph().files {
             if let Some(file) = original(private, public)

@@ -13,22 +13,26 @@
 //! # Ok::<(), menba_model::Error>(())
 //! ```
 
-mod browse;
+mod band;
 mod catalog;
 mod concealed;
 mod context;
 mod counterpart;
 mod diff;
+mod download;
 mod duplicates;
 mod envelope;
 mod history;
 mod impact;
 mod keys;
+mod left_out;
+mod listing;
 mod node;
 mod open;
 mod ranges;
 mod record;
 mod scope;
+mod search;
 mod show;
 mod summary;
 mod trace;
@@ -38,8 +42,8 @@ mod walk;
 mod whereabouts;
 mod why;
 
-pub use browse::{Band, Listing};
-pub use catalog::{CandidateEntry, Catalog};
+pub use band::Band;
+pub use catalog::{CandidateEntry, CandidateState, Catalog};
 pub(crate) use catalog::{catalog, public_catalog, withdrawal_count};
 pub use context::{DependsOnAll, Influence};
 pub use diff::{Cause, Change, Diff, FieldChange, FileDiff, StepDiff};
@@ -48,6 +52,7 @@ pub(crate) use history::show;
 pub use impact::{AffectedRelease, Impact, ReachedFile, Subject};
 pub(crate) use impact::{count_current, impact, rows_passing_in};
 pub use keys::Keys;
+pub use listing::{Browse, Listing, RowExclusions};
 pub use menba_model::Page;
 pub use menba_workspace::history::withdrawal::Rule;
 pub use node::Node;
@@ -57,9 +62,10 @@ pub(crate) use open::{
 pub use ranges::{Passage, TextRange};
 pub use record::{RecordInfo, Selection, Values};
 pub use scope::{RunRef, Scope, ScopeInfo, ScopeKind, WithdrawalNotice};
+pub use search::{Found, Order, Search, SearchedFile};
 pub use show::Shown;
 pub use summary::{
-    ExcludedCount, FileSummary, Intake, LinkSummary, SourceSummary, StepSummary, Summary,
+    ExcludedCount, FileSummary, Intake, LinkSummary, SourceSummary, StepSummary, Summary, Totals,
 };
 pub use trace::{DisclosedTerminal, Terminal, Trace, TracedRecord};
 pub use tree::{AssertionRef, Branch, Continuation, Lineage, RestrictedBranch};

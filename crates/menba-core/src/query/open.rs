@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use menba_closure::graph::Graph;
 use menba_closure::{Bundle, Evidence};
@@ -46,14 +47,16 @@ impl View {
 
     fn of_bundle_in(
         bundle: Bundle,
-        evidence: impl FnOnce(Bundle) -> Result<Box<dyn Evidence>>,
+        evidence: impl FnOnce(Arc<Bundle>) -> Result<Box<dyn Evidence>>,
     ) -> Result<Self> {
         let scope = ScopeInfo {
             release: bundle.release().map(str::to_owned),
             ..ScopeInfo::new(ScopeKind::Bundle)
         };
         let (report, envelope) = (bundle.report()?, bundle_envelope(&bundle)?);
-        let mut view = Self::new(bundle.graph().clone(), evidence(bundle)?, scope);
+        let bundle = Arc::new(bundle);
+        let mut view = Self::new(bundle.graph().clone(), evidence(bundle.clone())?, scope);
+        view.bundle = Some(bundle);
         view.report = Some(report);
         view.envelope = envelope;
         Ok(view)
@@ -107,7 +110,7 @@ pub fn public_view(workspace: &Workspace, release: &ReleaseName) -> Result<View>
 /// The public view of a release, which conceals the withdrawn records and those made from them.
 pub fn withdrawn_view(workspace: &Workspace, name: &ReleaseName, frozen: &Frozen) -> Result<View> {
     let (graph, scope) = (frozen.graph(), ScopeInfo::new(ScopeKind::Release));
-    let private = View::new(graph.clone(), Box::new(workspace.evidence()), scope);
+    let mut private = View::new(graph.clone(), Box::new(workspace.evidence()), scope);
     let reached = private.withdrawn_reach(&standing(workspace, graph)?)?;
     let mut view = View::of_bundle_in(frozen.bundle(workspace)?, |bundle| {
         Ok(Box::new(StoredBundle::new(
@@ -117,6 +120,8 @@ pub fn withdrawn_view(workspace: &Workspace, name: &ReleaseName, frozen: &Frozen
         )?))
     })?;
     view.conceal_as_in(graph, &reached)?;
+    private.concealed = reached;
+    view.private = Some(Box::new(private));
     view.scope.retracted = retraction_of(workspace, &graph.project, name)?.map(|it| it.made);
     Ok(view)
 }

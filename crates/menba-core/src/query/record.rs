@@ -236,8 +236,20 @@ impl View {
 
     /// Reads every record of `file` that the scope holds. False if it cannot read the file.
     pub(super) fn visit(&self, file: &File, mut visit: impl FnMut(Record)) -> Result<bool> {
-        const BATCH: usize = 1024;
         let held = &self.held(file)? - &self.erased(file)?;
+        self.visit_rows(file, &held, |record| {
+            visit(record);
+            Ok(())
+        })
+    }
+
+    pub(super) fn visit_rows(
+        &self,
+        file: &File,
+        held: &RecordSet,
+        mut visit: impl FnMut(Record) -> Result<()>,
+    ) -> Result<bool> {
+        const BATCH: usize = 1024;
         let mut rows = held.iter();
         loop {
             let batch: Vec<Row> = rows.by_ref().take(BATCH).collect();
@@ -245,7 +257,7 @@ impl View {
                 return Ok(true);
             }
             match if_available(self.evidence().records(file, &batch))? {
-                Some(records) => records.into_iter().for_each(&mut visit),
+                Some(records) => records.into_iter().try_for_each(&mut visit)?,
                 None => return Ok(false),
             }
         }

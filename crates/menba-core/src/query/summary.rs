@@ -7,11 +7,11 @@ use menba_closure::{Report, StepAssurance, assurances};
 use menba_model::vocabulary::{
     Basis, EvidenceClass, ExclusionReason, ExecutorClass, Role, RunKind, SandboxLevel,
 };
-use menba_model::{Digest, FileId, Result, RunId, SourceId};
-use menba_records::{Format, Profile, Row};
+use menba_model::{Digest, ExplainedLimitation, FileId, Result, RunId, SourceId};
+use menba_records::{Format, Profile, RecordSet, Row};
 use serde::Serialize;
 
-use crate::query::walk::add_new;
+use crate::query::walk::{Reached, add_new};
 use crate::query::why::exclusions_of;
 use crate::query::{AssertionRef, Band, Node, ScopeInfo, View};
 
@@ -25,6 +25,8 @@ pub struct Summary {
     pub name: Option<String>,
     /// The release's licence.
     pub license: Option<String>,
+    /// Its records, counted over all steps.
+    pub totals: Totals,
     /// Its sources.
     pub sources: Vec<SourceSummary>,
     /// Its source files and outputs.
@@ -36,10 +38,28 @@ pub struct Summary {
     /// The closure report. A workspace has none until `check` makes a candidate of it.
     #[serde(flatten)]
     pub report: Option<Report>,
+    /// The report's limitations in plain words.
+    pub limitation_meanings: Vec<ExplainedLimitation>,
     /// What each step's lineage rests on. Empty in a workspace.
     pub lineage: Vec<StepAssurance>,
     /// The attestations and the manifest that vouch for the report.
     pub envelope: Vec<Node>,
+}
+
+/// Counts of records. One that several steps treat alike counts once.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Totals {
+    /// In the source files that the scope shows.
+    pub source_records: u64,
+    /// In the final outputs.
+    pub final_records: u64,
+    /// Those that some step excludes, in the files that the scope shows.
+    pub excluded: u64,
+    /// Those that some step neither cites nor excludes.
+    pub unaccounted: u64,
+    /// The restricted sources whose records, and what steps did with them, are in no count.
+    pub undisclosed_sources: u64,
 }
 
 /// One source. A restricted one has little but its credit.
@@ -60,6 +80,9 @@ pub struct SourceSummary {
     pub commit: Option<String>,
     /// An SPDX expression.
     pub license: Option<String>,
+    /// The fields that give each record a licence of its own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub license_fields: Vec<String>,
     /// Whom to credit.
     pub attribution: Option<String>,
     /// The release that it was imported from.
@@ -76,6 +99,9 @@ pub struct FileSummary {
     pub id: FileId,
     /// As `menba.yaml` names it.
     pub name: String,
+    /// For a released output: the path of each of its files.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
     /// How it is cut into records.
     pub format: Format,
     /// The format with all its options, declared or found in the file.
@@ -181,14 +207,15 @@ pub struct LinkSummary {
 }
 
 impl View {
-    /// Sums the scope up. `limit` cuts the items of each blocking set; 0 is no limit.
+    /// Sums the scope up. `limit` cuts the items of each blocking set, but keeps each cause; 0 is no limit.
     pub fn summary(&self, limit: usize) -> Result<Summary> {
         let graph = self.graph();
         let mut report = self.report.clone();
         for blocking in report.iter_mut().flat_map(|it| it.blocking.values_mut()) {
-            blocking.items.truncate(super::Page::new(limit, 0).limit());
+            blocking.cut(super::Page::new(limit, 0).limit());
         }
         let release = graph.release.as_ref();
+        let limitations = self.report.as_ref().map_or(&[][..], |it| &it.limitations);
         let files = graph.files.iter().map(|file| self.file_summary(file));
         let steps = graph.runs.iter().map(|run| self.step_summary(run));
         let assertions = graph.assertions.iter().map(|it| self.assertion_ref(it.id));
@@ -204,14 +231,45 @@ impl View {
             files: files.collect::<Result<_>>()?,
             steps: steps.collect::<Result<_>>()?,
             assertions: assertions.collect::<Result<_>>()?,
+            totals: self.totals()?,
+            limitation_meanings: ExplainedLimitation::all_of(limitations),
             report,
             lineage: assurances(graph),
             envelope: self.envelope.clone(),
         })
     }
 
+    fn totals(&self) -> Result<Totals> {
+        let graph = self.graph();
+        let (mut excluded, mut unaccounted) = (Reached::new(), Reached::new());
+        for run in &graph.runs {
+            for (input, exclusion) in exclusions_of(run) {
+                *excluded.entry(input).or_default() |= &*self.evidence().set(&exclusion.rows)?;
+            }
+            for partition in &run.account.partitions {
+                *unaccounted.entry(partition.input).or_default() |= &self.gap(partition)?;
+            }
+        }
+        let records = |counts: &dyn Fn(&File) -> bool| {
+            let files = graph.files.iter().filter(|file| counts(file));
+            files.map(|file| u64::from(file.records)).sum()
+        };
+        let is_hidden = |source: &&Source| self.is_public() && self.files_of(source).count() == 0;
+        Ok(Totals {
+            source_records: records(&|file| file.as_source().is_some()),
+            final_records: records(&|file| self.roots.contains(&file.id)),
+            excluded: excluded.values().map(RecordSet::count).sum(),
+            unaccounted: unaccounted.values().map(RecordSet::count).sum(),
+            undisclosed_sources: graph.sources.iter().filter(is_hidden).count() as u64,
+        })
+    }
+
     pub(super) fn source_summary(&self, source: &Source) -> SourceSummary {
+        let (files, mut license_fields) = (self.files_of(source), Vec::new());
+        let fields = files.filter_map(|file| file.as_source()?.license_field.clone());
+        add_new(&mut license_fields, fields);
         SourceSummary {
+            license_fields,
             id: source.id,
             class: source.class,
             name: source.name.clone(),
@@ -232,9 +290,11 @@ impl View {
 
     pub(super) fn file_summary(&self, file: &File) -> Result<FileSummary> {
         let run = file.as_output().map(|origin| self.run_by_id(origin.run));
+        let parts = file.parts.iter().filter(|_| self.is_released(file));
         Ok(FileSummary {
             id: file.id,
             name: file.name.clone(),
+            paths: parts.map(|part| part.path.clone()).collect(),
             format: file.profile.format,
             profile: file.profile.clone(),
             key: file.profile.key_fields(),

@@ -1,15 +1,16 @@
 //! One graph with its evidence, open for questions.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use menba_closure::graph::{File, Graph, Run, Source};
-use menba_closure::{Evidence, Report};
+use menba_closure::{Bundle, Evidence, Report};
 use menba_model::{Error, FileId, Id, Result, RunId, SourceId, nearest};
 
 use menba_records::RecordSet;
 
 use crate::query::node::RecordIds;
+use crate::query::search::text::SearchTexts;
 use crate::query::{Node, RunRef, ScopeInfo};
 
 /// A scope that is open for questions. Share it between threads and requests: it never changes,
@@ -27,6 +28,11 @@ pub struct View {
     pub(super) envelope: Vec<Node>,
     /// The withdrawn records that it does not show.
     pub(super) concealed: HashMap<FileId, RecordSet>,
+    /// In a public view: the bundle that it reads.
+    pub(super) bundle: Option<Arc<Bundle>>,
+    /// In a ledger's public view: the audit view of the same release.
+    pub(super) private: Option<Box<View>>,
+    pub(super) searched: SearchTexts,
     pub(super) record_ids: OnceLock<RecordIds>,
     pub(super) indexing: Mutex<()>,
 }
@@ -45,6 +51,9 @@ impl View {
             upstream: HashMap::new(),
             envelope: Vec::new(),
             concealed: HashMap::new(),
+            bundle: None,
+            private: None,
+            searched: SearchTexts::default(),
             record_ids: OnceLock::new(),
             indexing: Mutex::new(()),
         }

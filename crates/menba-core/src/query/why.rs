@@ -118,6 +118,9 @@ pub struct Dropped {
     pub representative: Option<RecordInfo>,
     /// The rule's note, which a bundle lacks.
     pub note: Option<String>,
+    /// The rule in words, which a bundle lacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
     /// Whether no rule tests the reason.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unchecked: bool,
@@ -344,7 +347,7 @@ impl View {
         Ok(None)
     }
 
-    fn drops(&self, reached: &Reached, limit: usize) -> Result<(u64, Vec<Dropped>)> {
+    pub(super) fn drops(&self, reached: &Reached, limit: usize) -> Result<(u64, Vec<Dropped>)> {
         let (mut count, mut drops) = (0, Vec::new());
         let mut page = Page::new(limit, 0);
         for run in &self.graph().runs {
@@ -385,6 +388,7 @@ impl View {
             of: representative.as_ref().map(|record| record.row),
             representative,
             note: exclusion.note.clone(),
+            rule: exclusion.rule.clone(),
             unchecked: exclusion.unchecked,
             assertion: assertion.transpose()?,
         })
@@ -410,6 +414,7 @@ pub(super) fn exclusions_of(run: &Run) -> Vec<(FileId, Exclusion)> {
                 of: None,
                 assertion: None,
                 note: None,
+                rule: None,
                 unchecked: false,
             };
             exclusions.push((input.file, withheld));

@@ -13,7 +13,7 @@ use menba_model::vocabulary::{
 };
 use menba_model::{Code, DecisionId, Digest, Error, Id, ProposalId, Result, vocabulary};
 use menba_store::Select;
-use menba_workspace::history::authority::Authority;
+use menba_workspace::history::authority::{Authority, Epochs};
 use menba_workspace::history::recording::parse_column;
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +59,7 @@ pub struct Proposal {
     pub files: Vec<String>,
     /// Those of this revision.
     pub reviews: Vec<Review>,
-    /// How many approvals count now.
+    /// How many approvals count now, or counted in its decision.
     pub approvals: u64,
     /// How many approvals it needs.
     pub quorum: u64,
@@ -160,10 +160,12 @@ impl Curation<'_> {
         let dossier = self
             .dossiers(from, Select::all().eq(CurationProposal::PROPOSAL_ID, id))?
             .pop();
-        dossier.ok_or_else(|| {
+        let dossier = dossier.ok_or_else(|| {
             Error::not_found(format!("this project has no proposal {id}"))
                 .with_hint("`menba curate list` gives their ids")
-        })
+        })?;
+        dossier.require_latest(self.read)?;
+        Ok(dossier)
     }
 
     /// Newest first.
@@ -219,6 +221,19 @@ impl Curation<'_> {
 }
 
 impl Dossier {
+    pub fn require_latest(&self, read: Option<u64>) -> Result<()> {
+        let Some(read) = read.filter(|read| *read != self.revision.row.revision) else {
+            return Ok(());
+        };
+        let message = format!(
+            "revision {read} was read, and the latest is {}",
+            self.revision
+        );
+        let id = self.revision.row.proposal_id;
+        Err(Error::refused(Code::StaleRevision, message)
+            .with_hint(format!("`menba curate show {id}` prints it")))
+    }
+
     /// Whatever its epoch.
     pub fn last_decision(&self) -> Option<&CurationDecision> {
         self.decisions.last()
@@ -301,9 +316,15 @@ impl Dossier {
         })
     }
 
-    pub fn summary(&self, authority: &Authority) -> Result<Proposal> {
+    /// A decision that stands is counted as it was in its own.
+    pub fn summary(&self, epochs: &Epochs) -> Result<Proposal> {
+        let authority = epochs.current();
         let (Revision { row, details }, status) = (&self.revision, self.status(authority));
-        let reviews = self.reviews.iter().map(|row| self.review(row, authority));
+        let decision = self
+            .last_decision()
+            .filter(|_| status != ProposalStatus::Open);
+        let judge = decision.map_or(authority, |it| epochs.at(it.authority_epoch));
+        let reviews = self.reviews.iter().map(|row| self.review(row, judge));
         let mut reviews: Vec<Review> = reviews.collect::<Result<_>>()?;
         reviews.sort_by(|a, b| a.time.cmp(&b.time));
         let approves = |it: &&Review| it.counts && it.verdict == ReviewVerdict::Approved;
@@ -311,9 +332,6 @@ impl Dossier {
             .members
             .iter()
             .find(|it| it.key.fingerprint() == row.author);
-        let decision = self
-            .last_decision()
-            .filter(|_| status != ProposalStatus::Open);
         Ok(Proposal {
             id: row.proposal_id,
             revision: row.revision,
@@ -327,7 +345,7 @@ impl Dossier {
             files: details.files.iter().map(|file| file.name.clone()).collect(),
             approvals: reviews.iter().filter(approves).count() as u64,
             reviews,
-            quorum: authority.quorum,
+            quorum: judge.quorum,
             decision: decision.map(Decision::read).transpose()?,
             notes: Vec::new(),
         })

@@ -87,6 +87,12 @@ struct Stored {
     restated: Option<Digest>,
 }
 
+/// An event's actor, summary and time.
+pub(crate) fn spoken(row: &CurationEvent) -> Result<(String, String, String)> {
+    let Stored { payload, .. } = parse_column(row.id, &row.payload)?;
+    Ok((payload.actor, payload.summary, payload.time))
+}
+
 /// The event without its summary, if that holds what is erased.
 pub(crate) fn redact_event(
     mut row: CurationEvent,

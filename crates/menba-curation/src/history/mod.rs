@@ -7,4 +7,5 @@ pub mod erasure;
 pub mod events;
 pub mod generation;
 pub mod releases;
+pub mod remarks;
 pub mod replay;

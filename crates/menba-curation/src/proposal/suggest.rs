@@ -153,8 +153,8 @@ impl Curation<'_> {
         Select::all().eq(CurationCandidate::PROJECT, self.name.as_str())
     }
 
-    /// The chosen candidates as a draft, best first. Of several for one value, the best is taken.
-    pub fn draft_from_candidates(&self, promotion: &Promotion, reason: &str) -> Result<Draft> {
+    /// The best first.
+    pub(crate) fn chosen_candidates(&self, promotion: &Promotion) -> Result<Vec<Chosen>> {
         let mut select = self.candidates();
         if !promotion.ids.is_empty() {
             select = select.any_of(CurationCandidate::ID, promotion.ids.iter().copied());
@@ -185,36 +185,36 @@ impl Curation<'_> {
                     PROFILE,
                 )?;
                 let origin = Origin::Candidate(row.id);
-                scored.push((score, DraftAction { origin, ..drafted }));
+                scored.push((score, (row, DraftAction { origin, ..drafted })));
             }
-        }
-        if scored.is_empty() {
-            return Err(Error::not_found("no candidate passes these tests")
-                .with_hint("import some with `menba curate suggest`, or lower `--min-score`"));
         }
         scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-        let (mut taken, count) = (HashSet::new(), scored.len());
-        let is_best = |drafted: &DraftAction| match (&drafted.intent, &drafted.pick) {
-            (Intent::Add(_), _) => true,
-            (Intent::Set { field, .. }, pick) => {
-                taken.insert((drafted.file.clone(), pick.clone(), Some(field.clone())))
-            }
-            (_, pick) => taken.insert((drafted.file.clone(), pick.clone(), None)),
-        };
-        let mut draft = Draft::new(
-            reason,
-            scored
-                .into_iter()
-                .map(|(_, drafted)| drafted)
-                .filter(is_best)
-                .collect(),
-        );
-        let beaten = count - draft.actions.len();
-        (draft.notes).extend(
-            (beaten > 0).then(|| format!("candidates left out for a better one: {beaten}")),
-        );
-        Ok(draft)
+        Ok(scored.into_iter().map(|(_, chosen)| chosen).collect())
     }
+}
+
+pub(crate) type Chosen = (CurationCandidate, DraftAction);
+
+/// Of several candidates for one value, the first is taken.
+pub(crate) fn draft_of(chosen: Vec<Chosen>, reason: &str) -> Result<Draft> {
+    if chosen.is_empty() {
+        return Err(Error::not_found("no candidate passes these tests")
+            .with_hint("import some with `menba curate suggest`, or lower `--min-score`"));
+    }
+    let (mut taken, count) = (HashSet::new(), chosen.len());
+    let is_best = |drafted: &DraftAction| match (&drafted.intent, &drafted.pick) {
+        (Intent::Add(_), _) => true,
+        (Intent::Set { field, .. }, pick) => {
+            taken.insert((drafted.file.clone(), pick.clone(), Some(field.clone())))
+        }
+        (_, pick) => taken.insert((drafted.file.clone(), pick.clone(), None)),
+    };
+    let actions = chosen.into_iter().map(|(_, drafted)| drafted);
+    let mut draft = Draft::new(reason, actions.filter(is_best).collect());
+    let beaten = count - draft.actions.len();
+    (draft.notes)
+        .extend((beaten > 0).then(|| format!("candidates left out for a better one: {beaten}")));
+    Ok(draft)
 }
 
 /// The candidate without its payload, if that names an erased record or holds a withdrawn value.

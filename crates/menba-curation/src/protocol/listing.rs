@@ -7,14 +7,14 @@ use menba_closure::Evidence;
 use menba_model::rows::CurationAction;
 use menba_model::vocabulary::ActionKind;
 use menba_model::{ErrorKind, Id, Page, ProposalId, Result};
-use menba_records::Row;
+use menba_records::{Row, folded, holds_folded};
 use menba_store::Select;
-use menba_workspace::history::authority::Authority;
+use menba_workspace::history::authority::Epochs;
 use serde::Serialize;
 
 use crate::proposal::revision::Revision;
 use crate::state::entries::{Action, Change};
-use crate::{Curation, Proposal, ProposalStatus};
+use crate::{Curation, Proposal, ProposalStatus, ThreadEntry};
 
 /// A page of proposals.
 #[derive(Debug, Clone, Serialize)]
@@ -33,16 +33,32 @@ pub struct ProposalDetail {
     /// The proposal.
     #[serde(flatten)]
     pub proposal: Proposal,
+    /// How many of its actions pass the filter, on all pages.
+    pub matching: u64,
     /// The actions in the page.
     pub changes: Vec<ProposedChange>,
     /// The evidence for those.
     pub evidence: Vec<CitedRecord>,
+    /// All that has been said and done about any of its revisions, oldest first.
+    pub thread: Vec<ThreadEntry>,
+}
+
+/// Which of a proposal's actions to list: those that pass every test that is given.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ChangeFilter {
+    /// Those with this text in their key, field or values, whatever its case and accents.
+    pub text: Option<String>,
+    /// Those of this kind.
+    pub kind: Option<ActionKind>,
 }
 
 /// One action of a proposal.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ProposedChange {
+    /// Its place in the revision, from 0.
+    pub ordinal: u64,
     /// What it does.
     pub kind: ActionKind,
     /// The record's id.
@@ -86,10 +102,10 @@ pub struct CitedRecord {
 impl Curation<'_> {
     /// Lists the proposals, or those with one status.
     pub fn proposals(&self, status: Option<ProposalStatus>, page: Page) -> Result<Proposals> {
-        let authority = Authority::load(self.workspace)?;
+        let epochs = Epochs::load(self.workspace)?;
         let mut dossiers = self.dossiers(&mut self.ledger(), Select::all())?;
-        dossiers.retain(|it| status.is_none_or(|status| it.status(&authority) == status));
-        let shown = page.cut(&dossiers).map(|it| it.summary(&authority));
+        dossiers.retain(|it| status.is_none_or(|status| it.status(epochs.current()) == status));
+        let shown = page.cut(&dossiers).map(|it| it.summary(&epochs));
         Ok(Proposals {
             count: dossiers.len() as u64,
             proposals: shown.collect::<Result<_>>()?,
@@ -98,9 +114,32 @@ impl Curation<'_> {
 
     /// The latest revision. The page moves through its actions.
     pub fn proposal(&self, id: ProposalId, page: Page) -> Result<ProposalDetail> {
-        let dossier = self.dossier(&mut self.ledger(), id)?;
+        self.proposal_where(id, &ChangeFilter::default(), page)
+    }
+
+    /// As [`Self::proposal`], with only some of its actions.
+    pub fn proposal_where(
+        &self,
+        id: ProposalId,
+        filter: &ChangeFilter,
+        page: Page,
+    ) -> Result<ProposalDetail> {
+        let (dossier, epochs) = (
+            self.dossier(&mut self.ledger(), id)?,
+            Epochs::load(self.workspace)?,
+        );
         let revision = &dossier.revision;
-        let ordinals = page.cut(0..revision.row.action_count);
+        let mut matching = Vec::from_iter(0..revision.row.action_count);
+        if *filter != ChangeFilter::default() {
+            let sought = folded(filter.text.as_deref().unwrap_or_default());
+            let actions = (0..).zip(revision.actions(&mut self.ledger())?);
+            matching = actions
+                .map(|(ordinal, (_, action))| proposed(ordinal, action, revision))
+                .filter(|it| filter.kind.is_none_or(|kind| kind == it.kind) && it.holds(&sought))
+                .map(|change| change.ordinal)
+                .collect();
+        }
+        let ordinals = page.cut(matching.iter().copied());
         let rows = revision
             .select_actions()
             .any_of(CurationAction::ORDINAL, ordinals);
@@ -109,12 +148,14 @@ impl Curation<'_> {
         for row in self.ledger().select(rows)? {
             let action: Action = revision.action(&row)?;
             cited.extend(&action.evidence);
-            changes.push(proposed(action, revision));
+            changes.push(proposed(row.ordinal, action, revision));
         }
         cited.sort_unstable();
         cited.dedup();
         Ok(ProposalDetail {
-            proposal: dossier.summary(&Authority::load(self.workspace)?)?,
+            proposal: dossier.summary(&epochs)?,
+            matching: matching.len() as u64,
+            thread: self.thread(id, epochs.current())?,
             changes,
             evidence: self.cited_records(revision, &cited)?,
         })
@@ -149,10 +190,22 @@ impl Curation<'_> {
     }
 }
 
-fn proposed(action: Action, revision: &Revision) -> ProposedChange {
+impl ProposedChange {
+    fn holds(&self, sought: &[u8]) -> bool {
+        let own = [&self.field, &self.before, &self.after].into_iter();
+        let values = own
+            .chain(self.values.iter().flat_map(IndexMap::values))
+            .flatten();
+        let mut texts = values.chain(&self.key).chain(self.into.iter().flatten());
+        texts.any(|text| holds_folded(text, sought))
+    }
+}
+
+fn proposed(ordinal: u64, action: Action, revision: &Revision) -> ProposedChange {
     let cited = action.evidence.iter();
     let cited = cited.filter_map(|position| revision.details.evidence.get(*position as usize));
     let mut shown = ProposedChange {
+        ordinal,
         kind: action.change.kind(),
         target: action.target,
         file: revision.file_of(&action.domain).into(),

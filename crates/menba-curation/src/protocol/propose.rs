@@ -1,12 +1,16 @@
 //! Making, revising and withdrawing a proposal.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use menba_closure::graph::{File, Graph};
 use menba_closure::signature::PublicKey;
 use menba_model::{Code, DecisionId, Error, ProposalId, Result};
 use menba_pipeline::Pipeline;
 use menba_records::RecordSet;
-use menba_workspace::history::authority::Authority;
+use menba_workspace::history::authority::{Authority, Epochs};
 use menba_workspace::history::standing::Withdrawals;
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use crate::history::dossier::Dossier;
 use crate::history::events::EventSubject;
@@ -14,7 +18,7 @@ use crate::proposal::cite::{Citations, Cited, Relocation, Whereabouts};
 use crate::proposal::draft::{Citation, Draft, DraftAction, Intent, Origin, Pick};
 use crate::proposal::freeze::Freezer;
 use crate::proposal::revision::{FrozenActions, Submission};
-use crate::state::entries::{Action, Change, Entry, State};
+use crate::state::entries::{Action, Cell, Change, Entry, State};
 use crate::state::upstream::{file_now, provider_before};
 use crate::{Curation, Proposal, ProposalStatus};
 
@@ -22,7 +26,33 @@ use crate::{Curation, Proposal, ProposalStatus};
 const LINK_LIMIT: u64 = 5_000_000;
 const REASON_LIMIT: usize = 8 << 10;
 
+/// Edits to a revision. Actions are named by their `ordinal`.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+#[non_exhaustive]
+pub struct Amendment {
+    /// Another reason.
+    pub reason: Option<String>,
+    /// The actions to leave out.
+    pub drop: BTreeSet<u64>,
+    /// Other values for actions that `set` one. A JSON value stays one.
+    pub values: BTreeMap<u64, String>,
+}
+
 impl Curation<'_> {
+    /// The latest revision with these edits, as a draft for [`revise`](Self::revise).
+    pub fn amended(&self, id: ProposalId, amendment: &Amendment) -> Result<Draft> {
+        let dossier = self.dossier(&mut self.ledger(), id)?;
+        let mut named = amendment.drop.iter().chain(amendment.values.keys());
+        if let Some(ordinal) = named.find(|it| **it >= dossier.revision.row.action_count) {
+            return Err(
+                Error::not_found(format!("{} has no action {ordinal}", dossier.revision))
+                    .with_hint("actions count from 0"),
+            );
+        }
+        self.restate(&dossier, &self.live(&mut self.ledger())?, amendment)
+    }
+
     /// Freezes a draft against the files of the last run, as revision 1 of a new proposal.
     pub fn propose(&self, draft: &Draft, author: &PublicKey) -> Result<Proposal> {
         let live = self.live(&mut self.ledger())?;
@@ -43,7 +73,12 @@ impl Curation<'_> {
         let next = (id, dossier.revision.row.revision + 1);
         match draft {
             Some(draft) => self.submit(next, draft, live, author),
-            None => self.submit(next, &self.restate(&dossier, &live)?, live, author),
+            None => self.submit(
+                next,
+                &self.restate(&dossier, &live, &Amendment::default())?,
+                live,
+                author,
+            ),
         }
     }
 
@@ -61,7 +96,7 @@ impl Curation<'_> {
                     self.announce(tx, happening, actor, row.payload_root, row.reason.clone())?;
                 }
             }
-            self.dossier(tx, id)?.summary(&authority)
+            self.dossier(tx, id)?.summary(&Epochs::current_in(tx)?)
         })
     }
 
@@ -130,26 +165,30 @@ impl Curation<'_> {
                     summary,
                 )?;
             }
-            let proposal = self.dossier(tx, id)?.summary(&authority)?;
+            let made = Curation::of(self.workspace, &self.name).dossier(tx, id)?;
+            let proposal = made.summary(&Epochs::current_in(tx)?)?;
             Ok(Proposal { notes, ..proposal })
         })
     }
 
     /// The revision as a draft. Of one that is applied, only what no later decision has replaced.
-    fn restate(&self, dossier: &Dossier, live: &State) -> Result<Draft> {
+    fn restate(&self, dossier: &Dossier, live: &State, amendment: &Amendment) -> Result<Draft> {
         let (revision, selection) = (&dossier.revision, self.workspace.selection()?);
         let pipeline = self.workspace.pipeline()?;
         let evidence = self.recite(&revision.details.evidence, &selection)?;
         let applied = dossier.applied.as_ref().map(|it| it.decision_id);
         let mut actions = Vec::new();
-        for (_, action) in revision.actions(&mut self.ledger())? {
-            if action.key.is_empty() {
+        for (ordinal, (_, action)) in (0..).zip(revision.actions(&mut self.ledger())?) {
+            if action.key.is_empty() || amendment.drop.contains(&ordinal) {
                 continue;
             }
             let entry = live.get(action.target);
-            let Some(intent) = restated(&action, entry.zip(applied)) else {
+            let Some(mut intent) = restated(&action, entry.zip(applied)) else {
                 continue;
             };
+            if let Some(text) = amendment.values.get(&ordinal) {
+                amend(&mut intent, text).map_err(|it| it.at(format_args!("action {ordinal}")))?;
+            }
             let cited = action
                 .evidence
                 .iter()
@@ -161,14 +200,17 @@ impl Curation<'_> {
                 pick: Pick::Key(action.key.clone()),
                 intent,
                 evidence: cited.cloned().collect(),
-                origin: Origin::Unknown,
+                origin: action.candidate.map_or(Origin::Unknown, Origin::Candidate),
             });
         }
         let shared = revision.details.shared as usize;
         Ok(Draft {
             evidence: evidence.into_iter().take(shared).collect(),
             restates: true,
-            ..Draft::new(&revision.row.reason, actions)
+            ..Draft::new(
+                amendment.reason.as_ref().unwrap_or(&revision.row.reason),
+                actions,
+            )
         })
     }
 
@@ -194,6 +236,19 @@ impl Curation<'_> {
         }
         Ok(citations)
     }
+}
+
+fn amend(intent: &mut Intent, text: &str) -> Result<()> {
+    let bad = |cause, cure| Err(Error::input(Code::InvalidProposal, cause).with_hint(cure));
+    match (intent, serde_json::from_str::<&RawValue>(text)) {
+        (Intent::Set { value, .. }, _) if !value.json => *value = Cell::text(text),
+        (Intent::Set { value, .. }, Ok(json)) => {
+            *value = Cell::from_json(&json.get().replace(['\n', '\r'], " "));
+        }
+        (Intent::Set { .. }, Err(_)) => return bad("the value is not JSON", "put text in quotes"),
+        _ => return bad("it sets no value", "drop it, and propose another"),
+    }
+    Ok(())
 }
 
 /// `applied` is the target's entry, with the decision that applied the action.

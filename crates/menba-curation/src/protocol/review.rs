@@ -16,6 +16,7 @@ use serde_json::json;
 
 use crate::history::dossier::{DecisionDetails, Dossier, ReviewDetails};
 use crate::history::events::EventSubject;
+use crate::history::remarks::About;
 use crate::{Curation, Decision, ProposalStatus, Review};
 
 /// The SSHSIG namespace of a review.
@@ -62,14 +63,7 @@ fn unsigned(
 ) -> Result<(CurationReview, Vec<u8>)> {
     let member = authority.require(&ballot.reviewer, AuthorityRole::Reviewer)?;
     let proposal = &dossier.revision.row;
-    if let Some(read) = ballot.revision.filter(|read| *read != proposal.revision) {
-        let message = format!(
-            "the review is of revision {read}, and the latest is {}",
-            dossier.revision
-        );
-        return Err(Error::refused(Code::StaleRevision, message)
-            .with_hint(format!("`menba curate show {}` prints it", ballot.proposal)));
-    }
+    dossier.require_latest(ballot.revision)?;
     let mut row = CurationReview {
         id: proposal.revision_id,
         proposal_id: proposal.proposal_id,
@@ -102,7 +96,8 @@ impl Curation<'_> {
 
     /// Records a review, given the armoured SSHSIG of [`text_to_sign`](Self::text_to_sign).
     ///
-    /// A reviewer may reject after approving, but not the reverse. Repeating a verdict adds nothing.
+    /// A reviewer may reject after approving, but not the reverse. Repeating a verdict adds only
+    /// its comment, if that is new, to the thread.
     pub fn review(&self, ballot: &Ballot, signature: &[u8]) -> Result<Review> {
         self.ledger().write(|tx| {
             let (mut dossier, authority) =
@@ -134,7 +129,12 @@ impl Curation<'_> {
                 );
             }
             if let Some(same) = given(row.verdict) {
-                return dossier.review(same, &authority);
+                let review = dossier.review(same, &authority)?;
+                let about = About::Revision(ballot.proposal, row.revision);
+                if review.comment != ballot.comment && !ballot.comment.trim().is_empty() {
+                    self.remark(tx, about, &ballot.comment, &ballot.reviewer)?;
+                }
+                return Ok(review);
             }
             match dossier.status(&authority) {
                 ProposalStatus::Open => {}

@@ -20,6 +20,8 @@ pub(crate) struct Conflict<'a> {
     /// The decision that was made on other values.
     pub decision: DecisionId,
     pub cause: String,
+    /// Present if it is about one value of a record that upstream has.
+    pub correction: Option<&'a Correction>,
 }
 
 impl Conflict<'_> {
@@ -48,6 +50,7 @@ pub(crate) fn judge<'a>(
             entry,
             decision,
             cause,
+            correction: None,
         })
     };
     let Some(found) = upstream.get(&entry.key) else {
@@ -117,7 +120,12 @@ pub(crate) fn judge<'a>(
             pending.push(correction);
             continue;
         };
-        conflict(correction.grounds.decision, cause);
+        conflicts.push(Conflict {
+            entry,
+            decision: correction.grounds.decision,
+            cause,
+            correction: Some(correction),
+        });
     }
     Effect::Set(found.row, pending)
 }

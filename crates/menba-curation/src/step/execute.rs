@@ -75,6 +75,7 @@ pub fn execute(
             conflicts.extend(stays.is_none().then(|| {
                 Conflict {
                     entry,
+                    correction: None,
                     decision: entry
                         .grounds()
                         .next()

@@ -186,6 +186,7 @@ impl<'a> Tracer<'a> {
             excluded.push(Exclusion {
                 reason,
                 rows: store_set(store, &rows)?,
+                rule: None,
                 note: Some(format!(
                     "{} by the proposal {}",
                     if edges.is_some() { "merged" } else { "retired" },
@@ -332,6 +333,7 @@ pub fn account(job: &Job<'_>) -> Result<Evaluation> {
                 of: None,
                 assertion: Some(*withdrawal),
                 note: None,
+                rule: None,
                 unchecked: false,
             });
         }

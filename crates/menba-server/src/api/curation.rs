@@ -3,13 +3,16 @@
 use axum::response::Response;
 use menba_closure::signature::PublicKey;
 use menba_core::ReleaseName;
-use menba_core::curation::{Ballot, Curation, Draft, REVIEW_NAMESPACE};
+use menba_core::curation::{
+    Amendment, Ballot, ChangeFilter, Curation, Draft, Promotion, REVIEW_NAMESPACE, SuggestionStatus,
+};
 use menba_model::vocabulary::ReviewVerdict;
-use menba_model::{Code, Error, Page, ProposalId, Result};
+use menba_model::{Code, Error, Id, Page, ProposalId, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::call::Call;
+use super::marks::marked;
 use crate::backend::Caller;
 use crate::params::Params;
 use crate::reply::json;
@@ -18,13 +21,49 @@ use crate::reply::json;
 #[serde(deny_unknown_fields)]
 struct About {
     proposal: ProposalId,
+    revision: Option<u64>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Revise {
     proposal: ProposalId,
+    revision: Option<u64>,
     draft: Option<Box<RawValue>>,
+    amend: Option<Amendment>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Say {
+    proposal: ProposalId,
+    revision: Option<u64>,
+    text: String,
+}
+
+/// Suggestions by their ids, or all that pass a test.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Choose {
+    #[serde(default)]
+    ids: Vec<Id>,
+    generator: Option<String>,
+    min_score: Option<f64>,
+    reason: String,
+}
+
+impl Choose {
+    /// An empty choice would mean all.
+    fn split(self) -> Result<(Promotion, String)> {
+        if self.ids.is_empty() && self.generator.is_none() && self.min_score.is_none() {
+            return Err(Error::input(Code::BadBody, "no suggestion is chosen")
+                .with_hint("give `ids`, `generator` or `min_score`"));
+        }
+        let mut choice = Promotion::default();
+        (choice.ids, choice.generator, choice.min_score) =
+            (self.ids, self.generator, self.min_score);
+        Ok((choice, self.reason))
+    }
 }
 
 /// It names the revision, so that no one reviews a newer one than they read.
@@ -65,10 +104,48 @@ pub(super) fn proposals(caller: &Caller, Call { mut params, .. }: Call) -> Resul
 }
 
 pub(super) fn proposal(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
-    let (curation, _) = open(caller)?;
-    Ok(json(
-        &curation.proposal(params.required("proposal")?, page(params)?)?,
-    ))
+    let curation = open(caller)?.0.at_revision(params.optional("revision")?);
+    let (id, marks) = (params.required("proposal")?, params.optional("marks")?);
+    let mut filter = ChangeFilter::default();
+    (filter.text, filter.kind) = (params.optional("q")?, params.optional("kind")?);
+    let detail = curation.proposal_where(id, &filter, page(params)?)?;
+    let pairs = detail.changes.iter().map(|it| (&it.before, &it.after));
+    Ok(marked(&detail, marks, pairs))
+}
+
+pub(super) fn suggestions(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
+    let ((curation, _), marks) = (open(caller)?, params.optional("marks")?);
+    let status = params.optional("status")?.unwrap_or(SuggestionStatus::Open);
+    let mut choice = Promotion::default();
+    choice.generator = params.optional("generator")?;
+    choice.min_score = params.optional("min_score")?;
+    let listed = curation.suggestions(&choice, status, page(params)?)?;
+    let pairs = listed.suggestions.iter().map(|it| (&it.before, &it.after));
+    Ok(marked(&listed, marks, pairs))
+}
+
+pub(super) fn conflicts(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
+    let ((curation, _), marks) = (open(caller)?, params.optional("marks")?);
+    let listed = curation.conflicts(page(params)?)?;
+    let pairs = listed.conflicts.iter().map(|it| (&it.before, &it.after));
+    Ok(marked(&listed, marks, pairs))
+}
+
+pub(super) fn promote(caller: &Caller, call: Call) -> Result<Response> {
+    let ((curation, actor), (choice, reason)) = (open(caller)?, call.body::<Choose>()?.split()?);
+    let draft = curation.draft_from_candidates(&choice, &reason)?;
+    Ok(json(&curation.propose(&draft, actor)?))
+}
+
+pub(super) fn refuse(caller: &Caller, call: Call) -> Result<Response> {
+    let ((curation, actor), (choice, reason)) = (open(caller)?, call.body::<Choose>()?.split()?);
+    Ok(json(&curation.refuse(&choice, &reason, actor)?))
+}
+
+pub(super) fn comment(caller: &Caller, call: Call) -> Result<Response> {
+    let ((curation, actor), said) = (open(caller)?, call.body::<Say>()?);
+    let curation = curation.at_revision(said.revision);
+    Ok(json(&curation.comment(said.proposal, &said.text, actor)?))
 }
 
 pub(super) fn state(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
@@ -88,16 +165,31 @@ pub(super) fn propose(caller: &Caller, call: Call) -> Result<Response> {
 }
 
 pub(super) fn revise(caller: &Caller, call: Call) -> Result<Response> {
-    let ((curation, actor), Revise { proposal, draft }) = (open(caller)?, call.body()?);
-    let draft = draft
-        .map(|text| Draft::parse(text.get().as_bytes()))
-        .transpose()?;
-    Ok(json(&curation.revise(proposal, draft.as_ref(), actor)?))
+    let ((curation, actor), asked) = (open(caller)?, call.body::<Revise>()?);
+    let curation = curation.at_revision(asked.revision);
+    let draft = match (asked.draft, asked.amend) {
+        (None, None) => None,
+        (Some(text), None) => Some(Draft::parse(text.get().as_bytes())?),
+        (None, Some(amendment)) => Some(curation.amended(asked.proposal, &amendment)?),
+        (Some(_), Some(_)) => {
+            return Err(
+                Error::input(Code::BadBody, "it has both `draft` and `amend`")
+                    .with_hint("send one of them"),
+            );
+        }
+    };
+    Ok(json(&curation.revise(
+        asked.proposal,
+        draft.as_ref(),
+        actor,
+    )?))
 }
 
 pub(super) fn withdraw(caller: &Caller, call: Call) -> Result<Response> {
-    let ((curation, actor), About { proposal }) = (open(caller)?, call.body()?);
-    Ok(json(&curation.withdraw(proposal, actor)?))
+    let ((curation, actor), About { proposal, revision }) = (open(caller)?, call.body()?);
+    Ok(json(
+        &curation.at_revision(revision).withdraw(proposal, actor)?,
+    ))
 }
 
 fn ballot(call: &Call, reviewer: &PublicKey) -> Result<(Ballot, Option<String>)> {
@@ -133,13 +225,17 @@ pub(super) fn review(caller: &Caller, call: Call) -> Result<Response> {
 }
 
 pub(super) fn decide(caller: &Caller, call: Call) -> Result<Response> {
-    let ((curation, actor), About { proposal }) = (open(caller)?, call.body()?);
-    Ok(json(&curation.decide(proposal, actor)?))
+    let ((curation, actor), About { proposal, revision }) = (open(caller)?, call.body()?);
+    Ok(json(
+        &curation.at_revision(revision).decide(proposal, actor)?,
+    ))
 }
 
 pub(super) fn apply(caller: &Caller, call: Call) -> Result<Response> {
-    let ((curation, actor), About { proposal }) = (open(caller)?, call.body()?);
-    Ok(json(&curation.apply(proposal, actor)?))
+    let ((curation, actor), About { proposal, revision }) = (open(caller)?, call.body()?);
+    Ok(json(
+        &curation.at_revision(revision).apply(proposal, actor)?,
+    ))
 }
 
 pub(super) fn release(caller: &Caller, call: Call) -> Result<Response> {

@@ -3,6 +3,8 @@
 
 mod call;
 mod curation;
+mod download;
+mod marks;
 mod queries;
 mod records;
 mod session;
@@ -33,6 +35,7 @@ const ROUTES: &[(Method, &str, Handler)] = &[
     (Method::GET, "/session", session::show),
     (Method::DELETE, "/session", session::end),
     (Method::GET, "/releases", session::releases),
+    (Method::GET, "/search", queries::search),
     (Method::GET, "/trace", queries::trace),
     (Method::GET, "/why", queries::why),
     (Method::GET, "/impact", queries::impact),
@@ -42,6 +45,13 @@ const ROUTES: &[(Method, &str, Handler)] = &[
     (Method::GET, "/diagram", queries::diagram),
     (Method::GET, "/records", records::list),
     (Method::GET, "/records.csv", records::download),
+    (Method::GET, "/file", download::file),
+    (Method::GET, "/bundle.tar", download::bundle),
+    (Method::GET, "/curation/suggestions", curation::suggestions),
+    (Method::GET, "/curation/conflicts", curation::conflicts),
+    (Method::POST, "/curation/promote", curation::promote),
+    (Method::POST, "/curation/refuse", curation::refuse),
+    (Method::POST, "/curation/comment", curation::comment),
     (Method::GET, "/curation/proposals", curation::proposals),
     (Method::GET, "/curation/proposal", curation::proposal),
     (Method::GET, "/curation/state", curation::state),
@@ -100,7 +110,12 @@ async fn answer(backend: Arc<Backend>, request: Request, handler: Handler) -> Re
         _ => Bytes::new(),
     };
     let params = Params::parse(head.uri.query().unwrap_or_default());
-    let reads_whole_files = head.uri.path().ends_with("/diff") || params.has("id");
+    let reads_whole_files = ["/diff", "/search", "/conflicts"]
+        .iter()
+        .any(|it| head.uri.path().ends_with(it))
+        || ["id", "q", "column", "sort"]
+            .iter()
+            .any(|it| params.has(it));
     let work = async {
         // The turn lasts as long as the work, even if its client has stopped waiting.
         let turn = match reads_whole_files {

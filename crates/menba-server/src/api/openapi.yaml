@@ -70,6 +70,21 @@ paths:
       responses:
         "200": { description: As `menba trace`., content: { application/json: { schema: { $ref: "#/components/schemas/Trace" } } } }
         default: *refusal
+  /search:
+    get:
+      operationId: search
+      summary: The records that hold some text, whatever its letter case and accents
+      description: It covers the final outputs and the `bundled` sources, and no restricted, private or withdrawn value.
+      parameters:
+        - *release
+        - *candidate
+        - *selection
+        - { name: q, in: query, required: true, schema: { type: string, minLength: 1 } }
+        - *limit
+        - *offset
+      responses:
+        "200": { description: As `menba search`., content: { application/json: { schema: { $ref: "#/components/schemas/Search" } } } }
+        default: *refusal
   /why:
     get:
       operationId: why
@@ -125,6 +140,11 @@ paths:
       parameters:
         - { name: from, in: query, required: true, schema: &release-name { $ref: "#/components/schemas/ReleaseName" } }
         - { name: to, in: query, required: true, schema: *release-name }
+        - &marks
+          name: marks
+          in: query
+          description: Adds `marks`, which cuts each pair of values into pieces that are in `both`, only `before` or only `after`.
+          schema: { type: boolean }
         - *limit
         - *offset
       responses:
@@ -154,6 +174,14 @@ paths:
           description: Only the records that `step` treated so.
           schema:
             enum: [kept, unaccounted, out_of_scope, unused, duplicate, stale, unsafe, unverifiable, rights_blocked, negative_test]
+        - { name: left_out, in: query, description: Only the records that reach no final output., schema: { type: boolean } }
+        - { name: cited_by, in: query, description: Only the records that `row` of this output cites., schema: { type: string } }
+        - *row
+        - &q { name: q, in: query, description: Only those with this text in any value., schema: { type: string } }
+        - { name: column, in: query, description: One for each `contains`., schema: { type: array, items: { type: string } } }
+        - { name: contains, in: query, description: Only those with this text in that column., schema: { type: array, items: { type: string } } }
+        - { name: sort, in: query, description: A column. Numbers come before text., schema: { type: string } }
+        - { name: descending, in: query, description: With `sort`., schema: { type: boolean } }
         - *limit
         - *offset
       responses:
@@ -167,6 +195,77 @@ paths:
       parameters: *listing
       responses:
         "200": { description: The records., content: { text/csv: { schema: { type: string } } } }
+        default: *refusal
+  /file:
+    get:
+      operationId: file
+      summary: One file of a released output
+      description: One that holds a withdrawn record is refused with 410.
+      parameters:
+        - &published { name: release, in: query, required: true, schema: *release-name }
+        - { name: path, in: query, required: true, description: One of a summary's `paths`., schema: { type: string } }
+      responses:
+        "200": { description: Its bytes., content: { application/octet-stream: {} } }
+        default: *refusal
+  /bundle.tar:
+    get:
+      operationId: bundle
+      summary: The whole bundle, in a folder named as the release
+      description: One that holds a withdrawn record is refused with 410.
+      parameters: [*published]
+      responses:
+        "200": { description: A tar archive., content: { application/x-tar: {} } }
+        default: *refusal
+  /curation/suggestions:
+    get:
+      operationId: suggestions
+      summary: Machines' candidates, the best first
+      security: *signed-in
+      parameters:
+        - { name: status, in: query, schema: { enum: [open, proposed, refused], default: open } }
+        - { name: generator, in: query, schema: { type: string } }
+        - { name: min_score, in: query, schema: { type: number } }
+        - *marks
+        - *limit
+        - *offset
+      responses:
+        "200": { description: The answer., content: { application/json: { schema: { type: object, required: [count, suggestions] } } } }
+        default: *refusal
+  /curation/conflicts:
+    get:
+      operationId: conflicts
+      summary: The applied corrections whose records upstream has changed since
+      security: *signed-in
+      parameters: [*marks, *limit, *offset]
+      responses:
+        "200": { description: The answer., content: { application/json: { schema: { type: object, required: [count, conflicts] } } } }
+        default: *refusal
+  /curation/promote:
+    post:
+      operationId: promote
+      summary: Propose suggestions
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Choose" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Proposal" } } } }
+        default: *refusal
+  /curation/refuse:
+    post:
+      operationId: refuse
+      summary: Refuse suggestions
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Choose" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Made" } } } }
+        default: *refusal
+  /curation/comment:
+    post:
+      operationId: comment
+      summary: Add to a proposal's thread
+      security: *signed-in
+      requestBody: { required: true, content: { application/json: { schema: { $ref: "#/components/schemas/Say" } } } }
+      responses:
+        "200": { description: Done., content: { application/json: { schema: { $ref: "#/components/schemas/Made" } } } }
         default: *refusal
   /curation/proposals:
     get:
@@ -187,6 +286,10 @@ paths:
       security: *signed-in
       parameters:
         - { name: proposal, in: query, required: true, schema: { type: string, format: uuid } }
+        - { name: revision, in: query, description: Refuses any other latest revision., schema: { type: integer, minimum: 0 } }
+        - *q
+        - { name: kind, in: query, schema: { enum: [set, add, retire, restore, merge] } }
+        - *marks
         - *limit
         - *offset
       responses:
@@ -345,8 +448,8 @@ components:
           type: array
           items:
             type: object
-            required: [id, name, frozen, blocking]
-            properties: { id: *uuid, name: *text, frozen: { type: string, format: date-time }, blocking: *count }
+            required: [id, name, frozen, blocking, state, published_as]
+            properties: { id: *uuid, state: { enum: [published, current, superseded] }, name: *text, frozen: { type: string, format: date-time }, blocking: *count }
         candidate_count: *count
         selection: *maybe-text
     Runs:
@@ -511,7 +614,7 @@ components:
     Shown: { allOf: [*node], required: [scope], properties: { scope: *scope } }
     Summary:
       type: object
-      required: [scope, name, license, sources, files, steps, assertions, envelope]
+      required: [scope, name, license, totals, sources, files, steps, assertions, envelope]
       properties:
         scope: *scope
         name: *maybe-text
@@ -593,6 +696,28 @@ components:
         key_fields: *texts
         count: *count
         records: { type: array, items: *record }
+        exclusions: { type: array, items: { type: object, required: [row, excluded] } }
+    Search:
+      type: object
+      required: [scope, count, files, records]
+      properties:
+        scope: *scope
+        count: *count
+        files: { type: array, items: { type: object, required: [file, count] } }
+        records: { type: array, items: { allOf: [*record], required: [fields], properties: { fields: *texts } } }
+    Choose:
+      type: object
+      required: [reason]
+      additionalProperties: false
+      properties: { ids: { type: array, items: *uuid }, generator: *maybe-text, min_score: { type: [number, "null"] }, reason: *text }
+    Say:
+      type: object
+      required: [proposal, text]
+      additionalProperties: false
+      properties:
+        proposal: *uuid
+        revision: &read { type: [integer, "null"], minimum: 0, description: The revision that was read. Any other latest one is refused. }
+        text: *text
     Draft:
       description: The members of a proposal file.
       type: object
@@ -602,12 +727,20 @@ components:
         - reason: The gazetteer spells it with a dotted capital
           actions: [{ set: { file: out/regions.csv, key: TR-34, field: name, value: İstanbul } }]
           evidence: [{ file: raw/gazetteer.csv, key: "34" }]
-    AboutProposal: { type: object, required: [proposal], additionalProperties: false, properties: { proposal: *uuid } }
+    AboutProposal: { type: object, required: [proposal], additionalProperties: false, properties: { proposal: *uuid, revision: *read } }
     Revise:
       type: object
       required: [proposal]
       additionalProperties: false
-      properties: { proposal: *uuid, draft: { oneOf: [{ $ref: "#/components/schemas/Draft" }, { type: "null" }] } }
+      properties:
+        proposal: *uuid
+        revision: *read
+        draft: { oneOf: [{ $ref: "#/components/schemas/Draft" }, { type: "null" }] }
+        amend:
+          description: In place of `draft`, edits to the latest revision. Actions are named by their `ordinal`.
+          type: [object, "null"]
+          additionalProperties: false
+          properties: { reason: *maybe-text, drop: { type: array, items: *count }, values: { type: object, additionalProperties: *text } }
     Vote:
       type: object
       required: [proposal, revision, verdict]
@@ -638,7 +771,7 @@ components:
       properties: { count: *count, proposals: { type: array, items: &proposal { $ref: "#/components/schemas/Proposal" } } }
     ProposalDetail:
       allOf: [*proposal]
-      required: [changes, evidence]
+      required: [matching, changes, evidence, thread]
       properties:
         changes: { type: array, items: { type: object, required: [kind, file, key, field, before, after, into, values] } }
         evidence: { type: array, items: { type: object, required: [id, file, row, key, values] } }

@@ -7,6 +7,7 @@ use menba_core::query::{Keys, Rule, Scope, Subject, View};
 use menba_model::{Id, Result};
 
 use super::call::Call;
+use super::marks::marked;
 use crate::Diagram;
 use crate::backend::Caller;
 use crate::params::{Params, Target};
@@ -16,6 +17,15 @@ use crate::reply::json;
 pub(super) fn view(caller: &Caller, scope: Scope, params: &Params) -> Result<Arc<View>> {
     params.finish()?;
     caller.view(scope)
+}
+
+pub(super) fn search(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
+    let (scope, page, text) = (
+        params.scope()?,
+        params.page()?,
+        params.required::<String>("q")?,
+    );
+    Ok(json(&view(caller, scope, &params)?.search(&text, page)?))
 }
 
 pub(super) fn trace(caller: &Caller, Call { mut params, .. }: Call) -> Result<Response> {
@@ -95,6 +105,13 @@ pub(super) fn diff(caller: &Caller, Call { mut params, .. }: Call) -> Result<Res
         params.required("to")?,
         params.page()?,
     );
+    let marks = params.optional("marks")?;
     let from = view(caller, Scope::Release(from), &params)?;
-    Ok(json(&from.diff(&*caller.view(Scope::Release(to))?, page)?))
+    let diff = from.diff(&*caller.view(Scope::Release(to))?, page)?;
+    let fields = diff.changed.iter().flat_map(|change| &change.fields);
+    Ok(marked(
+        &diff,
+        marks,
+        fields.map(|it| (&it.before, &it.after)),
+    ))
 }

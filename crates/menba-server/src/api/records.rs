@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use axum::http::HeaderValue;
 use axum::http::header::CONTENT_DISPOSITION;
 use axum::response::Response;
-use menba_core::query::Listing;
+use menba_core::query::{Browse, Listing, Order, Selection};
 use menba_model::{Error, Result};
 
 use super::call::Call;
@@ -18,13 +18,22 @@ use crate::reply::{json, typed};
 fn listing(caller: &Caller, mut params: Params) -> Result<Listing> {
     let (scope, page) = (params.scope()?, params.page()?);
     let (file, key) = (params.required::<String>("file")?, params.all("key"));
-    let band = match params.optional::<String>("step")? {
-        Some(step) => Some((step, params.required("band")?)),
-        None => None,
-    };
-    let band = band.as_ref().map(|(step, band)| (step.as_str(), *band));
-    let key = (!key.is_empty()).then_some(&key[..]);
-    view(caller, scope, &params)?.records(&file, key, band, page)
+    let mut browse = Browse::default();
+    browse.key = (!key.is_empty()).then_some(key);
+    if let Some(step) = params.optional("step")? {
+        browse.band = Some((step, params.required("band")?));
+    }
+    if let Some(citer) = params.optional::<String>("cited_by")? {
+        browse.cited_by = Some(Selection::row(citer, params.required("row")?));
+    }
+    if let Some(field) = params.optional("sort")? {
+        let descending = params.optional("descending")?.unwrap_or(false);
+        browse.order = Some(Order { field, descending });
+    }
+    browse.left_out = params.optional("left_out")?.unwrap_or(false);
+    browse.text = params.optional("q")?;
+    browse.filters = params.pairs("column", "contains")?;
+    view(caller, scope, &params)?.browse(&file, &browse, page)
 }
 
 pub(super) fn list(caller: &Caller, call: Call) -> Result<Response> {

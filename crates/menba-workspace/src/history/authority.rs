@@ -59,15 +59,59 @@ struct Seal {
     time: String,
 }
 
+/// Every epoch, each checked against the one before it.
+pub struct Epochs {
+    earlier: Vec<Authority>,
+    current: Authority,
+}
+
+impl Epochs {
+    /// As the ledger has them now.
+    pub fn load(workspace: &Workspace) -> Result<Self> {
+        Self::of(workspace.ledger().select(Select::all())?)
+    }
+
+    /// As they stay until the transaction ends.
+    pub fn current_in(tx: &mut Tx<'_>) -> Result<Self> {
+        Self::of(tx.select(Select::all())?)
+    }
+
+    /// The last.
+    pub fn current(&self) -> &Authority {
+        &self.current
+    }
+
+    /// The one with this number, or else the last.
+    pub fn at(&self, epoch: u64) -> &Authority {
+        let mut earlier = self.earlier.iter();
+        earlier
+            .find(|it| it.epoch == epoch)
+            .unwrap_or(&self.current)
+    }
+
+    fn of(rows: Vec<AuthorityEpoch>) -> Result<Self> {
+        let mut earlier = Vec::new();
+        for row in rows {
+            let epoch = Authority::following(earlier.last(), &row);
+            earlier.push(epoch.map_err(|it| it.at(format!("authority epoch {}", row.epoch)))?);
+        }
+        let current = earlier.pop().ok_or_else(|| {
+            Error::refused(Code::NoAuthority, "this ledger has no admin yet")
+                .with_hint("`menba run` makes your key its first")
+        })?;
+        Ok(Self { earlier, current })
+    }
+}
+
 impl Authority {
     /// The current epoch.
     pub fn load(workspace: &Workspace) -> Result<Self> {
-        Self::last_of(workspace.ledger().select(Select::all())?)
+        Ok(Epochs::load(workspace)?.current)
     }
 
     /// The current epoch, which cannot change before the transaction ends.
     pub fn current(tx: &mut Tx<'_>) -> Result<Self> {
-        Self::last_of(tx.select(Select::all())?)
+        Ok(Epochs::current_in(tx)?.current)
     }
 
     /// The root of this epoch.
@@ -90,18 +134,6 @@ impl Authority {
             Error::refused(Code::NotAuthorized, message).with_hint(format!(
                 "an admin grants it with `menba authority add NAME KEYFILE --role {role}`"
             ))
-        })
-    }
-
-    fn last_of(rows: Vec<AuthorityEpoch>) -> Result<Self> {
-        let mut last: Option<Self> = None;
-        for row in rows {
-            let epoch = Self::following(last.as_ref(), &row);
-            last = Some(epoch.map_err(|error| error.at(format!("authority epoch {}", row.epoch)))?);
-        }
-        last.ok_or_else(|| {
-            Error::refused(Code::NoAuthority, "this ledger has no admin yet")
-                .with_hint("`menba run` makes your key its first")
         })
     }
 

@@ -36,6 +36,7 @@ mod restore;
 mod retract;
 mod run;
 mod schema;
+mod search;
 #[cfg(feature = "server")]
 mod serve;
 mod show;
@@ -79,6 +80,7 @@ commands! {
     run: Run,
     work: Work,
     status: Status,
+    search: Search,
     trace: Trace,
     why: Why,
     impact: Impact,

@@ -231,7 +231,7 @@ fn runs_behind<'a>(view: &'a View, file: &File) -> Vec<&'a Run> {
     runs
 }
 
-fn step_diffs(before: &View, after: &View) -> Vec<StepDiff> {
+pub(super) fn step_diffs(before: &View, after: &View) -> Vec<StepDiff> {
     fn run_of<'a>(view: &'a View, step: &str) -> Option<&'a Run> {
         view.graph().runs.iter().rfind(|run| run.step == step)
     }

@@ -10,12 +10,13 @@ use std::collections::BTreeMap;
 pub use cause::Cause;
 use indexmap::IndexMap;
 use menba_closure::graph::File;
+use menba_model::vocabulary::RunKind;
 use menba_model::{Error, Page, Result};
 use menba_records::Row;
 use serde::Serialize;
 pub use step::StepDiff;
 
-use crate::query::diff::cause::{Causes, FileCauses};
+use crate::query::diff::cause::{Causes, FileCauses, step_diffs};
 use crate::query::diff::prints::{Pairing, Print, Printer, pair};
 use crate::query::{RecordInfo, ScopeInfo, View};
 
@@ -107,10 +108,13 @@ type Pair<'a> = (&'a str, [Option<&'a File>; 2]);
 impl View {
     /// What changed from this scope to `later`. The page cuts each of the three lists.
     ///
-    /// The public projection does not show code or rules, so there those causes are `unknown`.
+    /// A bundle does not show code or rules, so there those causes are `unknown`.
     pub fn diff(&self, later: &View, page: Page) -> Result<Diff> {
         let printer = Printer::default();
-        let causes = Causes::new(self, later, &printer)?;
+        // A ledger knows the causes that its bundles do not. Only their names are told.
+        let private = self.private.as_deref().zip(later.private.as_deref());
+        let (before, after) = private.unwrap_or((self, later));
+        let causes = Causes::new(before, after, &printer)?;
         let mut lists = [(); 3].map(|()| List {
             page,
             count: 0,
@@ -148,7 +152,9 @@ impl View {
             };
             let comparison = Comparison {
                 sides: [(self, old), (later, new)],
-                causes: causes.of_file([old, new]),
+                causes: causes.of_file([(self, old), (later, new)].map(|(view, file)| {
+                    private.map_or(file, |_| Some(view.private_twin(file?)?.1))
+                })),
             };
             let [added, removed, changed] = &mut lists;
             let rows = pairing.added.iter().map(|row| [None, Some(row)]);
@@ -171,7 +177,7 @@ impl View {
             from: self.scope.clone(),
             to: later.scope.clone(),
             files,
-            steps: causes.steps,
+            steps: step_diffs(self, later),
             added_count: added.count,
             removed_count: removed.count,
             changed_count: changed.count,
@@ -208,7 +214,36 @@ impl View {
                 }
             }
         }
+        // A curation step writes the same records under another name.
+        for at in (0..pairs.len()).rev() {
+            let (entity, [None, Some(new)]) = pairs[at] else {
+                continue;
+            };
+            let is_same = |pair: &&mut Pair<'_>| match pair.1 {
+                [Some(old), None] => same_project && self.uncurated(old) == later.uncurated(new),
+                _ => false,
+            };
+            if let Some(pair) = pairs.iter_mut().find(is_same) {
+                *pair = (entity, [pair.1[0], Some(new)]);
+                pairs.remove(at);
+            }
+        }
         Ok(pairs)
+    }
+
+    /// The entity or name of the file that curation made this one from, or else its own.
+    fn uncurated<'a>(&'a self, mut file: &'a File) -> &'a str {
+        let (view, original) = self.private_twin(file).unwrap_or((self, file));
+        file = original;
+        let runs = view.graph().runs.iter().rev();
+        for run in runs.filter(|run| run.kind == RunKind::Curation) {
+            let corrected = run
+                .inputs
+                .first()
+                .filter(|_| run.outputs.contains(&file.id));
+            file = (corrected.and_then(|it| view.graph().file(it.file))).unwrap_or(file);
+        }
+        file.as_output().map_or(&file.name, |origin| &origin.entity)
     }
 }
 

@@ -138,7 +138,8 @@ impl Texts<'_> {
             .iter_mut()
             .flat_map(|it| &mut it.account.partitions);
         let exclusions = partitions.flat_map(|partition| &mut partition.excluded);
-        (exclusions.filter_map(|it| it.note.as_mut())).for_each(|note| self.redact(note));
+        let texts = exclusions.flat_map(|it| it.note.iter_mut().chain(&mut it.rule));
+        texts.for_each(|text| self.redact(text));
         let fixtures = graph.release.iter_mut().flat_map(|it| &mut it.fixtures);
         fixtures.for_each(|fixture| self.redact(&mut fixture.purpose));
         Ok((graph != *original).then_some(graph))

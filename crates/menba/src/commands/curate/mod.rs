@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::ArgGroup;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use menba_core::curation::{
-    Ballot, Curation, Draft, EditedCopy, Promotion, Proposal, ProposalStatus, REVIEW_NAMESPACE,
+    Ballot, ChangeFilter, Curation, Draft, EditedCopy, Promotion, Proposal, ProposalStatus,
+    REVIEW_NAMESPACE, SuggestionStatus,
 };
 use menba_core::{ReleaseName, signing_key};
 use menba_model::vocabulary::ReviewVerdict;
@@ -34,6 +35,25 @@ enum Action {
         #[arg(long, value_name = "NAME", default_value = "import")]
         generator: String,
     },
+    /// List candidates, the best first
+    Suggestions {
+        /// open, proposed or refused
+        #[arg(long, default_value = "open")]
+        status: SuggestionStatus,
+        #[command(flatten)]
+        choice: ChoiceArgs,
+        #[command(flatten)]
+        page: PageArgs,
+    },
+    /// Refuse candidates, so that only their ids promote them
+    #[command(group(ArgGroup::new("which").required(true).multiple(true).args(["candidate", "generator", "min_score"])))]
+    Refuse {
+        #[command(flatten)]
+        choice: ChoiceArgs,
+        /// Why
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+    },
     /// Make a proposal from a file, an edited copy of an output, or candidates
     #[command(group(ArgGroup::new("source").required(true).multiple(true).args(["file", "candidate", "generator", "min_score"])))]
     Propose(DraftArgs),
@@ -55,9 +75,14 @@ enum Action {
     /// Print a proposal's changes, evidence and reviews
     Show {
         id: ProposalId,
+        /// Only the changes that hold this text, whatever its case and accents
+        #[arg(long, value_name = "TEXT")]
+        search: Option<String>,
         #[command(flatten)]
         page: PageArgs,
     },
+    /// Add to a proposal's thread
+    Comment { id: ProposalId, text: String },
     /// Sign a verdict on a proposal's latest revision with your key
     #[command(group(ArgGroup::new("verdict").required(true)))]
     Review {
@@ -81,9 +106,11 @@ enum Action {
         comment: String,
     },
     /// Accept or reject a proposal, if its reviews make a quorum
-    Decide { id: ProposalId },
+    Decide(Pinned),
     /// Apply an accepted proposal to the live state, whole or not at all
-    Apply { id: ProposalId },
+    Apply(Pinned),
+    /// List the applied corrections whose records upstream has changed since
+    Conflicts(PageArgs),
     /// Name the live state, if it passes the gate
     Release {
         #[arg(value_name = "NAME@VERSION")]
@@ -101,6 +128,36 @@ enum Action {
     },
     /// Check the chain of events, and print them newest first
     Log(PageArgs),
+}
+
+#[derive(clap::Args)]
+struct Pinned {
+    id: ProposalId,
+    /// Refuse unless this is the latest revision
+    #[arg(long, value_name = "N")]
+    revision: Option<u64>,
+}
+
+#[derive(clap::Args)]
+struct ChoiceArgs {
+    /// This candidate; repeat it for several
+    #[arg(long, value_name = "ID")]
+    candidate: Vec<Id>,
+    /// Those of this generator
+    #[arg(long, value_name = "NAME")]
+    generator: Option<String>,
+    /// Those that score at least this
+    #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
+    min_score: Option<f64>,
+}
+
+impl ChoiceArgs {
+    fn choice(self) -> Promotion {
+        let mut choice = Promotion::default();
+        (choice.ids, choice.generator) = (self.candidate, self.generator);
+        choice.min_score = self.min_score;
+        choice
+    }
 }
 
 #[derive(clap::Args)]
@@ -158,10 +215,12 @@ impl DraftArgs {
                 curation.draft_from_copy(&copy, &reason)?
             }
             (None, _, Some(reason)) if promotes => {
-                let mut promotion = Promotion::default();
-                (promotion.ids, promotion.generator) = (self.candidate, self.generator);
-                promotion.min_score = self.min_score;
-                curation.draft_from_candidates(&promotion, &reason)?
+                let chosen = ChoiceArgs {
+                    candidate: self.candidate,
+                    generator: self.generator,
+                    min_score: self.min_score,
+                };
+                curation.draft_from_candidates(&chosen.choice(), &reason)?
             }
             (Some(path), _, None) => Draft::read(&path)?,
             (None, _, None) if self.evidence.is_empty() => return Ok(None),
@@ -204,9 +263,30 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
         Action::List { status, page } => {
             ui.answer(&curation.proposals(status, page.page())?, render::proposals)
         }
-        Action::Show { id, page } => {
-            ui.answer(&curation.proposal(id, page.page())?, render::detail)
+        Action::Show { id, search, page } => {
+            let mut filter = ChangeFilter::default();
+            filter.text = search;
+            ui.answer(
+                &curation.proposal_where(id, &filter, page.page())?,
+                render::detail,
+            )
         }
+        Action::Comment { id, text } => {
+            ui.answer(&curation.comment(id, &text, &actor()?)?, render::comment)
+        }
+        Action::Suggestions {
+            status,
+            choice,
+            page,
+        } => {
+            let listed = curation.suggestions(&choice.choice(), status, page.page())?;
+            ui.answer(&listed, render::suggestions)
+        }
+        Action::Refuse { choice, reason } => ui.answer(
+            &curation.refuse(&choice.choice(), &reason, &actor()?)?,
+            render::refusal,
+        ),
+        Action::Conflicts(page) => ui.answer(&curation.conflicts(page.page())?, render::conflicts),
         Action::Review {
             id,
             approve,
@@ -233,8 +313,14 @@ pub fn execute(args: Args, ui: &Ui) -> Result<Verdict> {
             }
             ui.answer(&review, render::review)
         }
-        Action::Decide { id } => ui.answer(&curation.decide(id, &actor()?)?, render::decision),
-        Action::Apply { id } => ui.answer(&curation.apply(id, &actor()?)?, render::transaction),
+        Action::Decide(Pinned { id, revision }) => ui.answer(
+            &curation.at_revision(revision).decide(id, &actor()?)?,
+            render::decision,
+        ),
+        Action::Apply(Pinned { id, revision }) => ui.answer(
+            &curation.at_revision(revision).apply(id, &actor()?)?,
+            render::transaction,
+        ),
         Action::Release { release } => {
             ui.answer(&curation.release(&release, &actor()?)?, render::release)
         }

@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use menba_core::curation::{
-    Decision, EffectiveState, Events, Proposal, ProposalDetail, ProposalStatus, Proposals,
-    ProposedChange, Release, Review, Suggested, Transaction,
+    Comment, Conflicts, Decision, EffectiveState, Events, Proposal, ProposalDetail, ProposalStatus,
+    Proposals, ProposedChange, Refusal, Release, Review, Suggested, Suggestions, ThreadEntry,
+    Transaction,
 };
 
 use crate::ui::printable;
@@ -50,6 +51,41 @@ pub fn suggested(suggested: &Suggested, out: &mut dyn Write) -> io::Result<()> {
         out,
         "next: menba curate propose --generator {generator} --min-score SCORE --reason TEXT"
     )
+}
+
+pub fn suggestions(list: &Suggestions, out: &mut dyn Write) -> io::Result<()> {
+    for it in &list.suggestions {
+        let what = match &it.field {
+            Some(field) => format!("{field}: {} → {}", value(&it.before), value(&it.after)),
+            None => it.after.clone().unwrap_or_default(),
+        };
+        let (score, key) = (it.score.as_deref().unwrap_or("-"), it.key.join(", "));
+        say!(
+            out,
+            "{}  {score}  {}  {}  {key}  {what}",
+            it.id,
+            it.kind,
+            it.file
+        )?;
+    }
+    more(out, list.suggestions.len(), list.count)
+}
+
+pub fn refusal(refusal: &Refusal, out: &mut dyn Write) -> io::Result<()> {
+    say!(out, "candidates refused: {}", refusal.count)
+}
+
+pub fn comment(comment: &Comment, out: &mut dyn Write) -> io::Result<()> {
+    say!(out, "commented on revision {}", comment.revision)
+}
+
+pub fn conflicts(list: &Conflicts, out: &mut dyn Write) -> io::Result<()> {
+    for it in &list.conflicts {
+        let proposal = it.proposal.map(|id| format!(" (proposal {id})"));
+        let (key, proposal) = (it.key.join(", "), proposal.unwrap_or_default());
+        say!(out, "{}  {key}  {}{proposal}", it.file, it.cause)?;
+    }
+    more(out, list.conflicts.len(), list.count)
 }
 
 pub fn proposal(proposal: &Proposal, out: &mut dyn Write) -> io::Result<()> {
@@ -134,10 +170,23 @@ pub fn detail(detail: &ProposalDetail, out: &mut dyn Write) -> io::Result<()> {
         };
         say!(out, "{kind:8}  {file}  {}  {what}", change.key.join(", "))?;
     }
-    more(out, detail.changes.len(), detail.proposal.actions)?;
+    more(out, detail.changes.len(), detail.matching)?;
     for cited in &detail.evidence {
         let fields = values(cited.values.iter().flatten());
         say!(out, "evidence  {} row {}  {fields}", cited.file, cited.row)?;
+    }
+    let is_above = |it: &ThreadEntry| {
+        it.revision == detail.proposal.revision && !matches!(it.act, "commented" | "conflict")
+    };
+    for it in detail.thread.iter().filter(|it| !is_above(it)) {
+        say!(
+            out,
+            "{:9} revision {}  {}  {}",
+            it.act,
+            it.revision,
+            it.who,
+            it.text
+        )?;
     }
     Ok(())
 }

@@ -1,15 +1,14 @@
-//! A page of a file's records.
+//! What a step did with each of an input's records.
 
 use std::str::FromStr;
 
 use menba_closure::graph::{File, Partition, Run};
 use menba_model::vocabulary::ExclusionReason;
-use menba_model::{Error, Page, Result};
+use menba_model::{Error, Result};
 use menba_records::RecordSet;
-use serde::Serialize;
 
+use crate::query::View;
 use crate::query::why::exclusions_of;
-use crate::query::{RecordInfo, ScopeInfo, View};
 
 /// What a step did with some of an input's records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,50 +36,8 @@ impl FromStr for Band {
     }
 }
 
-/// A page of a file's records.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Listing {
-    /// What was asked.
-    pub scope: ScopeInfo,
-    /// The file's name.
-    pub file: String,
-    /// The names of the key's fields.
-    pub key_fields: Vec<String>,
-    /// How many records there are, on all pages.
-    pub count: u64,
-    /// This page's records.
-    pub records: Vec<RecordInfo>,
-}
-
 impl View {
-    /// Lists a file's records: all that the scope holds, or those with `key`, or those in one
-    /// band of a step.
-    pub fn records(
-        &self,
-        file: &str,
-        key: Option<&[String]>,
-        band: Option<(&str, Band)>,
-        page: Page,
-    ) -> Result<Listing> {
-        let file = self.file(file)?;
-        let mut rows = match band {
-            Some((step, band)) => self.band(self.reader(step, file)?, file, band)?,
-            None => self.held(file)?,
-        };
-        if let Some(key) = key {
-            rows = &rows & &self.find(file, key)?.into_iter().collect::<RecordSet>();
-        }
-        Ok(Listing {
-            scope: self.scope.clone(),
-            file: file.name.clone(),
-            key_fields: file.profile.key_fields(),
-            count: rows.count(),
-            records: self.describe(file, &page.cut(rows.iter()).collect::<Vec<_>>())?,
-        })
-    }
-
-    fn reader(&self, step: &str, file: &File) -> Result<&Run> {
+    pub(super) fn reader(&self, step: &str, file: &File) -> Result<&Run> {
         let mut runs = self.graph().runs.iter().rev();
         runs.find(|run| run.step == step && run.inputs.iter().any(|it| it.file == file.id))
             .ok_or_else(|| {
