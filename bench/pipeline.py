@@ -28,8 +28,7 @@ def with_extra(name: str, cost: Cost, folder: Path) -> Costs:
 
 def time_menba(menba: Path, folder: Path, rows: int, gate: bool) -> Costs:
     costs = with_extra("run", measure([menba, "run"], folder), folder)
-    retained = jobs.size_of(folder / "raw") + jobs.size_of(folder / "out")
-    costs["ledger"] = Cost((jobs.size_of(folder / ".menba") - retained) / rows, 0)
+    costs["ledger"] = Cost(jobs.size_of(folder / ".menba") / jobs.size_of(folder / "raw"), 0)
     measure([menba, "run"], folder)
     costs["fresh"] = jobs.median(measure([menba, "run"], folder) for _ in range(5))
     trace = [str(menba), "trace", "out/rows.csv", "--key", jobs.key_of(rows // 2 + 1)]
@@ -91,7 +90,7 @@ def report_a(a: Costs) -> None:
     ratio("A: `run` overhead / bare script", overhead(a, "run"), a["bare"].seconds)
     ratio("A: `run` overhead / DVC's", overhead(a, "run"), overhead(a, "dvc"))
     report("A: `run`, MB", a["run"].megabytes)
-    report("A: ledger bytes a record", a["ledger"].seconds)
+    report("A: the ledger after `run` / the source", a["ledger"].seconds)
     for name, label in (("fresh", "`run` with nothing to do"), ("trace", "`trace`")):
         ratio(f"A: {label} / idle `dvc repro`", a[name].seconds, a["dvc fresh"].seconds)
     for name in ("check", "publish", "verify"):

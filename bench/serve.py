@@ -1,4 +1,4 @@
-"""`trace` over HTTP on a release of 1M rows, against the server's own health route. Needs `wrk`."""
+"""On a release of 1M rows: `trace` against the health route, and `search` against ripgrep."""
 
 import json
 import os
@@ -7,10 +7,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import urllib.request
 from pathlib import Path
 
-from jobs import heading, key_of, lay_out_table, measure, report
+from jobs import heading, key_of, lay_out_table, measure, ratio, report
 
 ROWS = 1_000_000
 ROUNDS = 3
@@ -48,6 +49,22 @@ def peak_megabytes(pid: int) -> float:
     return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) / 1024
 
 
+def search(url: str, folder: Path) -> None:
+    def seconds(word: str) -> float:
+        start = time.perf_counter()
+        with urllib.request.urlopen(f"{url}api/v1/search?release=rows@1&q={word}") as answer:
+            assert json.load(answer)["count"] > 0
+        return time.perf_counter() - start
+
+    words = [key_of(number).lower() for number in range(1, ROWS, 99_991) if number % 10]
+    first = seconds(words[0])
+    peer = statistics.median(
+        measure(["rg", "-i", it, "out/rows.csv"], folder).seconds for it in words
+    )
+    ratio("`search` / ripgrep over the output", statistics.median(map(seconds, words)), peer)
+    ratio("The first `search` of a view / ripgrep", first, peer)
+
+
 def load(server: subprocess.Popen[str], folder: Path, token: str) -> None:
     assert server.stdout
     url = server.stdout.readline().split()[-1]
@@ -68,6 +85,7 @@ def load(server: subprocess.Popen[str], folder: Path, token: str) -> None:
     for name, traced in (("public", public), ("audit", audit)):
         detail = f"{base:,.0f} against {traced:,.0f} requests a second"
         report(f"health rate / `trace` rate, {name} view", base / traced, detail)
+    search(url, folder)
     report("server memory, MB", peak_megabytes(server.pid), "peak, both views open")
 
 

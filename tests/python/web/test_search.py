@@ -93,9 +93,7 @@ STALE = {"file": "raw/places.csv", "left_out": "true", "release": "places@3"}
         ("menba.yaml", "evidence: bundled", "evidence: referenced", False),
     ],
 )
-def test_an_excluded_record_is_public_only_where_its_source_is(
-    own_project, file, old, new, is_shown
-):
+def test_an_excluded_record_is_public_only_as_its_source_is(own_project, file, old, new, is_shown):
     own_project.edit(file, old, new)
     own_project.publish("places@3")
     with own_project.serve() as server:

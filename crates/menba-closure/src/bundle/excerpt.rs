@@ -243,6 +243,19 @@ impl ExcerptReader {
         &self,
         visit: impl Fn(&mut T, Line<'_>) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        self.fold_into(visit, |folded| all.push(folded))?;
+        Ok(all)
+    }
+
+    /// As [`Self::fold`], but hands the frames' results on in order, a few at a time. Many small
+    /// lists cannot spill, and one large one can.
+    pub fn fold_into<T: Default + Send>(
+        &self,
+        visit: impl Fn(&mut T, Line<'_>) -> Result<()> + Sync,
+        mut take: impl FnMut(T),
+    ) -> Result<()> {
+        const AT_ONCE: usize = 256;
         let rows: Vec<Row> = self.rows.iter().collect();
         let frames = &self.excerpt.frames;
         let start = |index: usize| {
@@ -268,7 +281,12 @@ impl ExcerptReader {
                 None => Ok(folded),
             }
         };
-        (0..frames.len()).into_par_iter().map(fold_frame).collect()
+        for first in (0..frames.len()).step_by(AT_ONCE) {
+            let some = (first..frames.len().min(first + AT_ONCE)).into_par_iter();
+            let folded: Vec<T> = some.map(fold_frame).collect::<Result<_>>()?;
+            folded.into_iter().for_each(&mut take);
+        }
+        Ok(())
     }
 
     /// As [`Self::fold`], but parses only the lines whose text is wanted. `is_wanted` is asked of
@@ -304,11 +322,12 @@ impl ExcerptReader {
         let by_key = match self.by_key.get() {
             Some(by_key) => by_key,
             None => {
-                let frames = self.fold(|hashes: &mut Vec<_>, line| {
+                let mut by_key = Vec::new();
+                let hash = |hashes: &mut Vec<_>, line: Line<'_>| {
                     hashes.push((self.hasher.hash_one(line.key()) as u32, line.row));
                     Ok(())
-                })?;
-                let mut by_key = frames.concat();
+                };
+                self.fold_into(hash, |hashes| by_key.extend(hashes))?;
                 by_key.sort_unstable();
                 self.by_key.get_or_init(|| by_key)
             }

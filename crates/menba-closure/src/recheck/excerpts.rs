@@ -5,6 +5,7 @@ use menba_records::{RecordDecoder, RecordSet, Row, Side, tie_spellings};
 
 use super::view::{Mark, View, add_marks, distinct};
 use crate::Bundle;
+use crate::bundle::excerpt::Line;
 use crate::graph::File;
 
 #[derive(Default)]
@@ -27,7 +28,7 @@ pub(super) fn read(bundle: &Bundle, file: &File, views: &[View]) -> Result<Read>
         return Ok(read);
     };
     let decoder = RecordDecoder::new(profile, reader.columns(), &fields);
-    let frames = reader.fold(|(marks, miskeyed): &mut (Vec<Vec<_>>, Vec<Row>), line| {
+    let visit = |(marks, miskeyed): &mut (Vec<Vec<_>>, Vec<Row>), line: Line<'_>| {
         let Some(text) = line.payload() else {
             return Ok(());
         };
@@ -60,10 +61,10 @@ pub(super) fn read(bundle: &Bundle, file: &File, views: &[View]) -> Result<Read>
             miskeyed.extend((!agrees).then_some(line.row));
         });
         decoded.map_err(|error| error.at(format_args!("`{}` row {}", file.name, line.row)))
-    })?;
-    for (marks, miskeyed) in frames {
+    };
+    reader.fold_into(visit, |(marks, miskeyed)| {
         (read.marks.iter_mut().zip(marks)).for_each(|(all, more)| all.extend(more));
         read.miskeyed.extend(miskeyed);
-    }
+    })?;
     Ok(read)
 }
