@@ -35,7 +35,7 @@ def measure(menba: Path, rows: int, script: str, private: bool = True) -> jobs.C
         return check(menba, Path(scratch, "project"), rows, script, private)
 
 
-def compare(name: str, cost: jobs.Cost, peer: jobs.Cost, target: float) -> None:
+def compare(name: str, cost: jobs.Cost, peer: jobs.Cost) -> None:
     detail = f"{cost.seconds:.3f} s / {peer.seconds:.3f} s"
     jobs.report(name, cost.seconds / peer.seconds, detail)
 
@@ -49,13 +49,13 @@ def main() -> None:
         ("`check`, 1M private values and keyed hashes", HASHES_NOTE),
     ]:
         large = measure(menba, 1_000_000, script)
-        compare(f"{name} / 100,000", large, measure(menba, 100_000, script), 12)
+        compare(f"{name} / 100,000", large, measure(menba, 100_000, script))
         jobs.report(f"{name}, MB", large.megabytes)
         if baseline:
-            compare(f"{name} / baseline", large, measure(Path(baseline), 1_000_000, script), 3)
+            compare(f"{name} / baseline", large, measure(Path(baseline), 1_000_000, script))
     if baseline:
         now, before = (measure(it, 1_000_000, DROPS_NOTE, False) for it in (menba, Path(baseline)))
-        compare("`check`, no private field / baseline", now, before, 1.25)
+        compare("`check`, no private field / baseline", now, before)
 
 
 if __name__ == "__main__":

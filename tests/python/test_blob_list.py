@@ -28,7 +28,7 @@ def is_last_run(blob):
     return blob.startswith(b'{"graph":') and "release" not in json.loads(blob)["graph"]
 
 
-@pytest.mark.parametrize("name", ["v1", "v1-unfinished"])
+@pytest.mark.parametrize("name", ["v1", "v1-unfinished", "v2"])
 def test_the_list_has_every_blob_of_a_stored_ledger(project, name):
     shutil.copytree(FIXTURES / name / "project", ".", dirs_exist_ok=True)
     subprocess.run(["tar", "-xzf", FIXTURES / name / "ledger.tar.gz"], check=True)

@@ -205,3 +205,17 @@ def test_curation_goes_on_and_the_next_release_compares_with_the_old(maintainer,
     maintainer("gc")
     assert maintainer("fsck")["intact"]
     maintainer("replay", "springs@1")
+
+
+def test_a_ledger_and_a_bundle_of_format_2_open_whole(project):
+    fixture = REPOSITORY / "tests/fixtures/v2"
+    ask, bundle = unpack(fixture, project), str(fixture / "bundle")
+    assert list(Path(".menba/blobs/recipes").iterdir()) and ask("fsck")["intact"]
+    project.command("verify", bundle, "--trust", str(fixture / "maintainer.pub"))
+    assert second_verifier(bundle, str(fixture / "maintainer.pub")).returncode == 0
+    for scope in ("--release=springs@1", f"--bundle={bundle}"):
+        (found, *_) = ask("search", "cold spring", scope)["records"]
+        assert ask("trace", found["file"], "--key=S4", scope)["records"][0]["source_count"] > 1
+    (applied,) = ask("curate", "list", "--status=applied")["proposals"]
+    thread = ask("curate", "show", applied["id"])["thread"]
+    assert thread[-1]["text"] == "Checked against the survey"

@@ -131,8 +131,9 @@ pub fn publish_cut(
         };
         let stage = stage(workspace, &frozen, entry.signed, out)?;
         if let Some(claim) = claim(workspace, graph, &entry, &grounds, last.as_ref())? {
-            reveal(workspace, stage, release, entry.signed, out)?;
-            return publication(workspace, &claim, &frozen, PublicationStatus::Published);
+            // The folder comes last, so that a command which fails has left none.
+            let done = publication(workspace, &claim, &frozen, PublicationStatus::Published)?;
+            return reveal(workspace, stage, release, entry.signed, out).map(|()| done);
         }
     }
 }
@@ -211,22 +212,16 @@ fn repeat(
         require_same_bytes(&release, &frozen, graph)?;
         require_not_withdrawn(workspace, frozen.graph())?;
     }
-    let status = if is_free(out)? {
+    if is_free(out)? {
         require_no_withdrawn_content(workspace, &frozen)?;
-        reveal(
-            workspace,
-            stage(workspace, &frozen, signed, out)?,
-            &release,
-            signed,
-            out,
-        )?;
-        PublicationStatus::Completed
+        let done = publication(workspace, claim, &frozen, PublicationStatus::Completed)?;
+        let stage = stage(workspace, &frozen, signed, out)?;
+        reveal(workspace, stage, &release, signed, out).map(|()| done)
     } else if holds(out, signed) {
-        PublicationStatus::Confirmed
+        publication(workspace, claim, &frozen, PublicationStatus::Confirmed)
     } else {
-        return Err(taken(out));
-    };
-    publication(workspace, claim, &frozen, status)
+        Err(taken(out))
+    }
 }
 
 fn compatibility(

@@ -40,7 +40,7 @@ fn a_named_key_is_used_and_never_made() {
 
     workspace.environment = vec![("MENBA_KEY".into(), "absent".into())];
     workspace.menba(&["key"]).expect(2).says("absent");
-    workspace.write("absent", other);
+    workspace.write("absent", "some text");
     workspace
         .menba(&["key"])
         .expect(2)

@@ -218,9 +218,16 @@ fn a_flood_of_output_is_cut() {
 /// Changes the ledger's copy of a file, and not its size.
 fn damage_blob_of(workspace: &Workspace, file: &str, from: &str, to: &str) {
     let text = workspace.read(file);
-    let blob = workspace.blob(menba_model::Digest::of(text.as_bytes()));
+    let mut blob = workspace.blob(menba_model::Digest::of(text.as_bytes()));
+    let mut damaged = text.replacen(from, to, 1).into_bytes();
+    if !blob.exists() {
+        let mut packs = std::fs::read_dir(workspace.path(".menba/blobs/packs")).unwrap();
+        blob = packs.next().unwrap().unwrap().path();
+        damaged = std::fs::read(&blob).unwrap();
+        *damaged.last_mut().unwrap() ^= 1;
+    }
     std::fs::remove_file(&blob).unwrap();
-    std::fs::write(&blob, text.replacen(from, to, 1)).unwrap();
+    std::fs::write(&blob, damaged).unwrap();
 }
 
 #[test]

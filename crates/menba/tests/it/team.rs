@@ -145,6 +145,7 @@ fn an_erasure_leaves_nothing_in_the_database_s_files_or_the_bucket() {
         "MENBA_LEDGER",
         server.url(&server.new_database()),
     );
+    (workspace.environment).push(("MENBA_CACHE".into(), "1GB".into()));
     workspace.menba(&["migrate"]).expect(0);
     workspace.edit("raw/regions.csv", "Khomas", "Khomas Hochland");
     publish(&workspace, "regions@1");
