@@ -62,7 +62,8 @@ sales.groupby("Region", as_index=False)["Amount"].sum().to_csv("regions.csv", in
     cell |= {"outputs": [], "execution_count": None}
     notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
     Path("totals.ipynb").write_text(json.dumps(notebook))
-    added = menba.add("jupyter", "execute", "totals.ipynb", license="CC0-1.0")
+    added = menba.add("jupyter", "execute", "totals.ipynb", license="CC0-1.0", attribution="Shop")
+    assert "attribution: Shop" in Path("menba.yaml").read_text().replace('"', "")
     assert (added.code, added.outputs) == (("totals.ipynb",), ("regions.csv",))
     release(project)
     assert sources("regions.csv", row=1) == [("sales.csv", row) for row in (3, 6, 9, 12)]

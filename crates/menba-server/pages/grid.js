@@ -59,11 +59,11 @@ export function grid({ records, key_fields, exclusions }, route) {
     const each = drops.map((drop) => el("div", { class: "why" }, exclusion(scope, record, drop)));
     return drops.length ? each : muted("This view shows no reason.");
   };
-  const rows = records.map((record) => [
-    ...cells(record, columns, scope),
-    ...(exclusions ? [why(record)] : []),
-  ]);
+  /** Beside the row's number, where a wide file cannot push it out of sight. */
+  const withReason = (/** @type {Child[]} */ [row, ...rest], /** @type {Child} */ reason) =>
+    exclusions ? [row, reason, ...rest] : [row, ...rest];
+  const rows = records.map((record) => withReason(cells(record, columns, scope), why(record)));
   const boxes = filters(route, columns);
   const header = columns.map((column, at) => [sorter(route, column), boxes[at]]);
-  return table(["row", ...header, ...(exclusions ? ["Why it is left out"] : [])], rows);
+  return table(withReason(["row", ...header], "Why it is left out"), rows);
 }

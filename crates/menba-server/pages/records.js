@@ -75,7 +75,7 @@ export async function recordsPage(route) {
       el(
         "p",
         { class: "muted" },
-        `The bundle holds ${number(about.held)} of this file's ${number(about.records)} records. Search, filters and sorting cover only those.`,
+        `The bundle holds ${number(about.held)} of this file's ${number(about.records)} records. Search, filters and sorting pass over those whose values are not public.`,
       ),
     grid(listing, route),
     listing.count === 0 && el("p", { class: "muted pager" }, "No record fits."),

@@ -72,7 +72,7 @@ def test_a_band_opens_its_records_a_page_at_a_time(server, page):
     page.goto(server.sign_in)
     link(page, "places@2").click()
     link(page, "1 stale").click()
-    expect(page.locator("tbody tr")).to_contain_text(["3ANGAngoraformerExcluded as stale"])
+    expect(page.locator("tbody tr")).to_contain_text(["status is former.ANGAngoraformer"])
     page.go_back()
     link(page, "63 kept").click()
     expect(page.locator("tbody tr")).to_have_count(50)
@@ -122,6 +122,7 @@ def test_the_pipeline_is_drawn_with_its_names_as_text(own_project):
     assert texts[:4] == ["raw/<a&b>.csv", "64 records · gazetteer", "current", "1 excluded"]
     own_project.menba("graph", "--out", "graph.mmd")
     mermaid = (own_project.root / "graph.mmd").read_text().splitlines()
+    assert own_project.text("graph", "--format", "mermaid").splitlines() == mermaid
     assert mermaid[:2] == [
         "flowchart TD",
         '  n0["raw/#60;a#38;b#62;.csv<br>64 records · gazetteer"]',

@@ -101,8 +101,11 @@ def test_an_excluded_record_is_public_only_as_its_source_is(own_project, file, o
         (record,), (why,) = listing["records"], listing["exclusions"]
         assert (record["row"], record["values"] is not None) == (3, is_shown)
         assert [(it["step"], it.get("rule")) for it in why["excluded"]] == [("current", None)]
+        for test in ({"q": "former"}, {"key": "ANG"}, {"sort": "name"}):
+            assert server.get("records", **test, **STALE).json["count"] == is_shown
         own_project.menba("withdraw", "raw/places.csv", "--key=ANG", "--reason=asked")
         assert server.get("records", **STALE).json["records"][0]["values"] is None
+        assert server.get("records", q="former", **STALE).json["count"] == 0
 
 
 def test_a_reader_searches_sorts_filters_and_downloads(server, page):

@@ -27,6 +27,15 @@ pub struct Browse {
     pub order: Option<Order>,
 }
 
+impl Browse {
+    fn reads_values(&self) -> bool {
+        self.key.is_some()
+            || self.text.is_some()
+            || !self.filters.is_empty()
+            || self.order.is_some()
+    }
+}
+
 /// A page of a file's records.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -78,7 +87,52 @@ impl View {
     /// values the view does not hold or conceals.
     pub fn browse(&self, file: &str, browse: &Browse, page: Page) -> Result<Listing> {
         let file = self.file(file)?;
-        let mut rows = self.by_lineage(file, browse)?;
+        let rows = self.by_lineage(file, browse)?;
+        let tells_why = browse.left_out || matches!(browse.band, Some((_, Band::Excluded(_))));
+        let open = tells_why
+            .then(|| self.open_records(file))
+            .transpose()?
+            .flatten();
+        let (count, shown) = match &open {
+            Some(open) if browse.reads_values() => {
+                let mut readable = open.among(&rows)?;
+                readable |= &(&rows & &self.held(file)?);
+                open.view.by_values(open.file, readable, browse, page)?
+            }
+            _ => self.by_values(file, rows, browse, page)?,
+        };
+        let mut records = self.describe(file, &shown)?;
+        if let Some(open) = open {
+            let rows = open.among(&shown.iter().copied().collect())?;
+            for record in records.iter_mut().filter(|it| rows.contains(it.row)) {
+                let private = open.view.describe_one(open.file, record.row)?;
+                (record.key, record.values) = (private.key, private.values);
+            }
+        }
+        let why = |&row: &Row| {
+            let excluded = self.drops_of(file, row)?;
+            Ok(RowExclusions { row, excluded })
+        };
+        let exclusions = shown.iter().filter(|_| tells_why).map(why);
+        let exclusions = exclusions.collect::<Result<_>>()?;
+        Ok(Listing {
+            scope: self.scope.clone(),
+            file: file.name.clone(),
+            key_fields: file.profile.key_fields(),
+            count,
+            records,
+            exclusions,
+        })
+    }
+
+    /// How many of `rows` pass the tests of values, and one page of those.
+    fn by_values(
+        &self,
+        file: &File,
+        mut rows: RecordSet,
+        browse: &Browse,
+        page: Page,
+    ) -> Result<(u64, Vec<Row>)> {
         if let Some(key) = &browse.key {
             rows &= &self.find(file, key)?.into_iter().collect::<RecordSet>();
         }
@@ -88,35 +142,12 @@ impl View {
         if !browse.filters.is_empty() {
             rows = self.filtered(file, &rows, &browse.filters)?;
         }
-        let (count, shown) = match (&browse.order, hits) {
-            (Some(order), _) => self.sorted(file, &rows, order, page)?,
-            (None, Some(hits)) => (
-                rows.count(),
-                page.cut(hits.within(&rows).ranked()).collect(),
-            ),
-            (None, None) => (rows.count(), page.cut(rows.iter()).collect()),
+        let shown = match (&browse.order, hits) {
+            (Some(order), _) => return self.sorted(file, &rows, order, page),
+            (None, Some(hits)) => page.cut(hits.within(&rows).ranked()).collect(),
+            (None, None) => page.cut(rows.iter()).collect(),
         };
-        let (mut records, mut exclusions) = (self.describe(file, &shown)?, Vec::new());
-        if browse.left_out || matches!(browse.band, Some((_, Band::Excluded(_)))) {
-            for record in &mut records {
-                let row = record.row;
-                if record.values.is_none()
-                    && let Some(public) = self.public_but_excluded(file, row)?
-                {
-                    *record = public;
-                }
-                let excluded = self.drops_of(file, row)?;
-                exclusions.push(RowExclusions { row, excluded });
-            }
-        }
-        Ok(Listing {
-            scope: self.scope.clone(),
-            file: file.name.clone(),
-            key_fields: file.profile.key_fields(),
-            count,
-            records,
-            exclusions,
-        })
+        Ok((rows.count(), shown))
     }
 
     fn by_lineage(&self, file: &File, browse: &Browse) -> Result<RecordSet> {

@@ -33,6 +33,7 @@ mod ranges;
 mod record;
 mod scope;
 mod search;
+mod search_text;
 mod show;
 mod summary;
 mod trace;

@@ -10,7 +10,7 @@ use menba_model::{Error, FileId, Id, Result, RunId, SourceId, nearest};
 use menba_records::RecordSet;
 
 use crate::query::node::RecordIds;
-use crate::query::search::text::SearchTexts;
+use crate::query::search_text::SearchTexts;
 use crate::query::{Node, RunRef, ScopeInfo};
 
 /// A scope that is open for questions. Share it between threads and requests: it never changes,

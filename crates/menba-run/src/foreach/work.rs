@@ -181,7 +181,7 @@ pub fn work(workspace: &Workspace, ticket: Digest, observer: &dyn Observer) -> R
         return Err(unknown());
     }
     let bytes = workspace.blobs().read(ticket)?;
-    let Ticket::<serde_json::Value> { format, unit } =
+    let Ticket { format, unit }: Ticket<serde_json::Value> =
         serde_json::from_slice(&bytes).map_err(|_| unknown())?;
     require_format(&format, TICKET)?;
     let unit: Unit = serde_json::from_value(unit).map_err(|_| unknown())?;

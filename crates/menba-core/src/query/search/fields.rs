@@ -10,7 +10,7 @@ use crate::query::View;
 use crate::query::record::if_available;
 
 /// Calls its argument with each field of one record that has a value.
-pub(super) type Fields<'a> = dyn Fn(&mut dyn FnMut(&str, &str)) -> Result<()> + 'a;
+pub(in crate::query) type Fields<'a> = dyn Fn(&mut dyn FnMut(&str, &str)) -> Result<()> + 'a;
 
 /// A nested value is JSON as it was written, where `é` may stand as `\u00e9`.
 pub(super) fn decoded(value: &str) -> Cow<'_, str> {
@@ -23,7 +23,7 @@ pub(super) fn decoded(value: &str) -> Cow<'_, str> {
 
 impl View {
     /// Visits those of `rows` that the scope holds and does not conceal, in order.
-    pub(super) fn each_shown(
+    pub(in crate::query) fn each_shown(
         &self,
         file: &File,
         rows: &RecordSet,

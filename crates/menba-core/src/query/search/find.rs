@@ -7,7 +7,7 @@ use menba_records::{RecordSet, folded, holds_folded};
 use serde::Serialize;
 
 use super::fields;
-use super::text::{self, Hits, SearchText, scan};
+use crate::query::search_text::{Hits, LARGEST_KEPT, SearchText, Visit, scan};
 use crate::query::{RecordInfo, ScopeInfo, View};
 
 /// The records that hold some text.
@@ -95,7 +95,7 @@ impl View {
 
     pub(in crate::query) fn hits(&self, file: &File, text: &str) -> Result<Hits> {
         let sought = sought(text)?;
-        let each_record = |visit: &mut text::Visit<'_>| {
+        let each_record = |visit: &mut Visit<'_>| {
             self.each_shown(file, &RecordSet::all(file.records), |row, fields| {
                 visit(row, &|each| {
                     fields(&mut |field, value| {
@@ -106,7 +106,7 @@ impl View {
                 })
             })
         };
-        if file.size > text::LARGEST_KEPT {
+        if file.size > LARGEST_KEPT {
             return scan(each_record, &sought);
         }
         let kept = (self.searched).get(file.id, || SearchText::lay_out(each_record))?;

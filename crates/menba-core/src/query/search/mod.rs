@@ -2,8 +2,7 @@
 
 mod columns;
 mod fields;
-pub(super) mod find;
-pub(super) mod text;
+mod find;
 
 pub use columns::Order;
 pub use find::{Found, Search, SearchedFile};

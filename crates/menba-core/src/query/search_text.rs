@@ -24,7 +24,7 @@ pub(super) type Visit<'a> =
     dyn FnMut(Row, &dyn Fn(&mut dyn FnMut(&str)) -> Result<()>) -> Result<()> + 'a;
 
 #[derive(Default)]
-pub(in crate::query) struct Hits {
+pub(super) struct Hits {
     pub all: RecordSet,
     /// Those in which the text is a whole value.
     whole: RecordSet,
@@ -148,7 +148,7 @@ impl SearchText {
 
 /// The files of one view that have been laid out.
 #[derive(Default)]
-pub(in crate::query) struct SearchTexts(Mutex<HashMap<FileId, Arc<SearchText>>>);
+pub(super) struct SearchTexts(Mutex<HashMap<FileId, Arc<SearchText>>>);
 
 impl SearchTexts {
     pub(super) fn get(
