@@ -290,7 +290,7 @@ releases:
 
     def lineless(members):
         """An erasure moves the lines of a shard, so none is told after it."""
-        return {name: value for name, value in members.items() if name != "line"}
+        return members | {"line": None} if "shard" in members else members
 
     rows = range(1, records + 1)
     before = answers()
