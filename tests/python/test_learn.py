@@ -215,14 +215,16 @@ def test_the_worked_pipelines_without_their_rules(project, name, output, key, ro
 
 
 @pytest.mark.parametrize(
-    "name", ["lookup", "numbered-slugs", "first-of-each", "bands", "sql-totals"]
+    "name",
+    ["lookup", "numbered-slugs", "first-of-each", "polars-last-of-each", "bands", "sql-totals"],
 )
 def test_scripts_whose_lineage_is_known(project, monkeypatch, name):
     shared("scripts/jobs.py")
     monkeypatch.setattr(sys, "path", [str(REPOSITORY / "bench"), *sys.path])
     from learn import judge
-    from learn_scripts import load
+    from learn_scripts import load, more
 
     jobs = load()
-    verdict, answer = judge(Path(shutil.which("menba")), jobs, jobs.JOBS[name], Path.cwd())
+    job = (jobs.JOBS | more(jobs))[name]
+    verdict, answer = judge(Path(shutil.which("menba")), jobs, job, Path.cwd())
     assert verdict == "exact", answer

@@ -130,6 +130,10 @@ fn matching(scene: &Scene<'_>, probe: &Probe<'_>, pairs: &[Pair], least: usize) 
         for mut simple in picked(scene, probe, &keys[..least], &wider) {
             if let Some(same) = fits.iter_mut().find(|fit| fit.edges == simple.edges) {
                 (simple.tier, simple.score) = (same.tier, same.score);
+                // No trial tells equal records apart, so those that differ decide for them too.
+                if same.tier == Tier::Picked {
+                    simple.score += 0.25;
+                }
                 simple.doubtful = std::mem::take(&mut same.doubtful);
                 *same = simple;
             }
