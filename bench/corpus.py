@@ -121,6 +121,18 @@ def sizes(menba: Path, scratch: Path) -> None:
     report("Its growth for one edit and a release / the source", growth / source)
 
 
+def one_more_shard(menba: Path, folder: Path) -> None:
+    commands = {"run": ["run"], "check": ["check", "rows"]}
+    costs = []
+    for shards in (range(200), range(200, 201)):
+        lay_out(folder, shards, 500)
+        costs.append({name: measure([menba, *words], folder) for name, words in commands.items()})
+    for name in commands:
+        first, again = (cost[name].seconds for cost in costs)
+        ratio(f"One shard added to 200: `{name}` / the first", again, first)
+    shutil.rmtree(folder)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("menba", type=Path, help="a release build")
@@ -133,10 +145,7 @@ def main() -> None:
         if "size" in arguments.jobs:
             sizes(menba, scratch)
         if "shards" in arguments.jobs:
-            folder = lay_out(scratch / "shards", range(200), 200)
-            first = measure([menba, "run"], folder)
-            again = measure([menba, "run"], lay_out(folder, range(200, 201), 200))
-            ratio("One shard added to 200 / the first `run`", again.seconds, first.seconds)
+            one_more_shard(menba, scratch / "shards")
         if "text" in arguments.jobs:
             peaks(menba, "3 GB of text", lay_out(scratch / "text", range(6), 100_000))
         if "rows" in arguments.jobs:

@@ -31,7 +31,7 @@ with open("statements.jsonl") as lines:
             getattr(document, section)(name, other_attributes=members)
         else:
             ends = [members.pop(end) for end in list(members) if end.startswith("prov:")]
-            getattr(document, section)(*ends, other_attributes=members)
+            getattr(document, section)(*ends, **({"other_attributes": members} if members else {}))
 document.serialize("prov.json", format="json")
 """
 

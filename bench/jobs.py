@@ -61,6 +61,8 @@ with open("out/seconds", "w") as out:
     print(time.perf_counter() - start, file=out)
 """
 
+OPENSSL = ["openssl", "dgst", "-sha256", "raw/rows.csv", "out/rows.csv"]
+
 
 @dataclass(frozen=True)
 class Cost:

@@ -39,8 +39,7 @@ def time_menba(menba: Path, folder: Path, rows: int, gate: bool) -> Costs:
         measure([menba, "approve", "rows@1", "--candidate", candidate], folder)
         costs["publish"] = measure([menba, "publish", "rows@1", "--out", "dist"], folder)
         costs["verify"] = measure([menba, "verify", "dist"], folder)
-        digest = ["openssl", "dgst", "-sha256", "raw/rows.csv", "out/rows.csv"]
-        costs["openssl"] = measure(digest, folder)
+        costs["openssl"] = measure(jobs.OPENSSL, folder)
     return costs
 
 

@@ -23,17 +23,19 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="menba-bench-") as scratch:
         template, folder = Path(scratch, "template"), Path(scratch, "project")
         jobs.lay_out_table(template, rows)
-        costs: dict[str, list[jobs.Cost]] = {"bare": [], "off": [], "confined": []}
+        costs: dict[str, list[jobs.Cost]] = {"bare": [], "off": [], "confined": [], "openssl": []}
         for _ in range(ROUNDS):
             jobs.fresh_copy(template, folder)
             costs["bare"].append(jobs.measure(["python3", "filter.py"], folder))
             for trial in ("off", "confined"):
                 costs[trial].append(first_check(menba, template, folder, trial))
-    bare, without, tried = (jobs.median(each).seconds for each in costs.values())
+            costs["openssl"].append(jobs.measure(jobs.OPENSSL, folder))
+    bare, without, tried, hashing = (jobs.median(each).seconds for each in costs.values())
     jobs.heading()
     detail = f"({tried:.3f} s - {without:.3f} s) / {bare:.3f} s"
     name = "What trials add to the first `check` / the script"
     jobs.report(name, (tried - without) / bare, detail)
+    jobs.ratio("A: `check` with no trials / openssl", without, hashing)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ ALLOWED: dict[str, set[str]] = {
     "menba-arch": {"menba-model", "menba-system"},
     "menba-records": {"menba-model"},
     "menba-closure": {"menba-model", "menba-records"},
-    "menba-store": {"menba-model", "menba-records"},
+    "menba-store": {"menba-model", "menba-system", "menba-records"},
     "menba-pipeline": BASE,
     "menba-lineage": BASE | {"menba-pipeline"},
     "menba-workspace": WORKSPACE,

@@ -26,6 +26,7 @@ use crate::project::{MAPPING_FORMAT, Mapping, opaque_files, project};
 use crate::report::REPORT_FORMAT;
 use crate::rights::public_terms;
 use crate::sequence::{self, ATTESTATION_FORMAT, Attestation};
+use crate::settled::Settled;
 use crate::signature::Trust;
 use crate::validate::{Trail, validate_as};
 use crate::verify::verified;
@@ -111,7 +112,7 @@ pub fn audit_parts(
     for (file, rows) in restricted(graph, &Trail::of(graph, evidence)?)? {
         excerpts.push(Excerpt {
             file: file.id,
-            frames: draft.add_excerpt(evidence, file, &rows, Shows::Payload)?,
+            frames: draft.add_excerpt(evidence, file, &rows, Shows::Payload, None)?,
             rows: evidence.add_set(rows)?,
             columns: evidence.dataset(file)?.columns()?,
             earlier: Vec::new(),
@@ -214,7 +215,7 @@ fn examine(verdict: &mut Verdict, bundle: &Bundle, folder: &Path) -> Result<()> 
         bundle,
     };
     let evidence = &Overlay::over(&evidence);
-    let mut validation = validate_as(bundle.format(), &graph, evidence)?;
+    let mut validation = validate_as(bundle.format(), &graph, evidence, &Settled::default())?;
     // An audit does not hold whole source files, so it cannot judge per-record licences again.
     validation
         .findings

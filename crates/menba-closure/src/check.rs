@@ -14,10 +14,12 @@ use crate::bundle::nodes;
 use crate::bundle::parts::Parts;
 use crate::bundle::write::{Draft, Shows};
 use crate::graph::{Disclosure, Excerpt, File, Graph, HeldEarlier, Release, release_of};
-use crate::leaks::{self, BarredValues, PrivacyNotes, PrivateValues};
+use crate::leaks::{self, BarredValues, PrivacyNotes, PrivateValues, Searched};
 use crate::overlay::Overlay;
+use crate::precedent::{Precedent, Seen};
 use crate::project::{Mapping, corpus, project};
 use crate::sequence::{self, Attestation};
+use crate::settled::Settled;
 use crate::validate::{Trail, check_contents, validate_bundle, validate_graph};
 use crate::{Bundle, Evidence, Finding, Report, Sealed, Sink, audit, rights, tally};
 
@@ -31,7 +33,10 @@ pub struct Request<'a> {
     pub earlier: &'a [&'a Bundle],
     /// The values of withdrawn records, which the bundle may not hold.
     pub withdrawn: Option<&'a dyn BarredValues>,
-    /// It holds the released outputs already. Nothing is put into it for a blocked candidate.
+    /// An earlier candidate, whose shards are not read again where they are unchanged.
+    pub precedent: Option<Precedent<'a>>,
+    /// It holds the released outputs already, and the caller has held them to their digests.
+    /// Nothing is put into it for a blocked candidate.
     pub sink: &'a dyn Sink,
     /// The most items that the report lists in each set; 0 for all.
     pub limit: usize,
@@ -45,6 +50,10 @@ pub struct Checked {
     /// Absent if the candidate is blocked.
     pub sealed: Option<Sealed>,
     pub privacy: PrivacyNotes,
+    /// For the [`Precedent`] of a later check.
+    pub seen: Seen,
+    /// How many records of the outputs and of the evidence an earlier check had passed.
+    pub reused: u64,
 }
 
 /// Judges a candidate, and seals it if nothing blocks. Random ids make each seal different.
@@ -58,9 +67,13 @@ pub fn check(mut request: Request<'_>) -> Result<Checked> {
     findings.extend(validation.findings);
     findings.extend(unbound_dependencies(release, request.earlier));
 
+    let mut settled = match (&request.precedent, &validation.trail) {
+        (Some(precedent), Some(_)) => precedent.settle(graph, evidence)?,
+        _ => Settled::default(),
+    };
     // Otherwise the outputs are read once, as part of the bundle.
     if validation.trail.is_some() && !findings.is_empty() {
-        findings.extend(check_contents(graph, evidence)?);
+        findings.extend(check_contents(graph, evidence, &settled)?);
     }
 
     let (mut unsearched, mut privacy) = (0, PrivacyNotes::default());
@@ -74,32 +87,56 @@ pub fn check(mut request: Request<'_>) -> Result<Checked> {
         if unsearched > 0 {
             limitations.insert(Limitation::UnsearchedPrivateValues);
         }
-        let mut staged = stage(&request, evidence, &trail, &limitations, unsearched)?;
-        let bundle = &staged.bundle;
-        let (leaked, public) = rayon::join(
-            || leaks::search(graph, &private_values, bundle),
+        let mut staged = stage(
+            &request,
+            evidence,
+            &trail,
+            (&limitations, unsearched),
+            &mut settled,
+        )?;
+        let (bundle, precedent) = (&staged.bundle, request.precedent.as_ref());
+        let was_free = precedent.is_some_and(|it| it.is_free_of(private_values.digest));
+        let values = (&private_values, request.withdrawn);
+        let (searched, public) = rayon::join(
+            || leaks::search(graph, values, (bundle, &settled), was_free),
             || match findings.is_empty() {
-                true => validate_bundle(bundle).map(|validation| validation.findings),
+                true => validate_bundle(bundle, &settled).map(|validation| validation.findings),
                 false => leaks::scan_metadata(bundle),
             },
         );
-        let leaks;
-        (leaks, privacy) = leaked?;
+        let Searched {
+            findings: leaks,
+            notes,
+            is_free,
+            names,
+        } = searched?;
+        privacy = notes;
         findings.extend(leaks);
         findings.extend(public?);
-        if let Some(withdrawn) = request.withdrawn {
-            findings.extend(leaks::search_withdrawn(graph, bundle, withdrawn)?);
-        }
         // Only the search tells of this limitation, which the bundle must list.
         if !privacy.unsearched.is_empty()
             && limitations.insert(Limitation::UnsearchedContent)
             && findings.is_empty()
         {
-            staged = stage(&request, evidence, &trail, &limitations, unsearched)?;
-            findings.extend(validate_bundle(&staged.bundle)?.findings);
+            staged = stage(
+                &request,
+                evidence,
+                &trail,
+                (&limitations, unsearched),
+                &mut settled,
+            )?;
+            findings.extend(validate_bundle(&staged.bundle, &settled)?.findings);
         }
         if findings.is_empty() {
-            return staged.store(request.sink, privacy);
+            let free_of = is_free.then_some(private_values.digest);
+            let (report, sealed) = staged.store(request.sink)?;
+            return Ok(Checked {
+                report,
+                sealed: Some(sealed),
+                privacy,
+                seen: Seen { free_of, names },
+                reused: settled.records(graph),
+            });
         }
     }
     let mut report = sequence::report(graph, release, &limitations);
@@ -111,6 +148,8 @@ pub fn check(mut request: Request<'_>) -> Result<Checked> {
         report,
         sealed: None,
         privacy,
+        seen: Seen::default(),
+        reused: settled.records(graph),
     })
 }
 
@@ -161,8 +200,8 @@ fn stage(
     request: &Request<'_>,
     evidence: &Overlay<'_>,
     trail: &Trail,
-    limitations: &BTreeSet<Limitation>,
-    unsearched: u64,
+    (limitations, unsearched): (&BTreeSet<Limitation>, u64),
+    settled: &mut Settled,
 ) -> Result<Staged> {
     let graph = request.graph;
     let release = release_of(graph)?;
@@ -171,9 +210,14 @@ fn stage(
     let mut draft = Draft::default();
     let mut disclosure = Disclosure::default();
     for file in &graph.files {
-        disclosure
-            .excerpts
-            .extend(excerpt(request, evidence, file, &public_trail, &mut draft)?);
+        disclosure.excerpts.extend(excerpt(
+            request,
+            evidence,
+            file,
+            &public_trail,
+            &mut draft,
+            settled,
+        )?);
     }
     if release.profile.is_some() {
         let (corpus, membership) = corpus::bind(graph, evidence, &mut mapping)?;
@@ -262,7 +306,8 @@ fn stage(
     for (path, entry) in data {
         files.insert(path, request.sink.get(entry.sha256)?);
     }
-    let bundle = Bundle::new(Parts::new(sealed.entries.clone(), &files)?, None)?;
+    let parts = Parts::new(sealed.entries.clone(), &files)?.just_hashed();
+    let bundle = Bundle::new(parts, None)?;
     Ok(Staged {
         draft,
         bundle,
@@ -279,6 +324,7 @@ fn excerpt(
     file: &File,
     trail: &Trail,
     draft: &mut Draft,
+    settled: &mut Settled,
 ) -> Result<Option<Excerpt>> {
     let mut rows = trail.cited_in(file.id);
     let Some(class) = file
@@ -317,7 +363,11 @@ fn excerpt(
         _ if request.graph.has_address(file) => (Shows::Digest, None),
         EvidenceClass::Referenced | EvidenceClass::Restricted => (Shows::Nothing, None),
     };
-    let frames = draft.add_excerpt(evidence, file, &rows, shows)?;
+    let same = (request.precedent.as_ref())
+        .and_then(|it| it.same_lines(request.graph, file, (&rows, columns.as_deref())));
+    let written = same.as_ref().map(|it| (&it.unmoved, &*it.reader));
+    let frames = draft.add_excerpt(evidence, file, &rows, shows, written)?;
+    settled.lines.extend(same.map(|it| (file.id, it.rows)));
     Ok(Some(Excerpt {
         file: file.id,
         rows: evidence.add_set(rows)?,
@@ -328,7 +378,7 @@ fn excerpt(
 }
 
 impl Staged {
-    fn store(self, sink: &dyn Sink, privacy: PrivacyNotes) -> Result<Checked> {
+    fn store(self, sink: &dyn Sink) -> Result<(Report, Sealed)> {
         let private = self.private.map(|bytes| Arc::new(bytes) as Bytes);
         let contents: Vec<Bytes> = self.draft.files().into_values().chain(private).collect();
         let stored: BTreeSet<Digest> = contents
@@ -345,10 +395,6 @@ impl Staged {
                 entry.path
             )));
         }
-        Ok(Checked {
-            report: self.report,
-            sealed: Some(self.sealed),
-            privacy,
-        })
+        Ok((self.report, self.sealed))
     }
 }

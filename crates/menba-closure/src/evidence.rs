@@ -1,5 +1,6 @@
 //! The bulk that a graph names, wherever it is kept.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use menba_model::{AssertionId, Result};
@@ -36,6 +37,11 @@ pub trait Evidence: Send + Sync {
     /// The whole file.
     fn dataset(&self, file: &File) -> Result<Arc<Dataset>>;
 
+    /// Some shards of a file, whose records are numbered from 1.
+    fn shards(&self, file: &File, shards: Range<usize>) -> Result<Dataset> {
+        Ok(self.dataset(file)?.only(shards))
+    }
+
     /// The records that the file has lost. Only a ledger loses any.
     fn erased(&self, _file: &File) -> Result<Vec<Erased>> {
         Ok(Vec::new())
@@ -61,6 +67,10 @@ impl<E: Evidence> Evidence for Arc<E> {
 
     fn dataset(&self, file: &File) -> Result<Arc<Dataset>> {
         E::dataset(self, file)
+    }
+
+    fn shards(&self, file: &File, shards: Range<usize>) -> Result<Dataset> {
+        E::shards(self, file, shards)
     }
 
     fn erased(&self, file: &File) -> Result<Vec<Erased>> {

@@ -1,5 +1,6 @@
 //! Evidence that reads each set and table once, and can hold new ones.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use menba_model::Result;
@@ -64,5 +65,9 @@ impl Evidence for Overlay<'_> {
 
     fn dataset(&self, file: &File) -> Result<Arc<Dataset>> {
         self.base.dataset(file)
+    }
+
+    fn shards(&self, file: &File, shards: Range<usize>) -> Result<Dataset> {
+        self.base.shards(file, shards)
     }
 }

@@ -17,6 +17,7 @@ use crate::bundle::{files_beside, missing, require_folder};
 use crate::graph::{Graph, release_of};
 use crate::recheck::recheck;
 use crate::sequence::{self, ATTESTATION_FORMAT, PublicAttestation};
+use crate::settled::Settled;
 use crate::signature::{self, MANIFEST_NAMESPACE, PublicKey, Trust};
 use crate::validate::validate_bundle;
 use crate::{Bundle, Evidence, Finding, StepAssurance, assurances, tally};
@@ -114,7 +115,7 @@ impl Verdict {
             parts,
             Some((manifest.clone(), menba_model::Digest::of(&bytes))),
         )?;
-        let validation = validate_bundle(&bundle)?;
+        let validation = validate_bundle(&bundle, &Settled::default())?;
         self.add_findings(&validation.findings, bundle.graph(), &bundle);
         self.examine_sequence(&bundle, &manifest)?;
         if let Some(trail) = validation.trail.filter(|_| self.problems.is_empty()) {

@@ -8,7 +8,7 @@ use menba_closure::graph::{
 use menba_closure::{Evidence, Finding};
 use menba_model::rows::ProcessRun;
 use menba_model::vocabulary::BlockingSet;
-use menba_model::{AssertionId, Code, Error, FileId, ReleaseName, Result};
+use menba_model::{AssertionId, Code, Digest, Error, FileId, ReleaseName, Result};
 use menba_pipeline::{FixtureSpec, Pipeline, ReleaseSpec, Source, Step, reads_source};
 use menba_records::RecordSet;
 use menba_release::{published, wrong_ledger};
@@ -23,9 +23,13 @@ use crate::privacy;
 use crate::rights::{code_tables, inherit_terms, license_columns};
 use crate::takedown::{notice_findings, retraction_findings};
 
-/// Hashes every workspace file and every blob that the candidate vouches for.
-/// The same state gives an equal graph.
-pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph, Vec<Finding>)> {
+/// Hashes every workspace file and every blob that the candidate vouches for, but for the shards
+/// of the `trusted` one. The same state gives an equal graph.
+pub(crate) fn cut_candidate(
+    workspace: &Workspace,
+    name: &str,
+    trusted: Option<&Graph>,
+) -> Result<(Graph, Vec<Finding>)> {
     let pipeline = pipeline_with_imports(workspace)?;
     let spec = pipeline.releases.get(name).ok_or_else(|| {
         let known: Vec<&str> = pipeline.releases.keys().map(String::as_str).collect();
@@ -37,7 +41,10 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
     })?;
     let selection = workspace.selection()?;
     let steps = steps_of(&pipeline, spec)?;
-    let digests = Digests::empty(workspace.root());
+    let sharded = trusted.iter().flat_map(|graph| &graph.files);
+    let sharded = sharded.filter(|file| file.parts.len() > 1);
+    let passed: HashSet<Digest> = sharded.flat_map(File::blobs).map(|it| it.digest).collect();
+    let digests = Digests::load(workspace.root()).only(&passed);
     let is_used = |source: &Source| {
         reads_source(&steps, source)
             || privacy::bears_on_privacy(&pipeline, source)
@@ -53,7 +60,7 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
     let released: HashSet<BlobRef<'_>> = released.flat_map(File::blobs).collect();
     let (survey, intact) = rayon::join(
         || Survey::of(workspace, &pipeline, &selection, &digests, is_used),
-        || verify_blobs(workspace, &released),
+        || verify_blobs(workspace, &released, &passed),
     );
     let survey = survey?;
 
@@ -88,7 +95,7 @@ pub(crate) fn cut_candidate(workspace: &Workspace, name: &str) -> Result<(Graph,
     let others = others.collect();
     let (findings, others_intact) = rayon::join(
         || staleness(&survey, &steps, spec, &selection),
-        || verify_blobs(workspace, &others),
+        || verify_blobs(workspace, &others, &passed),
     );
     let mut findings = findings?;
     intact.and(others_intact)?;
@@ -207,7 +214,11 @@ fn fixture(workspace: &Workspace, graph: &Graph, spec: &FixtureSpec) -> Result<F
     })
 }
 
-fn verify_blobs(workspace: &Workspace, blobs: &HashSet<BlobRef<'_>>) -> Result<()> {
+fn verify_blobs(
+    workspace: &Workspace,
+    blobs: &HashSet<BlobRef<'_>>,
+    passed: &HashSet<Digest>,
+) -> Result<()> {
     let (tombstones, mut owners) = (workspace.tombstones()?, HashMap::new());
     for blob in blobs {
         match tombstones.remains(blob.digest) {
@@ -216,7 +227,10 @@ fn verify_blobs(workspace: &Workspace, blobs: &HashSet<BlobRef<'_>>) -> Result<(
         }
     }
     owners.par_iter().try_for_each(|(blob, owner)| {
-        let verified = workspace.blobs().verify(*blob);
+        let verified = match passed.contains(blob) {
+            true => workspace.blobs().verify_unless_packed(*blob),
+            false => workspace.blobs().verify(*blob),
+        };
         verified.map(drop).map_err(|error| error.at(owner))
     })
 }

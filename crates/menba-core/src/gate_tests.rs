@@ -12,7 +12,7 @@ use menba_store::Select;
 use menba_workspace::{Settings, signing_key};
 use tempfile::TempDir;
 
-use crate::gate::tried_candidate;
+use crate::gate::{Hashing, tried_candidate};
 use crate::{Project, RunOptions, Withdraw};
 
 const PIPELINE: &str = "
@@ -51,7 +51,8 @@ fn approved() -> (TempDir, Project, ReleaseName) {
 /// Lets `meanwhile` act after all checks that come before the transaction, and says if it claims.
 fn claims_after(meanwhile: impl FnOnce(&Project, &ReleaseName)) -> Result<bool> {
     let (_folder, project, release) = approved();
-    let (graph, findings) = tried_candidate(&project.workspace, "words", &()).unwrap();
+    let (graph, findings) =
+        tried_candidate(&project.workspace, "words", Hashing::All, &()).unwrap();
     let (entry, _) =
         menba_release::approved(&project.workspace, &release, &graph, &findings).unwrap();
     let grounds = Grounds {

@@ -220,15 +220,17 @@ impl Intake<'_> {
     /// The first cited record with the same values is the representative.
     fn same_as_cited(&self, fields: &[String]) -> Taken {
         let columns = self.facts.values[self.input].exact(fields);
-        let index = Index::of(columns.clone(), self.included.count(), self.included.iter());
-        let represented = |row| {
-            let group = index.find(columns.iter().map(|column| column.value(row)))?;
-            Some((row, group.first))
-        };
-        let pairs: Vec<_> = (&self.open - self.included)
-            .iter()
-            .filter_map(represented)
-            .collect();
+        let cited = (self.included.count(), self.included.iter());
+        let index = Index::of(columns.clone(), cited, &RecordSet::new());
+        let (open, mut pairs) = (
+            Vec::from_iter((&self.open - self.included).iter()),
+            Vec::new(),
+        );
+        for rows in open.chunks(index.batch()) {
+            let values_of = |at: usize| columns.iter().map(move |column| column.value(rows[at]));
+            let found = rows.iter().zip(index.find_all(rows.len(), values_of));
+            pairs.extend(found.filter_map(|(row, group)| Some((*row, group?.first))));
+        }
         self.duplicates(pairs)
     }
 

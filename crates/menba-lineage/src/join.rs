@@ -1,4 +1,4 @@
-//! The `match` rule: a hash join from an output to an input.
+//! The `match` rule: a join from an output to an input.
 
 use menba_model::{Code, Error, Result};
 use menba_pipeline::{Many, RecordRule};
@@ -14,11 +14,6 @@ use crate::values::View;
 /// A rule on the wrong fields can pair every record with every other.
 const MOST_EDGES: u64 = 200_000_000;
 const MOST_COMBINATIONS: usize = 10_000;
-/// Two hits in a row that rise by less than this suggest that the step keeps the order.
-const IN_ORDER: Row = 64;
-const ROWS_PER_TASK: usize = 16_384;
-/// The hits of so many tasks are gathered before the next begin, so that none is held twice.
-const TASKS_AT_ONCE: usize = 64;
 /// Groups are stored as such where their pairs would take this many times the room.
 const GROUPS_SAVE: u64 = 16;
 
@@ -70,9 +65,9 @@ pub(crate) fn join(
         Wanted::Output(_) => facts.files[file].file.records as usize,
         Wanted::Via(_, edges) => edges.len(),
     };
-    let starts: Vec<usize> = (0..count).step_by(ROWS_PER_TASK).collect();
+    let starts: Vec<usize> = (0..count).step_by(index.batch()).collect();
     let piece = |&start: &usize| {
-        let lookups = (start..count).take(ROWS_PER_TASK).map(|at| match from {
+        let lookups = (start..count).take(index.batch()).map(|at| match from {
             Wanted::Output(_) => (at as Row + 1, at as Row + 1),
             Wanted::Via(_, edges) => edges[at],
         });
@@ -80,7 +75,8 @@ pub(crate) fn join(
     };
     let mut joined = Joined::default();
     joined.edges.reserve_exact(count);
-    for some in starts.chunks(TASKS_AT_ONCE) {
+    // The hits of a few tasks are gathered before the next begin, so that none is held twice.
+    for some in starts.chunks(rayon::current_num_threads()) {
         for piece in some.par_iter().map(piece).collect::<Vec<_>>() {
             let piece = piece?;
             joined.edges.extend(piece.edges);
@@ -142,22 +138,23 @@ fn index_of<'a>(
     for rows in &facts.values[input].passing {
         excluded |= rows;
     }
-    let mut index = Index::of(columns, given.count(), (given - &excluded).iter());
-    for row in (given & &excluded).iter().filter(|_| !may_be_empty) {
-        index.add(row, |first| excluded.contains(first));
-    }
-    index
+    let rows = match may_be_empty {
+        true => &(given - &excluded),
+        false => given,
+    };
+    Index::of(columns, (rows.count(), rows.iter()), &excluded)
 }
 
 /// `lookups` has each output row with a row of the `wanted` columns.
-fn probe(
+fn probe<'c>(
     index: &Index<'_>,
-    (wanted, origins): (&[&Column], Option<&Origins>),
+    (wanted, origins): (&[&'c Column], Option<&'c Origins>),
     lookups: impl Iterator<Item = (Row, Row)>,
     many: Option<Many>,
 ) -> Result<Joined> {
     let mut joined = Joined::default();
-    let mut values = Vec::with_capacity(wanted.len());
+    // Each with the number of a combination of its arrays' elements.
+    let mut asked: Vec<(Row, Row, u32)> = Vec::with_capacity(lookups.size_hint().0);
     for (row, own) in lookups {
         let lengths = wanted.iter().map(|column| column.list(own).len());
         let combinations = lengths.clone().fold(1, usize::saturating_mul);
@@ -171,32 +168,34 @@ fn probe(
         if combinations == 0 {
             joined.missed.push(row);
         }
-        for mut combination in 0..combinations {
-            values.clear();
-            for column in wanted {
-                let mut list = column.list(own);
-                if combination > 0 {
-                    let length = list.len();
-                    list.start += combination % length;
-                    combination /= length;
-                }
-                values.push(column.cell(list.start));
+        asked.extend((0..combinations as u32).map(|combination| (row, own, combination)));
+    }
+    let values_of = |lookup: usize| {
+        let (row, own, mut combination) = asked[lookup];
+        let value = move |column: &&'c Column| {
+            let mut list = column.list(own);
+            if combination > 0 {
+                let length = list.len() as u32;
+                list.start += (combination % length) as usize;
+                combination /= length;
             }
-            values.extend(origins.map(|it| Some(it.label_for(row))));
-            let found = match joined.edges.last_chunk() {
-                Some(&[(_, before), (_, last)]) if last.wrapping_sub(before) < IN_ORDER => {
-                    index.find_after(last, values.iter().copied())
-                }
-                _ => index.find(values.iter().copied()),
-            };
-            match (found, many) {
-                (None, _) => joined.missed.push(row),
-                (Some(group), _) if group.size == 1 => joined.edges.push((row, group.first)),
-                (Some(_), None) => joined.ambiguous.push(row),
-                (Some(group), Some(Many::First)) => joined.edges.push((row, group.first)),
-                (Some(group), Some(Many::Last)) => joined.edges.push((row, group.last)),
-                (Some(group), Some(Many::All)) => joined.groups.push((row, group)),
-            }
+            column.cell(list.start)
+        };
+        let label = origins.map(|it| Some(it.label_for(row)));
+        wanted.iter().map(value).chain(label)
+    };
+    for (found, &(row, ..)) in index
+        .find_all(asked.len(), values_of)
+        .into_iter()
+        .zip(&asked)
+    {
+        match (found, many) {
+            (None, _) => joined.missed.push(row),
+            (Some(group), _) if group.size == 1 => joined.edges.push((row, group.first)),
+            (Some(_), None) => joined.ambiguous.push(row),
+            (Some(group), Some(Many::First)) => joined.edges.push((row, group.first)),
+            (Some(group), Some(Many::Last)) => joined.edges.push((row, group.last)),
+            (Some(group), Some(Many::All)) => joined.groups.push((row, group)),
         }
     }
     Ok(joined)

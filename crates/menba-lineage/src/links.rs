@@ -9,6 +9,7 @@ use menba_model::vocabulary::{Basis, Role};
 use menba_model::{Error, Result};
 use menba_pipeline::{FromRule, Output, RecordRule, Selector};
 use menba_records::{LineageTable, RecordSet, Row, of_key};
+use rayon::prelude::*;
 
 use crate::facts::Facts;
 use crate::join::Wanted;
@@ -16,6 +17,8 @@ use crate::outcome::{Outcome, quoted, records};
 use crate::shards::Origins;
 use crate::values::{View, via_of};
 use crate::{join, spans};
+
+const EDGES_AT_ONCE: usize = 1 << 20;
 
 /// What the outputs of a run take from one input.
 #[derive(Clone, Default)]
@@ -427,11 +430,18 @@ fn check_copies(
         let (of_output, of_input) = View::copied(edges.rule, pair);
         let copied = facts.values[output].column(&of_output);
         let original = facts.values[edges.input].column(&of_input);
-        for edge @ &(row, _) in &edges.pairs {
-            let mut cited = edges.cited_by(edge).iter();
-            let holds = cited.any(|it| copied.value(row) == original.value(it.1));
-            let copy = &mut copies[row as usize];
-            *copy = (*copy).max(if holds { Copy::Holds } else { Copy::Differs });
+        // A batch reads the input in order, which may have spilled.
+        for batch in edges.pairs.chunks(EDGES_AT_ONCE) {
+            let mut batch = Cow::Borrowed(batch);
+            if !batch.is_sorted_by_key(|edge| edge.1) {
+                batch.to_mut().par_sort_unstable_by_key(|edge| edge.1);
+            }
+            for edge @ &(row, _) in batch.iter() {
+                let mut cited = edges.cited_by(edge).iter();
+                let holds = cited.any(|it| copied.value(row) == original.value(it.1));
+                let copy = &mut copies[row as usize];
+                *copy = (*copy).max(if holds { Copy::Holds } else { Copy::Differs });
+            }
         }
         excused |= &edges.broken;
         originals.push(format!(

@@ -217,7 +217,7 @@ impl Values {
             if let Some(bytes) = memo.recall(key) {
                 return Ok(bytes);
             }
-            let values = Self::scan(&file.dataset.only(shard), part.records, needs)?;
+            let values = Self::scan(&file.dataset.only(shard..shard + 1), part.records, needs)?;
             let bytes = values.to_bytes(part.records);
             if bytes.len() as u64 * WORTH_KEEPING <= part.size {
                 memo.keep(key, &bytes);

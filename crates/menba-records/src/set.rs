@@ -97,6 +97,11 @@ impl RecordSet {
         self.0.iter()
     }
 
+    /// The rows from `first` on.
+    pub fn iter_from(&self, first: Row) -> impl Iterator<Item = Row> + '_ {
+        self.0.range(first..)
+    }
+
     pub fn is_subset(&self, other: &Self) -> bool {
         self.0.is_subset(&other.0)
     }

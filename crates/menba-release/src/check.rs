@@ -6,12 +6,11 @@ use std::collections::BTreeMap;
 
 use menba_closure::graph::Graph;
 use menba_closure::{
-    Blocking, Bundle, BundleFormat, Finding, PrivacyNotes, Report, Request, Sink, StepAssurance,
-    assurances,
+    Blocking, Bundle, Finding, PrivacyNotes, Report, Request, Sink, StepAssurance, assurances,
 };
 use menba_model::rows::{ProvenanceClosureReport, ReleaseCandidate, ValidationAttestation};
 use menba_model::vocabulary::{BlockingSet, EndpointKind, Limitation, ValidationResult};
-use menba_model::{CandidateId, Digest, Error, Id, Result, canonical, contract};
+use menba_model::{CandidateId, Digest, Error, Id, Result, canonical};
 use menba_store::{Select, Tx};
 use menba_workspace::Workspace;
 use menba_workspace::history::standing::Withdrawals;
@@ -19,8 +18,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::bases::record_bases;
-use crate::frozen::{CANDIDATE_FORMAT, Contents, Frozen, Shelf, find_frozen, published, unfreed};
+use crate::frozen::{
+    CANDIDATE_FORMAT, Contents, Frozen, Passed, Shelf, find_frozen, published, unfreed,
+};
 use crate::last_checked::note_checked;
+use crate::precedent::{LastPassed, judge, judge_digest};
 
 /// How many items of each set a stored report lists. Its counts are complete.
 pub const STORED_ITEMS: usize = 100;
@@ -45,6 +47,14 @@ pub struct Checked {
     pub unsearched_private_values: u64,
     /// What evidence shows, and what could not be searched.
     pub privacy: PrivacyNotes,
+    /// How many records of the outputs and of the evidence lie in shards that an earlier check
+    /// had passed. It is 0 for a candidate that was frozen before.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub reused_records: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Checked {
@@ -64,6 +74,7 @@ impl Checked {
             blocking: report.blocking.clone(),
             unsearched_private_values: report.unsearched_private_values,
             privacy: privacy.clone(),
+            reused_records: 0,
         }
     }
 }
@@ -98,10 +109,18 @@ pub fn check_cut(
     findings.extend(withdrawals.copies(&graph, &workspace.evidence())?);
     let values = withdrawals.values()?;
     let shelf = Shelf::new(workspace.blobs())?;
+    let last = LastPassed::of(workspace, &graph.project, name)?;
+    let last_bundle = last
+        .as_ref()
+        .and_then(|it| it.frozen.bundle(workspace).ok());
+    let precedent = (last.as_ref().zip(last_bundle.as_ref()))
+        .map(|(last, bundle)| last.precedent(bundle, withdrawals.root()));
     let menba_closure::Checked {
         mut report,
         sealed,
         privacy,
+        seen,
+        reused,
         ..
     } = menba_closure::check(Request {
         graph: &graph,
@@ -109,6 +128,7 @@ pub fn check_cut(
         findings,
         earlier: &earlier.iter().collect::<Vec<_>>(),
         withdrawn: (!values.is_empty()).then_some(&values),
+        precedent,
         sink: &shelf,
         limit: if limit == 0 {
             0
@@ -117,6 +137,7 @@ pub fn check_cut(
         },
     })?;
     let mut checked = Checked::new(id, name, &graph, &report, &privacy);
+    checked.reused_records = reused;
     if limit > 0 {
         truncate(&mut checked.blocking, limit);
     }
@@ -126,6 +147,11 @@ pub fn check_cut(
         format: CANDIDATE_FORMAT.into(),
         graph: stored,
         report: shelf.put(&report.to_bytes())?,
+        passed: sealed.as_ref().map(|_| Passed {
+            judge: judge_digest(),
+            withdrawals: withdrawals.root(),
+            seen,
+        }),
         sealed,
         privacy,
     };
@@ -143,6 +169,7 @@ pub fn check_cut(
         frozen: menba_workspace::history::recording::now(),
     };
     shelf.follows(workspace, &graph.project, name)?;
+    last.iter().for_each(|it| shelf.resembles(&it.frozen));
     shelf.commit()?;
     workspace.ledger().write(|tx| {
         freeze(tx, &candidate, &contents, &report)?;
@@ -175,12 +202,7 @@ pub(crate) fn candidate_id(
     findings: &[Finding],
     withdrawals: &Withdrawals,
 ) -> CandidateId {
-    let judge = (
-        env!("CARGO_PKG_VERSION"),
-        contract::root(),
-        BundleFormat::CURRENT,
-    );
-    let id = CandidateId::derived(CANDIDATE_FORMAT, &(graph, judge, findings.is_empty()));
+    let id = CandidateId::derived(CANDIDATE_FORMAT, &(graph, judge(), findings.is_empty()));
     withdrawals.root().map_or(id, |root| {
         CandidateId::derived(CANDIDATE_FORMAT, &(id, root))
     })

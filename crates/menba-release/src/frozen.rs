@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use menba_closure::graph::Graph;
-use menba_closure::{Bundle, MANIFEST, PrivacyNotes, Report, SIGNATURE, Sealed, Sink};
+use menba_closure::{Bundle, MANIFEST, PrivacyNotes, Report, SIGNATURE, Sealed, Seen, Sink};
 use menba_model::rows::{FreedCandidate, PublishedRelease, ReleaseCandidate};
 use menba_model::{
     CandidateId, Code, Digest, Error, ReleaseName, Result, canonical, require_format,
@@ -29,6 +29,19 @@ pub(crate) struct Contents {
     pub sealed: Option<Sealed>,
     #[serde(default)]
     pub privacy: PrivacyNotes,
+    /// Absent if the candidate is blocked, or of an earlier menba.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passed: Option<Passed>,
+}
+
+/// How a candidate was judged, so that a later check can tell what still holds.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Passed {
+    /// The digest of menba's version, its contract and the bundle format.
+    pub judge: Digest,
+    /// The root of the withdrawals that stood.
+    pub withdrawals: Option<Digest>,
+    pub seen: Seen,
 }
 
 /// The blobs of one version's signed manifest: the `details` of `published_release`.
@@ -254,10 +267,16 @@ impl<'a> Shelf<'a> {
     pub fn follows(&self, workspace: &Workspace, project: &str, release: &str) -> Result<()> {
         let newest = workspace.ledger().first(versions_of(project, release))?;
         // One that cannot be read costs only room.
-        let newest = newest.and_then(|row| frozen_as(workspace, &row).ok());
-        let sealed = newest.iter().filter_map(|it| it.contents.sealed.as_ref());
-        self.batch.resembles(sealed.flat_map(Sealed::blobs));
+        if let Some(newest) = newest.and_then(|row| frozen_as(workspace, &row).ok()) {
+            self.resembles(&newest);
+        }
         Ok(())
+    }
+
+    /// Lets the parts share chunks with those of a candidate.
+    pub fn resembles(&self, earlier: &Frozen) {
+        let sealed = earlier.contents.sealed.iter();
+        self.batch.resembles(sealed.flat_map(Sealed::blobs));
     }
 
     /// Makes all that was put durable.

@@ -17,6 +17,7 @@ mod frozen;
 mod last_checked;
 mod manifest;
 mod pinned;
+mod precedent;
 mod publish;
 mod registry;
 mod stage;
@@ -32,6 +33,7 @@ pub use frozen::{Frozen, all_published, frozen, published};
 pub use last_checked::is_last_checked;
 pub use manifest::member_root;
 pub use pinned::{require_pinned_ledger, wrong_ledger};
+pub use precedent::last_passed;
 pub use publish::{
     Attempt, Publication, PublicationStatus, approve_and_publish_cut, approved, publish_cut,
 };

@@ -18,6 +18,7 @@ impl Frozen {
             report,
             sealed,
             privacy: _,
+            passed: _,
         } = &self.contents;
         let sealed = sealed.iter().flat_map(|sealed| sealed.blobs());
         let mut blobs = self.graph().blobs();

@@ -16,16 +16,18 @@ use menba_store::Select;
 use menba_workspace::history::recorded_run::RecordedRun;
 use menba_workspace::{Event, Observer, Workspace};
 
+use crate::foreach::Added;
 use crate::interrupted;
 use crate::rerun::{Reruns, objection};
 
 /// Gives a candidate's links their verdicts, and returns the contradictions.
 ///
 /// Unless it `is_current`, no step is rerun, and a claim with no stored verdict stays untested.
+/// Of a step with `foreach`, only the shards are tried that the `earlier` candidate did not have.
 pub fn try_candidate(
     workspace: &Workspace,
     pipeline: &Pipeline,
-    graph: &mut Graph,
+    (graph, earlier): (&mut Graph, Option<&Graph>),
     is_current: bool,
     observer: &dyn Observer,
 ) -> Result<Vec<Finding>> {
@@ -33,6 +35,7 @@ pub fn try_candidate(
         workspace,
         pipeline,
         graph,
+        earlier,
         claimed: graph.claimed_files(),
         is_current,
         shows_values: !graph.files.iter().any(|file| is_private(graph, file)),
@@ -92,6 +95,7 @@ struct Court<'a> {
     workspace: &'a Workspace,
     pipeline: &'a Pipeline,
     graph: &'a Graph,
+    earlier: Option<&'a Graph>,
     claimed: HashSet<FileId>,
     is_current: bool,
     /// An output may hold any value of any source, so one that is private hides them all.
@@ -188,7 +192,16 @@ impl Court<'_> {
             &|rows| evidence.set(rows),
         )?;
         let (inputs, outputs) = reruns.sides()?;
-        let mut verdict = Trials::new(&inputs, &outputs, &reruns).try_claim(&claim)?;
+        let trials = Trials::new(&inputs, &outputs, &reruns);
+        let added = (self.earlier).and_then(|it| Added::since(it, step, (self.graph, run, output)));
+        let of_added = match added {
+            Some(added) => {
+                let (input, rows) = &added.input;
+                added.on_all(trials.try_part(&claim, &added.output, (input, rows))?)
+            }
+            None => None,
+        };
+        let mut verdict = of_added.map_or_else(|| trials.try_claim(&claim), Ok)?;
         self.observer.event(Event::Finished { task: &step.name });
         if let Verdict::Contradicted(found) = &mut verdict {
             found.changes.retain(|_| self.shows_values);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, RwLock};
 
@@ -169,13 +170,7 @@ impl LedgerEvidence {
             .iter()
             .map(|row| row - gaps.rank(row) as Row)
             .collect();
-        Ok(Some((
-            File {
-                parts,
-                ..file.clone()
-            },
-            rows,
-        )))
+        Ok(Some((file.with_parts(parts), rows)))
     }
 
     fn packed(&self, members: &Members) -> Result<Bytes> {
@@ -215,6 +210,10 @@ impl Evidence for LedgerEvidence {
 
     fn dataset(&self, file: &File) -> Result<Arc<Dataset>> {
         self.datasets.get(file.id, || self.open_kept(file))
+    }
+
+    fn shards(&self, file: &File, shards: Range<usize>) -> Result<Dataset> {
+        self.open_kept(&file.with_parts(file.parts[shards].to_vec()))
     }
 
     fn erased(&self, file: &File) -> Result<Vec<Erased>> {

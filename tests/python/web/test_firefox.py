@@ -14,7 +14,8 @@ def firefox(tmp_path):
     assert path, "this test needs `firefox` on PATH"
     (port,) = services.free_ports(1)
     offline = {"network.dns.disabled": True, "network.proxy.type": 0}
-    driver = Marionette(bin=path, port=port, headless=True, workspace=str(tmp_path), prefs=offline)
+    files = {"workspace": str(tmp_path), "gecko_log": str(tmp_path / "gecko.log")}
+    driver = Marionette(bin=path, port=port, headless=True, prefs=offline, **files)
     try:
         driver.start_session()
         driver.timeout.implicit = 30

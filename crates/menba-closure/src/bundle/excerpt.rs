@@ -15,7 +15,7 @@ use zstd::bulk::Decompressor;
 
 use super::layout;
 use super::parts::Parts;
-use crate::graph::Excerpt;
+use crate::graph::{Excerpt, Frame};
 
 /// Room for a record of 64 MiB in which every byte is escaped.
 const FRAME_LIMIT: u32 = 400 << 20;
@@ -136,10 +136,26 @@ impl ExcerptReader {
         Error::integrity(format!("`{}`: {cause}", self.path))
     }
 
-    fn frame(&self, index: usize) -> Result<String> {
+    fn stored(&self, index: usize) -> Result<(Frame, Vec<u8>)> {
         let frame = self.excerpt.frames[index];
         let mut stored = vec![0; frame.size as usize];
         self.bytes.read_at(self.offsets[index], &mut stored)?;
+        Ok((frame, stored))
+    }
+
+    /// The frames that begin between the first of these rows and the last, still compressed.
+    pub fn stored_frames(
+        &self,
+        rows: &RecordSet,
+    ) -> impl Iterator<Item = Result<(Frame, Vec<u8>)>> {
+        let frames = &self.excerpt.frames;
+        let start = frames.partition_point(|frame| Some(frame.first) < rows.first());
+        let end = frames.partition_point(|frame| Some(frame.first) <= rows.last());
+        (start..end).map(|index| self.stored(index))
+    }
+
+    fn frame(&self, index: usize) -> Result<String> {
+        let (frame, stored) = self.stored(index)?;
         let declared = frame.expanded as usize;
         let not_as_declared = |cause: &dyn std::fmt::Display| {
             self.damaged(format_args!(
@@ -202,6 +218,10 @@ impl ExcerptReader {
         self.excerpt.columns.as_deref()
     }
 
+    pub fn rows(&self) -> &RecordSet {
+        &self.rows
+    }
+
     pub fn holds(&self, row: Row) -> bool {
         self.rows.contains(row)
     }
@@ -243,9 +263,24 @@ impl ExcerptReader {
         &self,
         visit: impl Fn(&mut T, Line<'_>) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
+        self.fold_frames(|_| true, visit)
+    }
+
+    /// As [`Self::fold`], for the frames whose first row is wanted.
+    pub fn fold_frames<T: Default + Send>(
+        &self,
+        is_wanted: impl Fn(Row) -> bool,
+        visit: impl Fn(&mut T, Line<'_>) -> Result<()> + Sync,
+    ) -> Result<Vec<T>> {
         let mut all = Vec::new();
-        self.fold_into(visit, |folded| all.push(folded))?;
+        self.fold_some(&self.frames_where(is_wanted), visit, |it| all.push(it))?;
         Ok(all)
+    }
+
+    fn frames_where(&self, is_wanted: impl Fn(Row) -> bool) -> Vec<usize> {
+        let frames = self.excerpt.frames.iter().enumerate();
+        let wanted = frames.filter(|(_, frame)| is_wanted(frame.first));
+        wanted.map(|(index, _)| index).collect()
     }
 
     /// As [`Self::fold`], but hands the frames' results on in order, a few at a time. Many small
@@ -253,22 +288,27 @@ impl ExcerptReader {
     pub fn fold_into<T: Default + Send>(
         &self,
         visit: impl Fn(&mut T, Line<'_>) -> Result<()> + Sync,
+        take: impl FnMut(T),
+    ) -> Result<()> {
+        self.fold_some(&self.frames_where(|_| true), visit, take)
+    }
+
+    fn fold_some<T: Default + Send>(
+        &self,
+        indexes: &[usize],
+        visit: impl Fn(&mut T, Line<'_>) -> Result<()> + Sync,
         mut take: impl FnMut(T),
     ) -> Result<()> {
         const AT_ONCE: usize = 256;
-        let rows: Vec<Row> = self.rows.iter().collect();
         let frames = &self.excerpt.frames;
-        let start = |index: usize| {
-            frames.get(index).map_or(rows.len(), |frame| {
-                rows.partition_point(|row| *row < frame.first)
-            })
-        };
-        let fold_frame = |index: usize| {
-            let mut expected = rows[start(index)..start(index + 1)].iter();
+        let fold_frame = |&index: &usize| {
+            let next = frames.get(index + 1).map(|frame| frame.first);
+            let expected = self.rows.iter_from(frames[index].first);
+            let mut expected = expected.take_while(|row| next.is_none_or(|next| *row < next));
             let mut folded = T::default();
             for text in self.frame(index)?.split_terminator('\n') {
                 let line = self.parse(text)?;
-                if expected.next() != Some(&line.row) {
+                if expected.next() != Some(line.row) {
                     return Err(self.damaged(format_args!(
                         "it holds row {}, which is not declared there",
                         line.row
@@ -281,18 +321,18 @@ impl ExcerptReader {
                 None => Ok(folded),
             }
         };
-        for first in (0..frames.len()).step_by(AT_ONCE) {
-            let some = (first..frames.len().min(first + AT_ONCE)).into_par_iter();
-            let folded: Vec<T> = some.map(fold_frame).collect::<Result<_>>()?;
+        for some in indexes.chunks(AT_ONCE) {
+            let folded: Vec<T> = some.par_iter().map(fold_frame).collect::<Result<_>>()?;
             folded.into_iter().for_each(&mut take);
         }
         Ok(())
     }
 
     /// As [`Self::fold`], but parses only the lines whose text is wanted. `is_wanted` is asked of
-    /// a whole frame first.
+    /// a whole frame first. The frames that begin with one of the rows to `skip` are not read.
     pub fn fold_where<T: Default + Send>(
         &self,
+        skip: &RecordSet,
         is_wanted: impl Fn(&str) -> bool + Sync,
         visit: impl Fn(&mut T, Line<'_>) -> Result<()> + Sync,
     ) -> Result<Vec<T>> {
@@ -305,8 +345,8 @@ impl ExcerptReader {
             }
             Ok(folded)
         };
-        let frames = (0..self.offsets.len()).into_par_iter();
-        frames.map(fold_frame).collect()
+        let frames = self.frames_where(|first| !skip.contains(first));
+        frames.into_par_iter().map(fold_frame).collect()
     }
 
     /// The SHA-256 of all its lines.

@@ -11,6 +11,7 @@ pub(crate) mod format;
 pub(crate) mod layout;
 pub(crate) mod nodes;
 pub(crate) mod parts;
+pub(crate) mod section;
 mod spool;
 pub(crate) mod write;
 

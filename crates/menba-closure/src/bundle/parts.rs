@@ -100,6 +100,13 @@ impl Parts {
         })
     }
 
+    /// For files whose entries were made from their bytes just now.
+    #[must_use]
+    pub fn just_hashed(self) -> Self {
+        (self.stored.iter()).for_each(|(_, hashed)| *hashed.get_or_init(|| ()));
+        self
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }

@@ -10,7 +10,7 @@ use menba_model::{Digest, Error, Hasher, IoContext, Result};
 use menba_records::{ByteSource, Bytes};
 use tempfile::{SpooledData, SpooledTempFile};
 
-const MOST_IN_MEMORY: usize = 64 << 20;
+const MOST_IN_MEMORY: usize = 4 << 20;
 
 pub(super) struct Spool {
     data: SpooledTempFile,

@@ -13,7 +13,9 @@ use menba_records::{Bytes, Format, Record, RecordSet, Row};
 use rayon::prelude::*;
 use zstd::bulk::Compressor;
 
+use super::excerpt::ExcerptReader;
 use super::layout::{self, Entry};
+use super::section::Section;
 use super::spool::Spool;
 use crate::Evidence;
 use crate::graph::{Bulk, File, Frame, Graph, Members};
@@ -114,12 +116,15 @@ impl Draft {
     }
 
     /// Adds some records of a source file. Frames are compressed while the file is still read.
+    ///
+    /// The frames of the rows that are `written` already are copied from that reader.
     pub fn add_excerpt(
         &mut self,
         evidence: &dyn Evidence,
         file: &File,
         rows: &RecordSet,
         shows: Shows,
+        written: Option<(&RecordSet, &ExcerptReader)>,
     ) -> Result<Vec<Frame>> {
         if rows.is_empty() {
             return Ok(Vec::new());
@@ -130,6 +135,10 @@ impl Draft {
             early: BTreeMap::new(),
         });
         let queued = AtomicUsize::new(0);
+        let add = |position, frame, stored| {
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            done.add(position, frame, stored);
+        };
         let finish = |position, first, plain: Vec<u8>| {
             let stored = compress(&plain);
             let frame = Frame {
@@ -137,20 +146,36 @@ impl Draft {
                 size: stored.len() as u32,
                 expanded: plain.len() as u32,
             };
-            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
-            done.add(position, frame, stored);
+            add(position, frame, stored);
             queued.fetch_sub(1, Ordering::Relaxed);
         };
         let mut started = 0;
         rayon::in_place_scope(|scope| {
-            write_lines(evidence, file, rows, shows, &mut |first, plain| {
-                let (position, finish) = (started, &finish);
-                started += 1;
-                if queued.fetch_add(1, Ordering::Relaxed) < MOST_QUEUED {
-                    scope.spawn(move |_| finish(position, first, plain));
-                } else {
-                    finish(position, first, plain);
+            Section::all(file).iter().try_for_each(|section| {
+                let rows = section.among(rows);
+                if let Some((_, reader)) = written.filter(|it| !it.0.is_disjoint(&rows)) {
+                    return reader.stored_frames(&rows).try_for_each(|frame| {
+                        let (frame, stored) = frame?;
+                        add(started, frame, stored);
+                        started += 1;
+                        Ok(())
+                    });
                 }
+                write_section(
+                    evidence,
+                    (file, section),
+                    &rows,
+                    shows,
+                    &mut |first, plain| {
+                        let (position, finish) = (started, &finish);
+                        started += 1;
+                        if queued.fetch_add(1, Ordering::Relaxed) < MOST_QUEUED {
+                            scope.spawn(move |_| finish(position, first, plain));
+                        } else {
+                            finish(position, first, plain);
+                        }
+                    },
+                )
             })
         })?;
         let Frames { frames, spool, .. } =
@@ -195,12 +220,25 @@ pub(crate) fn write_lines(
     shows: Shows,
     emit: &mut dyn FnMut(Row, Vec<u8>),
 ) -> Result<()> {
+    Section::all(file).iter().try_for_each(|section| {
+        write_section(evidence, (file, section), &section.among(rows), shows, emit)
+    })
+}
+
+/// The rows are the section's.
+fn write_section(
+    evidence: &dyn Evidence,
+    (file, section): (&File, &Section),
+    rows: &RecordSet,
+    shows: Shows,
+    emit: &mut dyn FnMut(Row, Vec<u8>),
+) -> Result<()> {
     let mut lines = Lines {
         frame: Vec::new(),
         first: 0,
         emit,
     };
-    let is_sparse = rows.count() * 64 < u64::from(file.records);
+    let is_sparse = rows.is_empty() || rows.count() * 64 < u64::from(section.records);
     if is_sparse {
         for rows in rows.iter().collect::<Vec<_>>().chunks(64) {
             for record in evidence.records(file, rows)? {
@@ -210,12 +248,13 @@ pub(crate) fn write_lines(
             }
         }
     } else {
-        let dataset = evidence.dataset(file)?;
+        let dataset = evidence.shards(file, section.shards.clone())?;
         let fields = dataset.key().len();
         let may_be_huge = matches!(file.profile.format, Format::Files | Format::Opaque);
         let mut wanted = rows.iter().peekable();
         dataset.scan(dataset.key(), |record| {
-            if wanted.next_if_eq(&record.row()).is_none() {
+            let row = section.before + record.row();
+            if wanted.next_if_eq(&row).is_none() {
                 return Ok(());
             }
             let has_key = (0..fields).all(|field| record.value(field).is_some());
@@ -223,7 +262,9 @@ pub(crate) fn write_lines(
                 .filter(|_| has_key)
                 .filter_map(|field| record.value(field));
             let written = if may_be_huge {
-                lines.push_record(&record.record(key.map(str::to_owned).collect())?, shows)
+                let mut record = record.record(key.map(str::to_owned).collect())?;
+                record.row = row;
+                lines.push_record(&record, shows)
             } else {
                 let body = match shows {
                     Shows::Payload => Body::Payload(record.bytes()?),
@@ -233,7 +274,7 @@ pub(crate) fn write_lines(
                     }
                     Shows::Nothing => Body::Nothing,
                 };
-                lines.push(record.row(), key, body)
+                lines.push(row, key, body)
             };
             written.cannot("write", &file.name)
         })?;

@@ -199,6 +199,18 @@ impl File {
         }
     }
 
+    /// The same file, but for the list of its parts.
+    #[must_use]
+    pub fn with_parts(&self, parts: Vec<Part>) -> Self {
+        Self {
+            name: self.name.clone(),
+            origin: self.origin.clone(),
+            profile: self.profile.clone(),
+            parts,
+            ..*self
+        }
+    }
+
     pub fn as_source(&self) -> Option<&SourceOrigin> {
         match &self.origin {
             Origin::Source(source) => Some(source),

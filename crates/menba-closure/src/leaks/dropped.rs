@@ -1,14 +1,16 @@
 //! The fields that a script left out and that bundled evidence shows all the same.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::ControlFlow;
 
+use menba_model::Result;
 use menba_model::vocabulary::EvidenceClass;
-use menba_model::{Error, Result};
-use menba_records::{Format, decode_record};
+use menba_records::{Format, Row, decode_record};
 use serde::de::IgnoredAny;
 
 use super::shipped::{holds_files, top_field};
 use crate::graph::{Excerpt, File, Graph};
+use crate::settled::Settled;
 use crate::{Bundle, Evidence};
 
 /// Records whose names are data have no end of them.
@@ -16,8 +18,12 @@ const MOST_NAMES: usize = 200;
 
 type Names = BTreeSet<String>;
 
-/// By source file. A field is kept if a released output has its name, or `copies` it.
-pub(crate) fn dropped_fields(private: &Graph, bundle: &Bundle) -> Result<BTreeMap<String, Names>> {
+/// By source file, after the number of all the names that its evidence shows. A field is kept if a
+/// released output has its name, or `copies` it.
+pub(crate) fn dropped_fields(
+    private: &Graph,
+    (bundle, settled): (&Bundle, &Settled),
+) -> Result<BTreeMap<String, (usize, Names)>> {
     let graph = bundle.graph();
     let mut dropped = BTreeMap::new();
     for excerpt in graph.excerpts() {
@@ -27,16 +33,15 @@ pub(crate) fn dropped_fields(private: &Graph, bundle: &Bundle) -> Result<BTreeMa
         let Some(file) = graph.file(excerpt.file).filter(is_bundled) else {
             continue;
         };
-        let mut names = shipped_names(bundle, file, excerpt)?;
+        let mut names = shipped_names((bundle, settled), file, excerpt)?;
+        let shown = names.len();
         let copied = copied_to_release(private, file);
         names.retain(|name| !copied.contains(name));
         let outputs = graph.release.iter().flat_map(|release| &release.outputs);
         for output in outputs.filter_map(|&id| graph.file(id)) {
-            remove_names_of(bundle, output, &mut names)?;
+            remove_names_of((bundle, settled), output, &mut names)?;
         }
-        if !names.is_empty() {
-            dropped.insert(file.name.clone(), names);
-        }
+        dropped.insert(file.name.clone(), (shown, names));
     }
     Ok(dropped)
 }
@@ -58,25 +63,40 @@ fn each_name(file: &File, record: &[u8], visit: &mut dyn FnMut(&str)) -> Result<
     Ok(())
 }
 
-fn shipped_names(bundle: &Bundle, file: &File, excerpt: &Excerpt) -> Result<Names> {
+fn shipped_names(
+    (bundle, settled): (&Bundle, &Settled),
+    file: &File,
+    excerpt: &Excerpt,
+) -> Result<Names> {
     let Some(reader) = bundle.reader(file)?.filter(|_| has_names(file)) else {
         return Ok(Names::new());
     };
     if let Some(columns) = &excerpt.columns {
         return Ok(columns.iter().cloned().collect());
     }
-    let frames = reader.fold(|names: &mut Names, line| {
-        each_name(file, line.text().unwrap_or("{}").as_bytes(), &mut |name| {
-            if names.len() < MOST_NAMES && !name.is_empty() && !names.contains(name) {
-                names.insert(name.to_owned());
-            }
-        })
-    })?;
-    let names: Names = frames.into_iter().flatten().collect();
+    let names_in = |is_wanted: &dyn Fn(Row) -> bool| -> Result<Names> {
+        let frames = reader.fold_frames(is_wanted, |names: &mut Names, line| {
+            each_name(file, line.text().unwrap_or("{}").as_bytes(), &mut |name| {
+                if names.len() < MOST_NAMES && !name.is_empty() && !names.contains(name) {
+                    names.insert(name.to_owned());
+                }
+            })
+        })?;
+        Ok(frames.into_iter().flatten().collect())
+    };
+    // The settled lines have no name that was not counted then, and most often one frame has all.
+    let lines = settled.lines_of(file);
+    let mut names = names_in(&|first| Some(first) == lines.first())?;
+    let has_all = names.len() < MOST_NAMES && settled.names.get(&file.id) == Some(&names.len());
+    names.extend(names_in(&|first| !(has_all && lines.contains(first)))?);
     Ok(names.into_iter().take(MOST_NAMES).collect())
 }
 
-fn remove_names_of(bundle: &Bundle, output: &File, names: &mut Names) -> Result<()> {
+fn remove_names_of(
+    (bundle, settled): (&Bundle, &Settled),
+    output: &File,
+    names: &mut Names,
+) -> Result<()> {
     if names.is_empty() || !has_names(output) {
         return Ok(());
     }
@@ -85,18 +105,20 @@ fn remove_names_of(bundle: &Bundle, output: &File, names: &mut Names) -> Result<
         columns.iter().for_each(|name| _ = names.remove(name));
         return Ok(());
     }
-    let scanned = dataset.scan(&[], |record| {
-        each_name(output, record.bytes()?, &mut |name| _ = names.remove(name))?;
-        match names.is_empty() {
-            true => Err(Error::not_found("no name is left to look for")),
-            false => Ok(()),
+    for shard in 0..output.parts.len() {
+        let is_settled = settled.has_part(output, shard);
+        let may_have = |name: &String| !(is_settled && settled.absent.contains(name));
+        if names.iter().any(may_have) {
+            let _ = dataset.only(shard..shard + 1).scan_until(&[], |record| {
+                each_name(output, record.bytes()?, &mut |name| _ = names.remove(name))?;
+                Ok(match names.iter().any(may_have) {
+                    true => ControlFlow::Continue(()),
+                    false => ControlFlow::Break(()),
+                })
+            })?;
         }
-    });
-    if names.is_empty() {
-        Ok(())
-    } else {
-        scanned.map(drop)
     }
+    Ok(())
 }
 
 /// The fields of `source` from which a chain of `copies` or `spans` leads into a released output.

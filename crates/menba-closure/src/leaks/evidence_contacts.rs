@@ -13,6 +13,7 @@ use super::secrets::PrivateValues;
 use super::shipped::holds_files;
 use super::spelling::unescaped;
 use crate::graph::{EVERY_FIELD, File, Graph};
+use crate::settled::Settled;
 use crate::{Bundle, Finding};
 
 /// Longer than any address.
@@ -24,7 +25,7 @@ type Hits = BTreeMap<(Option<String>, Contact), RecordSet>;
 pub(crate) fn search(
     private: &Graph,
     values: &PrivateValues,
-    bundle: &Bundle,
+    (bundle, settled): (&Bundle, &Settled),
 ) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for excerpt in bundle.graph().excerpts() {
@@ -41,9 +42,11 @@ pub(crate) fn search(
             holds_files(file) || named.any(|it| is_phone_field(it) && !public.contains(it));
         let is_wanted = |text: &str| needs_all || may_hold_contact(text);
         let mut hits = Hits::new();
-        for folded in reader.fold_where(is_wanted, |hits: &mut Hits, line| {
-            in_record(file, public, reader.to_record(line)?, hits)
-        })? {
+        for folded in reader.fold_where(
+            settled.lines_of(file),
+            is_wanted,
+            |hits: &mut Hits, line| in_record(file, public, reader.to_record(line)?, hits),
+        )? {
             for (place, rows) in folded {
                 *hits.entry(place).or_default() |= &rows;
             }

@@ -13,6 +13,7 @@ use super::shipped::{self, Options, Piece, RecordText, Value};
 use super::spelling::Hit;
 use super::values::ValueId;
 use crate::graph::{EVERY_FIELD, File};
+use crate::settled::Settled;
 use crate::{Bundle, Finding};
 
 /// Where a record holds a value.
@@ -93,20 +94,30 @@ struct Search<'a> {
     file: &'a File,
 }
 
-/// Gives the leaks, and what could not be searched.
+/// What a search for private values came to.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub findings: Vec<Finding>,
+    pub unsearched: Vec<Unsearched>,
+    /// Whether it met a value, be it in a cleared field or by chance.
+    pub has_hits: bool,
+}
+
 pub(super) fn search(
     private: &PrivateValues,
-    bundle: &Bundle,
+    (bundle, settled): (&Bundle, &Settled),
     file: &File,
     cleared: &[String],
-) -> Result<(Vec<Finding>, Option<Unsearched>)> {
+    outcome: &mut Outcome,
+) -> Result<()> {
     if cleared.iter().any(|field| field == EVERY_FIELD) {
-        return Ok((Vec::new(), None));
+        return Ok(());
     }
     let search = Search { private, file };
     let options = Options {
         span: private.finder.span(),
         exempt: cleared,
+        settled,
     };
     let hits = shipped::fold(bundle, file, options, |hits, piece| {
         search.piece(hits, piece)
@@ -119,12 +130,13 @@ pub(super) fn search(
             false => format!("{}: {why}", search.place(within)),
         },
     });
-    let mut findings = search.findings_in_bytes(&hits);
-    findings.splice(
-        ..0,
-        hits.rows.into_iter().filter_map(|it| search.finding(it)),
-    );
-    Ok((findings, unsearched))
+    outcome.unsearched.extend(unsearched);
+    outcome.has_hits |=
+        !(hits.rows.is_empty() && hits.in_records.is_empty() && hits.in_bytes.is_empty());
+    let in_bytes = search.findings_in_bytes(&hits);
+    let in_rows = hits.rows.into_iter().filter_map(|it| search.finding(it));
+    outcome.findings.extend(in_rows.chain(in_bytes));
+    Ok(())
 }
 
 impl Search<'_> {

@@ -29,7 +29,7 @@ use menba_records::RecordSet;
 pub use self::contact::holds_contact;
 use self::finding::leak;
 pub use self::notes::{PrivacyNotes, Unsearched};
-pub(crate) use self::search::search;
+pub(crate) use self::search::{Searched, search};
 pub(crate) use self::secrets::PrivateValues;
 pub use self::withdrawn::{BarredValues, search_withdrawn};
 use patterns::Text;

@@ -5,12 +5,13 @@ use std::collections::{BTreeSet, HashSet};
 use menba_model::{Digest, Id, Result};
 
 use super::finding::leak;
-use super::notes::Unsearched;
+use super::in_file::Outcome;
 use super::secrets::PrivateValues;
 use super::spelling::Hit;
 use super::{in_file, metadata, restricted, shipped};
 use crate::bundle::layout::ATTRIBUTION;
 use crate::graph::{File, Graph};
+use crate::settled::Settled;
 use crate::{Bundle, Finding, rights};
 
 /// Metadata has few numbers, so a match that is less likely than this is no accident.
@@ -18,27 +19,28 @@ const CHANCE_IN_METADATA: f64 = 1e-4;
 
 impl PrivateValues {
     /// Searches a bundle for these values, and its metadata for digests of restricted files.
-    /// Also gives what could not be searched.
-    pub(crate) fn search(
+    pub(super) fn search(
         &self,
         private: &Graph,
-        bundle: &Bundle,
-    ) -> Result<(Vec<Finding>, Vec<Unsearched>)> {
+        (bundle, settled): (&Bundle, &Settled),
+    ) -> Result<Outcome> {
         let mut findings = restricted::search(private, bundle)?;
         findings.extend(self.unread.iter().map(|(file, cause)| {
             let cure = "retain the file, and list under `private` only fields that it has";
             leak(cause.clone(), cure).in_file(file)
         }));
-        let mut unsearched = Vec::new();
+        let mut outcome = Outcome {
+            findings,
+            ..Outcome::default()
+        };
         if !self.finder.is_empty() {
             for file in shipped::files(bundle) {
-                let searched = in_file::search(self, bundle, file, &cleared(private, file))?;
-                findings.extend(searched.0);
-                unsearched.extend(searched.1);
+                let cleared = cleared(private, file);
+                in_file::search(self, (bundle, settled), file, &cleared, &mut outcome)?;
             }
-            findings.extend(self.in_metadata(bundle)?);
+            outcome.findings.extend(self.in_metadata(bundle)?);
         }
-        Ok((findings, unsearched))
+        Ok(outcome)
     }
 
     fn in_metadata(&self, bundle: &Bundle) -> Result<Vec<Finding>> {

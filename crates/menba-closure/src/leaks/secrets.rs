@@ -1,6 +1,6 @@
 //! The values of every `private` field of the project.
 
-use menba_model::{ErrorKind, Result};
+use menba_model::{Digest, ErrorKind, Result};
 use menba_records::Dataset;
 
 use super::metadata::{Nested, visit_nested};
@@ -23,6 +23,8 @@ struct Field {
 
 pub(crate) struct PrivateValues {
     pub(super) finder: Finder,
+    /// Of all the values, in order.
+    pub digest: Digest,
     /// Where each value was first seen.
     origins: Vec<Origin>,
     fields: Vec<Field>,
@@ -143,6 +145,7 @@ impl PrivateValues {
             cause: "it has private fields, and the project does not hold it".into(),
         });
         Ok(Self {
+            digest: collector.values.digest(),
             finder: Finder::new(collector.values),
             origins: collector.origins,
             fields: collector.fields,

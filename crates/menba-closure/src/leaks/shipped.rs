@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::metadata::{Nested, visit_nested};
 use crate::bundle::layout::data_path;
 use crate::graph::File;
+use crate::settled::Settled;
 use crate::{Bundle, Evidence};
 
 /// The same text comes in a record and again among the bytes.
@@ -32,6 +33,8 @@ pub(crate) struct Options<'a> {
     pub span: usize,
     /// Fields of a released file, or pointers, whose values are marked [`Value::is_exempt`].
     pub exempt: &'a [String],
+    /// What is passed over.
+    pub settled: &'a Settled,
 }
 
 /// A record's values at any depth, in order.
@@ -136,26 +139,40 @@ pub(crate) fn fold<T: Default + Send>(
         let Some(reader) = bundle.reader(file)? else {
             return Ok(Vec::new());
         };
-        return reader.fold(|folded, line| {
+        let is_new = |row| !options.settled.lines_of(file).contains(row);
+        return reader.fold_frames(is_new, |folded, line| {
             let record = reader.to_record(line)?;
             of_evidence(file, record, options.span, &mut |piece| {
                 visit(folded, piece)
             })
         });
     }
+    let mut before = 0;
+    let mut shards = Vec::new();
+    for (shard, part) in file.parts.iter().enumerate() {
+        if !options.settled.has_part(file, shard) {
+            shards.push((shard, part, before));
+        }
+        before = part.records.saturating_add(before);
+    }
     let of_records = || {
         let is_pointer = |field: &&String| field.starts_with('/');
         let pointers: Vec<String> = options.exempt.iter().filter(is_pointer).cloned().collect();
-        let (mut folded, mut text) = (T::default(), RecordText::default());
-        bundle.dataset(file)?.scan(&pointers, |record| {
-            text.read(record, options.exempt, &pointers)?;
-            visit(&mut folded, Piece::Record(record.row(), &text));
-            Ok(())
-        })?;
-        Ok(folded)
+        let dataset = bundle.dataset(file)?;
+        let shards = shards.par_iter().map(|&(shard, _, before)| {
+            let (mut folded, mut text) = (T::default(), RecordText::default());
+            dataset.only(shard..shard + 1).scan(&pointers, |record| {
+                text.read(record, options.exempt, &pointers)?;
+                let row = record.row().saturating_add(before);
+                visit(&mut folded, Piece::Record(row, &text));
+                Ok(())
+            })?;
+            Ok(folded)
+        });
+        shards.collect::<Result<Vec<T>>>()
     };
     let of_parts = || {
-        let parts = file.parts.par_iter().map(|part| {
+        let parts = shards.par_iter().map(|(_, part, _)| {
             let mut folded = T::default();
             let name = (file.parts.len() > 1).then(|| format!("the file `{}`", part.path));
             let bytes = bundle.part(&data_path(part))?;
@@ -175,9 +192,9 @@ pub(crate) fn fold<T: Default + Send>(
         });
         parts.collect::<Result<Vec<T>>>()
     };
-    let (records, parts): (Result<T>, _) = rayon::join(of_records, of_parts);
+    let (records, parts) = rayon::join(of_records, of_parts);
     let mut all = parts?;
-    all.push(records?);
+    all.extend(records?);
     Ok(all)
 }
 

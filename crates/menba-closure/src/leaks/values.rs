@@ -8,6 +8,7 @@
 use std::sync::Arc;
 
 use hashbrown::HashTable;
+use menba_model::{Digest, Hasher};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Shorter values occur by chance in any data, so they are counted and not searched for.
@@ -45,6 +46,15 @@ impl Values {
     fn id_of(&self, text: &[u8]) -> Option<ValueId> {
         let is_it = |&id: &ValueId| value_in(&self.bytes, &self.ends, id) == text;
         self.table.find(xxh3_64(text), is_it).copied()
+    }
+
+    pub fn digest(&self) -> Digest {
+        let mut hasher = Hasher::new();
+        for value in self.iter() {
+            hasher.update(&(value.len() as u64).to_le_bytes());
+            hasher.update(value);
+        }
+        hasher.finish()
     }
 
     pub fn len(&self) -> usize {

@@ -9,6 +9,7 @@ use menba_records::{Held, RecordSet};
 use super::metadata::visit_nested;
 use super::shipped::{self, Options, Piece};
 use crate::graph::{EVERY_FIELD, File, Graph};
+use crate::settled::Settled;
 use crate::{Bundle, Finding};
 
 /// Values that may not ship.
@@ -145,6 +146,14 @@ pub fn search_withdrawn(
     bundle: &Bundle,
     barred: &dyn BarredValues,
 ) -> Result<Vec<Finding>> {
+    search_unsettled(private, (bundle, &Settled::default()), barred)
+}
+
+pub(crate) fn search_unsettled(
+    private: &Graph,
+    (bundle, settled): (&Bundle, &Settled),
+    barred: &dyn BarredValues,
+) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for file in shipped::files(bundle) {
         let cleared = private.release.iter().flat_map(|release| &release.cleared);
@@ -157,6 +166,7 @@ pub fn search_withdrawn(
         let options = Options {
             span: barred.span(),
             exempt: &exempt,
+            settled,
         };
         let all = shipped::fold(bundle, file, options, |hits: &mut Hits, piece| {
             hits.add(barred, file, piece)

@@ -15,13 +15,14 @@ use super::{Trail, Validation, validate_as};
 use crate::bundle::layout;
 use crate::graph::{Excerpt, File, SourceOrigin, release_of};
 use crate::leaks::{self, allowlist};
+use crate::settled::Settled;
 use crate::{Bundle, Evidence, Finding, corpus};
 
-pub(crate) fn validate_bundle(bundle: &Bundle) -> Result<Validation> {
+pub(crate) fn validate_bundle(bundle: &Bundle, settled: &Settled) -> Result<Validation> {
     let graph = bundle.graph();
     let (validation, lines) = rayon::join(
-        || validate_as(bundle.format(), graph, bundle),
-        || check_lines(bundle),
+        || validate_as(bundle.format(), graph, bundle, settled),
+        || check_lines(bundle, settled),
     );
     let mut validation = validation?;
     let findings = &mut validation.findings;
@@ -62,7 +63,7 @@ fn source_files(bundle: &Bundle) -> impl Iterator<Item = (&File, &SourceOrigin)>
 }
 
 /// Reads every line of evidence, which must show as much as its class says: no more, no less.
-fn check_lines(bundle: &Bundle) -> Result<Vec<Finding>> {
+fn check_lines(bundle: &Bundle, settled: &Settled) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for (file, origin) in source_files(bundle) {
         let Some(reader) = bundle.reader(file)? else {
@@ -70,15 +71,20 @@ fn check_lines(bundle: &Bundle) -> Result<Vec<Finding>> {
         };
         let is_bundled = origin.class == EvidenceClass::Bundled;
         let may_be_huge = matches!(file.profile.format, Format::Files | Format::Opaque);
-        let folded = reader.fold(|(wrong, secret): &mut (Vec<Row>, Vec<Row>), line| {
-            if !is_bundled && line.key().into_iter().any(leaks::is_secret_key) {
-                secret.push(line.row);
-            }
-            if line.has_payload() != is_bundled && !(may_be_huge && line.is_past_record_limit()) {
-                wrong.push(line.row);
-            }
-            Ok(())
-        })?;
+        let is_new = |row| !settled.lines_of(file).contains(row);
+        let folded = reader.fold_frames(
+            is_new,
+            |(wrong, secret): &mut (Vec<Row>, Vec<Row>), line| {
+                if !is_bundled && line.key().into_iter().any(leaks::is_secret_key) {
+                    secret.push(line.row);
+                }
+                if line.has_payload() != is_bundled && !(may_be_huge && line.is_past_record_limit())
+                {
+                    wrong.push(line.row);
+                }
+                Ok(())
+            },
+        )?;
         let (wrong, secret): (Vec<_>, Vec<_>) = folded.into_iter().unzip();
         findings.extend(leaks::secret_keys(
             file,

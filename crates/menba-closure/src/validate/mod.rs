@@ -26,6 +26,7 @@ use self::validator::Validator;
 use crate::bundle::format::BundleFormat;
 use crate::graph::{Graph, Nodes, Release, Uses, release_of};
 use crate::overlay::Overlay;
+use crate::settled::Settled;
 use crate::{Evidence, Finding, rights};
 
 #[derive(Debug, Default)]
@@ -42,7 +43,7 @@ pub struct Validation {
 ///
 /// Evidence that cannot be read is an error, not a finding.
 pub fn validate(graph: &Graph, evidence: &dyn Evidence) -> Result<Validation> {
-    validate_as(BundleFormat::CURRENT, graph, evidence)
+    validate_as(BundleFormat::CURRENT, graph, evidence, &Settled::default())
 }
 
 /// As [`validate`], by the rules of one format.
@@ -50,10 +51,11 @@ pub(crate) fn validate_as(
     format: BundleFormat,
     graph: &Graph,
     evidence: &dyn Evidence,
+    settled: &Settled,
 ) -> Result<Validation> {
     let (validation, contents) = rayon::join(
         || validate_graph(format, graph, evidence),
-        || check_contents(graph, evidence),
+        || check_contents(graph, evidence, settled),
     );
     let mut validation = validation?;
     if validation.trail.is_some() {

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::validator::{REBUILD, Validator};
 use crate::graph::{Bulk, File, Graph, Members, Origin, Part, release_of};
+use crate::settled::Settled;
 use crate::{Evidence, Finding};
 
 impl Validator<'_> {
@@ -127,13 +128,17 @@ impl Validator<'_> {
 }
 
 /// Reads each released output, to count its records and to find keys that repeat.
-pub(crate) fn check_contents(graph: &Graph, evidence: &dyn Evidence) -> Result<Vec<Finding>> {
+pub(crate) fn check_contents(
+    graph: &Graph,
+    evidence: &dyn Evidence,
+    settled: &Settled,
+) -> Result<Vec<Finding>> {
     let released: HashSet<_> = release_of(graph)?.outputs.iter().collect();
     let mut findings = Vec::new();
     for file in graph
         .files
         .iter()
-        .filter(|file| released.contains(&file.id))
+        .filter(|file| released.contains(&file.id) && !settled.parts.contains_key(&file.id))
     {
         let disagreement =
             |cause, cure| Finding::new(CountOrRootDisagreements, cause, cure).in_file(&file.name);

@@ -441,6 +441,7 @@ impl World {
         let (graph, store) = (&self.graph, &self.store);
         menba_closure::check(Request {
             withdrawn: None,
+            precedent: None,
             graph,
             evidence: store,
             findings: vec![],

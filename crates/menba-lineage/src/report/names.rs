@@ -5,6 +5,7 @@ use std::fmt;
 
 use menba_model::Result;
 use menba_pipeline::Step;
+use menba_records::RecordSet;
 use menba_records::{Format, Profile, Row};
 
 use crate::Report;
@@ -219,25 +220,36 @@ impl<'a> Names<'a> {
 
 impl Keys<'_> {
     fn rows(&self, file: &StepFile<'_>, values: &Values) -> Result<Vec<Row>> {
-        let mut indexes = HashMap::new();
-        let mut rows = Vec::with_capacity(self.origins.len());
-        for (cell, &(place, shard)) in (1..).zip(&self.origins) {
-            let index = indexes.entry(shard).or_insert_with(|| {
-                let (count, rows) = (file.seen(shard), file.originals(shard));
-                Index::of(values.exact(file.dataset.key()), count, rows)
-            });
-            let key = self.columns.iter().map(|column| column.cell(cell));
-            match index.find(key.clone()) {
-                Some(group) if group.size == 1 => rows.push(group.first),
-                found => {
-                    let path = shard.map_or(file.name(), |shard| &file.file.parts[shard].path);
-                    let (count, key) = (found.map_or(0, |group| group.size), quoted(key.flatten()));
-                    let cause = format!("{count} records of `{path}` have the key {key:.200}");
-                    let cure = "a key must have exactly one hit, as exact text; else name the record by `row`";
-                    return Err(malformed(cause, cure).at(place));
+        let key = |place: u32| (self.columns.iter()).map(move |it| it.cell(place as usize + 1));
+        let shard_of = |place: &u32| self.origins[*place as usize].1;
+        let mut places = Vec::from_iter(0..self.origins.len() as u32);
+        places.sort_unstable_by_key(|place| (shard_of(place), *place));
+        let (mut rows, mut first_fault) = (vec![0; places.len()], None);
+        for places in places.chunk_by(|a, b| shard_of(a) == shard_of(b)) {
+            let shard = shard_of(&places[0]);
+            let seen = (file.seen(shard), file.originals(shard));
+            let index = Index::of(values.exact(file.dataset.key()), seen, &RecordSet::new());
+            for places in places.chunks(index.batch()) {
+                let found = index.find_all(places.len(), |at| key(places[at]));
+                for (&place, found) in places.iter().zip(found) {
+                    match found {
+                        Some(group) if group.size == 1 => rows[place as usize] = group.first,
+                        _ => {
+                            let fault = (place, found.map_or(0, |group| group.size));
+                            first_fault = Some(fault.min(first_fault.unwrap_or(fault)));
+                        }
+                    }
                 }
             }
         }
-        Ok(rows)
+        let Some((place, count)) = first_fault else {
+            return Ok(rows);
+        };
+        let (origin, shard) = self.origins[place as usize];
+        let path = shard.map_or(file.name(), |shard| &file.file.parts[shard].path);
+        let key = quoted(key(place).flatten());
+        let cause = format!("{count} records of `{path}` have the key {key:.200}");
+        let cure = "a key must have exactly one hit, as exact text; else name the record by `row`";
+        Err(malformed(cause, cure).at(origin))
     }
 }

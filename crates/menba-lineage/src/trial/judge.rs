@@ -11,6 +11,7 @@ use menba_closure::graph::{Trial, Untested};
 use menba_model::Result;
 use menba_records::{RecordSet, Row};
 use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
 
 use super::case::Case;
 use super::claim::{Cites, Claim};
@@ -58,6 +59,25 @@ impl Trials<'_> {
         if account.faults.iter().any(|fault| fault.file == output.id) {
             let broken = Trial::untested(Untested::BrokenRules);
             return Ok(Verdict::for_each_input(&claim, broken));
+        }
+        self.try_claim(&claim)
+    }
+
+    /// Tries a third of these rows of the output, with excluded records only from these of an input.
+    pub fn try_part(
+        &self,
+        claim: &Claim,
+        rows: &RecordSet,
+        (input, given): (&str, &RecordSet),
+    ) -> Result<Verdict> {
+        let mut random = self.random(&claim.output);
+        let mut among = sample::some_of(rows, &mut random);
+        among.shuffle(&mut random);
+        among.truncate(rows.count().div_ceil(3) as usize);
+        let mut claim = claim.clone();
+        claim.among = Some(among.into_iter().collect());
+        for (_, excluded) in claim.excluded.iter_mut().filter(|it| it.0 == input) {
+            *excluded &= given;
         }
         self.try_claim(&claim)
     }

@@ -85,6 +85,37 @@ impl KeyLayout {
     }
 }
 
+/// Key hashes, in an order in which those that fit an entry of any index lie together.
+pub(crate) struct KeyProbe {
+    /// Each with its lowest bits moved to the top.
+    sorted: Vec<u64>,
+    /// How many of a hash's lowest bits every index holds.
+    low_bits: u32,
+}
+
+impl KeyProbe {
+    /// For shards of at most `records` records.
+    pub(crate) fn new(mut hashes: Vec<u64>, records: Row) -> Self {
+        let low_bits = (8 * KEY_ENTRY as u32 - KeyLayout::new(records, 0).position_bits).min(32);
+        (hashes.iter_mut()).for_each(|hash| *hash = hash.rotate_right(low_bits));
+        hashes.sort_unstable();
+        Self {
+            sorted: hashes,
+            low_bits,
+        }
+    }
+
+    fn fits(&self, keys: KeyLayout, bucket: usize, entry: u64) -> bool {
+        let low = |hash: u64| hash & ((1 << self.low_bits) - 1);
+        let wanted = (low(entry >> keys.position_bits), bucket);
+        let place = |moved: &u64| {
+            let hash = moved.rotate_left(self.low_bits);
+            (low(hash), keys.bucket(hash))
+        };
+        self.sorted.binary_search_by_key(&wanted, place).is_ok()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct IndexBuilder {
     records: Row,
@@ -248,6 +279,24 @@ impl Index {
             earlier: little_endian(&entry[16..20]) as u32,
             checksum: little_endian(&entry[20..]) as u32,
         })
+    }
+
+    /// The positions of all records that have one of these key hashes, and rarely of some others.
+    pub(crate) fn resembling(&self, probe: &KeyProbe) -> Result<Vec<u32>> {
+        let length = self.paged.size() - self.buckets_offset();
+        let keys = self.paged.read(self.buckets_offset(), length as usize)?;
+        let (starts, entries) = keys.split_at((self.keys.buckets as usize + 1) * 4);
+        let ends = starts.chunks(4).skip(1).map(little_endian);
+        let mut ends = ends.enumerate().peekable();
+        let mut positions = Vec::new();
+        for (place, entry) in (0..).zip(entries.chunks(KEY_ENTRY).map(little_endian)) {
+            while ends.next_if(|(_, end)| *end <= place).is_some() {}
+            let past = || KIND.damaged("a key lies in no bucket");
+            if probe.fits(self.keys, ends.peek().ok_or_else(past)?.0, entry) {
+                positions.push((entry & ((1 << self.keys.position_bits) - 1)) as u32);
+            }
+        }
+        Ok(positions)
     }
 
     /// The positions, in order, of all records with this key hash and rarely of some others.

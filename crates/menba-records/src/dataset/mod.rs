@@ -8,6 +8,7 @@ mod lookup;
 mod partitions;
 mod scanned;
 mod settle;
+mod unique;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -16,7 +17,6 @@ use std::sync::{Arc, OnceLock};
 
 use menba_model::{Error, IoContext, Result};
 use tempfile::TempPath;
-use xxhash_rust::xxh3::xxh3_128;
 
 use self::gaps::Gaps;
 use self::index::{Index, IndexBuilder, key_hash};
@@ -107,11 +107,11 @@ impl Dataset {
         self
     }
 
-    /// One of its shards, as a file of its own.
+    /// Some of its shards, as a file of their own, which has no gaps.
     #[must_use]
-    pub fn only(&self, shard: usize) -> Self {
-        let shards = self.shards.get(shard).cloned();
-        Self::new(&self.name, self.profile.clone(), Vec::from_iter(shards))
+    pub fn only(&self, shards: Range<usize>) -> Self {
+        let shards = self.shards.get(shards).unwrap_or_default();
+        Self::new(&self.name, self.profile.clone(), shards.to_vec())
     }
 
     pub fn name(&self) -> &str {
@@ -434,37 +434,6 @@ impl Dataset {
         self.shard(shard)?;
         let starts = self.starts()?;
         Ok(starts[shard]..starts[shard + 1])
-    }
-
-    /// The number of records, and every row whose key another row has too or that lacks a part of
-    /// it. One pass, with no index.
-    pub fn count_and_repeated_keys(&self) -> Result<(Row, RecordSet)> {
-        let mut faulty = RecordSet::new();
-        if self.key.is_empty() {
-            return Ok((self.scan(&[], |_| Ok(()))?, faulty));
-        }
-        // At 128 bits, two keys do not share a hash by chance.
-        let (mut hashes, mut joined) = (Vec::<(u64, u64, Row)>::new(), Vec::new());
-        let count = self.scan(&self.key, |record| {
-            joined.clear();
-            for value in record.values.iter() {
-                let Some(value) = value else {
-                    faulty.insert(record.row);
-                    return Ok(());
-                };
-                joined.extend_from_slice(value.as_bytes());
-                joined.push(0xff);
-            }
-            let hash = xxh3_128(&joined);
-            hashes.push((hash as u64, (hash >> 64) as u64, record.row));
-            Ok(())
-        })?;
-        hashes.sort_unstable_by_key(|&(low, high, _)| u128::from(high) << 64 | u128::from(low));
-        let repeats = hashes
-            .chunk_by(|a, b| (a.0, a.1) == (b.0, b.1))
-            .filter(|same| same.len() > 1);
-        faulty.extend(repeats.flatten().map(|&(.., row)| row));
-        Ok((count, faulty))
     }
 }
 

@@ -99,6 +99,44 @@ fn lookups_give_what_a_scan_gives() {
 }
 
 #[test]
+fn the_indexes_tell_whether_a_new_shard_repeats_a_key() {
+    let mut random = StdRng::seed_from_u64(3);
+    for round in 0..40 {
+        let mut ids = Vec::from_iter(0..4000);
+        ids.shuffle(&mut random);
+        let ends = [
+            0,
+            random.random_range(1..40),
+            random.random_range(50..3000),
+            4000,
+        ];
+        let added = random.random_range(0..3);
+        let is_repeated = round % 2 == 1;
+        if is_repeated {
+            let own = random.random_range(ends[added]..ends[added + 1]);
+            ids[own] = ids[(own + random.random_range(1..4000)) % 4000];
+        }
+        let text = |at: usize| {
+            ids[ends[at]..ends[at + 1]]
+                .iter()
+                .map(|id| format!("{id}\n"))
+        };
+        let shards = [0, 1, 2].map(|at| shard(&format!("{at}.txt"), String::from_iter(text(at))));
+        let mut profile = Profile::for_path("a.txt");
+        profile.key = strings(&["line"]);
+        let dataset = Dataset::new("a", profile, shards.into());
+        let known = [0, 1, 2].map(|at| at != added);
+        let mut records = [0, 1, 2].map(|at| (ends[at + 1] - ends[at]) as Row);
+        assert_eq!(
+            dataset.adds_only_new_keys(&known, &records).unwrap(),
+            !is_repeated
+        );
+        records[added] += 1;
+        assert!(!dataset.adds_only_new_keys(&known, &records).unwrap());
+    }
+}
+
+#[test]
 fn a_copy_without_some_rows_has_exactly_the_others() {
     let to = tempfile::NamedTempFile::new().unwrap();
     each_random_dataset(2, |dataset, random| {

@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use menba_model::{Digest, IoContext, Result};
 use menba_records::{ByteSource, copy_and_hash, hash_stream};
+use menba_system::{WritingBack, start_writeback};
 use tempfile::TempPath;
 
 use super::Blobs;
@@ -17,6 +18,9 @@ use super::blob::Blob;
 use super::objects::Copies;
 use super::packing::{Packing, Trust, drop_plain};
 use super::stored::{Object, PACK_FROM, Stored, check};
+
+/// A file of this size goes to the disk while it is hashed. Smaller ones go faster together.
+const LARGE: u64 = 8 << 20;
 
 /// Each blob can be read as soon as it is put. No row may name it before [`Batch::commit`].
 ///
@@ -69,7 +73,7 @@ impl Batch<'_> {
     /// Hashes while it copies. Errors call the reader `name`.
     pub fn put_reader(&self, reader: impl Read, name: &Path) -> Result<Stored> {
         let (file, draft) = self.draft()?;
-        let stored = copy_and_hash((reader, name), (file, &draft))?;
+        let stored = copy_and_hash((reader, name), (WritingBack::new(file), &draft))?;
         self.install(draft, stored.into(), Maker::Menba)
     }
 
@@ -79,7 +83,7 @@ impl Batch<'_> {
         let (file, draft) = self.draft()?;
         let stored = match reflink(&from, &file) {
             true => hash_stream(file, path)?,
-            false => copy_and_hash((from, path), (file, &draft))?,
+            false => copy_and_hash((from, path), (WritingBack::new(file), &draft))?,
         };
         self.install(draft, stored.into(), Maker::User)
     }
@@ -113,6 +117,9 @@ impl Batch<'_> {
         }
         fs::set_permissions(&draft, read_only).cannot("write", &draft)?;
         let file = File::open(&draft).cannot("read", path)?;
+        if metadata.len() >= LARGE {
+            start_writeback(&file);
+        }
         self.install(draft, hash_stream(file, path)?.into(), Maker::User)
     }
 

@@ -188,6 +188,15 @@ impl Blobs {
         Ok(size)
     }
 
+    /// As [`Self::verify`], but of a packed blob only the recipe is read. Whoever reads its chunks
+    /// later holds each to a checksum.
+    pub fn verify_unless_packed(&self, digest: Digest) -> Result<u64> {
+        match Blob::open(&self.objects, digest, Copies::PassOver)?.recipe() {
+            Some(recipe) => recipe.all().map(|_| recipe.size),
+            None => self.verify(digest),
+        }
+    }
+
     /// Records that a ledger keeps blobs here, so that no other takes them for garbage.
     pub fn claim(&self, ledger: LedgerId) -> Result<()> {
         let claim = Object::Claim(ledger);

@@ -21,6 +21,8 @@ use super::stored::{Object, Stored, check};
 const SHORTEST_CHUNK: usize = 16 << 10;
 const USUAL_CHUNK: usize = 32 << 10;
 const LEVEL: i32 = 1;
+/// For what does not shrink, and is packed only to share its chunks.
+const LEAST_EFFORT: i32 = -1000;
 /// How much is cut and compressed at once.
 const WINDOW: usize = 4 << 20;
 const SAMPLES: u64 = 8;
@@ -39,6 +41,8 @@ pub(super) struct Packing {
     writer: PackWriter,
     /// By checksum. A hit is compared byte for byte, so damage never spreads to a new blob.
     known: HashMap<u64, Location>,
+    /// The zstd level for the blob in hand.
+    level: i32,
     recipes: BTreeSet<Object>,
     drafts: Vec<(tempfile::TempPath, Object)>,
     /// While this is set, a core is left to the command.
@@ -57,6 +61,7 @@ impl Packing {
             reader: PackReader::new(objects, Copies::Use),
             writer: PackWriter::new(objects),
             known: HashMap::new(),
+            level: LEVEL,
             recipes: BTreeSet::new(),
             drafts: Vec::new(),
             in_background: Arc::default(),
@@ -75,6 +80,11 @@ impl Packing {
 
     pub fn add(&mut self, digest: Digest, bytes: &dyn ByteSource, trust: Trust) -> Result<()> {
         self.share_with(digest)?;
+        self.level = if is_compressible(bytes)? {
+            LEVEL
+        } else {
+            LEAST_EFFORT
+        };
         let (mut reader, name) = (bytes.reader()?, Object::Plain(digest).name());
         let (mut window, mut chunks, mut hasher) = (Vec::new(), Vec::new(), Hasher::new());
         loop {
@@ -141,7 +151,7 @@ impl Packing {
     }
 
     fn pieces(&self, cuts: &[&[u8]]) -> Result<Vec<(u64, Piece)>> {
-        let mut compressor = Compressor::new(LEVEL).cannot("compress", "a blob")?;
+        let mut compressor = Compressor::new(self.level).cannot("compress", "a blob")?;
         let mut stored = Vec::new();
         let piece = |plain: &&[u8]| {
             let checksum = xxh3_64(plain);

@@ -1,8 +1,8 @@
 //! Remembers the digests of workspace files, so that `run` and `status` need not read them again.
 //!
-//! `check` never uses what is remembered.
+//! `publish` never uses what is remembered, and `check` only for shards that have passed it before.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::Metadata;
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
@@ -65,6 +65,13 @@ impl Digests {
 
     pub fn load(root: &Path) -> Self {
         Self::load_from(root, FILE_NAME)
+    }
+
+    /// Forgets every file whose digest is not one of these.
+    #[must_use]
+    pub fn only(mut self, digests: &HashSet<Digest>) -> Self {
+        self.earlier.retain(|_, known| digests.contains(&known.1));
+        self
     }
 
     /// A memory of its own, for files that may lie outside the project.

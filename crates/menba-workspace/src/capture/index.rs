@@ -89,8 +89,5 @@ fn check_headers(file: &File, known: &Graph, evidence: &LedgerEvidence) -> Resul
 
 fn open_shards(file: &File, shards: &[usize], evidence: &LedgerEvidence) -> Result<Dataset> {
     let parts = shards.iter().map(|&shard| file.parts[shard].clone());
-    evidence.open(&File {
-        parts: parts.collect(),
-        ..file.clone()
-    })
+    evidence.open(&file.with_parts(parts.collect()))
 }

@@ -10,6 +10,7 @@ mod as_saved;
 mod authority;
 mod capture;
 mod check;
+mod check_reuse;
 mod corpus;
 mod curation;
 mod diff;
