@@ -67,6 +67,11 @@ impl Column {
         }
     }
 
+    /// Makes room for about so many times the text that it holds, so that it need not be moved.
+    pub fn expect_times(&mut self, times: usize) {
+        self.text.reserve_exact(self.text.len() * times / 16 * 17);
+    }
+
     #[inline]
     pub fn push(&mut self, value: Option<&str>) {
         self.text.push_str(value.unwrap_or_default());

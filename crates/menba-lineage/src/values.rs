@@ -14,6 +14,8 @@ use crate::job::{Memo, VERSION};
 
 /// What is read of a shard is kept if the shard is at least this many times as large.
 const WORTH_KEEPING: u64 = 4;
+/// This share of the records tells how much room all will take.
+const SAMPLE_SHARE: Row = 16;
 
 /// A field, and the form in which its values are held.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -180,6 +182,10 @@ impl Values {
                         column.end_list();
                     }
                 }
+            }
+            if record.row() == expected / SAMPLE_SHARE {
+                let columns = values.columns.values_mut();
+                columns.for_each(|column| column.expect_times(SAMPLE_SHARE as usize - 1));
             }
             for (filters, rows) in &mut wheres {
                 if filters

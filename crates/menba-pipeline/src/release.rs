@@ -184,11 +184,14 @@ fn output(node: &Node, pipeline: Declared<'_>) -> Result<String> {
     if pipeline.output(&name).is_some() {
         return Ok(name);
     }
-    Err(node.unknown(
-        format!("no step makes `{name}`"),
-        pipeline.steps.values().flat_map(|step| step.outputs.keys()),
-        "release a file that is in some step's `outputs`",
-    ))
+    let made = pipeline.steps.values().flat_map(|step| step.outputs.keys());
+    let mut cure = "release a file that is in some step's `outputs`".to_owned();
+    cure.extend(
+        made.clone()
+            .last()
+            .map(|last| format!(", such as `{last}`")),
+    );
+    Err(node.unknown(format!("no step makes `{name}`"), made, &cure))
 }
 
 fn check(node: &Node, pipeline: Declared<'_>) -> Result<String> {

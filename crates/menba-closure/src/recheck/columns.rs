@@ -98,7 +98,9 @@ impl Columns {
         for (link, original) in carriers(run, file, view) {
             let original = self.get(link.input, original);
             let Some(edges) = &link.edges else { continue };
-            let pairs = bundle.table(edges)?.pairs()?;
+            let mut pairs = bundle.table(edges)?.pairs()?;
+            // The original is read in order, since it may have spilled.
+            pairs.sort_unstable_by_key(|pair| pair.1);
             let most = marks.len() + pairs.len() * MOST_PER_EDGE + original.0.len();
             for (row, cited) in pairs.into_iter().filter(|it| !excused.contains(it.0)) {
                 marks.extend(original.marks(cited).map(|mark| (row, mark)));

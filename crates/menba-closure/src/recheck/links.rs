@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use menba_model::Result;
 use menba_model::vocabulary::BlockingSet;
 use menba_records::{Format, RecordSet, Row, Scanned, Side};
+use rayon::prelude::*;
 
 use super::columns::{Column, Columns};
-use super::view::{Form, View, direct_links, distinct, excused, match_keys};
+use super::view::{Form, Mark, View, direct_links, distinct, excused, match_keys};
 use crate::graph::{File, Link, Nodes, Run, release_of};
 use crate::validate::REBUILD;
 use crate::{Bundle, Evidence, Finding};
@@ -25,6 +26,40 @@ enum Claim<'a> {
     Copy(Vec<Original<'a>>, RecordSet),
     /// The field, or an element of it, equals that of each cited record.
     Key(Original<'a>),
+}
+
+/// What is known of a claim about one record.
+enum Answer {
+    Known(bool),
+    /// It holds if this row of its one original may have this value.
+    Depends(Row, Mark),
+}
+
+/// The records that break one claim.
+#[derive(Clone, Default)]
+struct Broken {
+    rows: RecordSet,
+    /// A cited row, the value that it must allow, and the record that cites it.
+    waiting: Vec<(Row, Mark, Row)>,
+}
+
+/// How many look-ups wait, over all claims.
+const MOST_WAITING: usize = 1 << 20;
+
+impl Broken {
+    /// Reads the original in order, since it may have spilled.
+    fn settle(&mut self, claim: &Claim<'_>) {
+        let column = match claim {
+            Claim::Key(original) => original.column,
+            Claim::Copy(originals, _) => originals[0].column,
+        };
+        self.waiting.par_sort_unstable_by_key(|it| it.0);
+        let unmet = self
+            .waiting
+            .drain(..)
+            .filter(|it| !column.allows(it.0, it.1));
+        self.rows.extend(unmet.map(|it| it.2));
+    }
 }
 
 pub(super) fn check(bundle: &Bundle, columns: &Columns) -> Result<Vec<Finding>> {
@@ -90,21 +125,28 @@ fn check_output(
     let mut ahead = Vec::from_iter(tables.iter().map(Vec::as_slice));
     let mut cited = vec![&[][..]; tables.len()];
     let (fields, places) = distinct(claims.iter().map(|(field, _)| *field));
-    let mut broken = vec![RecordSet::new(); claims.len()];
+    let mut broken = vec![Broken::default(); claims.len()];
     bundle.dataset(file)?.scan(&fields, |record| {
         for (cited, ahead) in cited.iter_mut().zip(&mut ahead) {
             let own = ahead.iter().take_while(|it| it.0 <= record.row()).count();
             (*cited, *ahead) = ahead.split_at(own);
         }
         for (((_, claim), place), broken) in claims.iter().zip(&places).zip(&mut broken) {
-            if !claim.holds(record, (file.profile.format, *place), &cited) {
-                broken.insert(record.row());
+            match claim.answer(record, (file.profile.format, *place), &cited) {
+                Answer::Known(true) => {}
+                Answer::Known(false) => _ = broken.rows.insert(record.row()),
+                Answer::Depends(row, mark) => broken.waiting.push((row, mark, record.row())),
+            }
+            if broken.waiting.len() * claims.len() >= MOST_WAITING {
+                broken.settle(claim);
             }
         }
         Ok(())
     })?;
 
-    let finding = |((field, claim), rows): (&(&String, Claim<'_>), RecordSet)| {
+    let finding = |((field, claim), mut broken): (&(&String, Claim<'_>), Broken)| {
+        broken.settle(claim);
+        let rows = broken.rows;
         let cause = match claim {
             Claim::Copy(..) => format!("`{field}` is not a copy from a record that it cites"),
             Claim::Key(_) => format!("`{field}` does not match a record that it cites"),
@@ -117,12 +159,12 @@ fn check_output(
 
 impl Claim<'_> {
     /// `cited` holds the record's edges, for each link.
-    fn holds(
+    fn answer(
         &self,
         record: &Scanned<'_>,
         (format, field): (Format, usize),
         cited: &[&[(Row, Row)]],
-    ) -> bool {
+    ) -> Answer {
         let value = record.value(field);
         match self {
             Self::Key(original) => {
@@ -134,12 +176,23 @@ impl Claim<'_> {
                         .chain(value.is_none().then_some(None))
                         .flat_map(mark),
                 );
+                if let (&[mark], &[(_, row)]) = (&marks[..], cited[original.link]) {
+                    return Answer::Depends(row, mark);
+                }
                 let is_met = |&(_, row): &(Row, Row)| {
                     marks.iter().any(|mark| original.column.allows(row, *mark))
                 };
-                cited[original.link].iter().all(is_met)
+                Answer::Known(cited[original.link].iter().all(is_met))
             }
-            Self::Copy(originals, excused) => {
+            Self::Copy(_, excused) if excused.contains(record.row()) => Answer::Known(true),
+            Self::Copy(originals, _) => {
+                if let [original] = &originals[..]
+                    && let &[(_, row)] = cited[original.link]
+                    && let mut marks = original.form.marks(Side::Output, format, value)
+                    && let (Some(mark), None) = (marks.next(), marks.next())
+                {
+                    return Answer::Depends(row, mark);
+                }
                 let is_copy = |original: &Original<'_>| {
                     let mut marks = original.form.marks(Side::Output, format, value);
                     marks.any(
@@ -152,7 +205,7 @@ impl Claim<'_> {
                         },
                     )
                 };
-                originals.iter().any(is_copy) || excused.contains(record.row())
+                Answer::Known(originals.iter().any(is_copy))
             }
         }
     }

@@ -14,6 +14,8 @@ use serde_json::Value;
 /// The sample is this many records from the start, and `SPREAD` from the rest.
 const FIRST: Row = 1000;
 const SPREAD: Row = 64;
+/// Of so many compressed shards the starts are spread enough. Any other record costs its whole shard.
+const MANY_SHARDS: usize = 16;
 const LONGEST_EXPRESSION: usize = 400;
 
 pub(crate) fn license_columns(
@@ -53,22 +55,23 @@ pub(crate) fn license_columns(
 
 fn license_column(dataset: &Dataset, records: Row) -> Result<Option<String>> {
     let mut census = Census::default();
-    let _ = dataset.scan_until(&[], |record| {
-        census.add_record(record.fields()?, dataset.profile().format);
-        Ok(match record.row() < FIRST {
-            true => ControlFlow::Continue(()),
-            false => ControlFlow::Break(()),
-        })
-    })?;
+    census.add_first(dataset, FIRST)?;
     if records > FIRST {
-        let step = (records - FIRST).div_ceil(SPREAD) as usize;
-        let rows = Vec::from_iter((FIRST + 1..=records).rev().step_by(step));
-        for content in dataset
-            .records(&rows)?
-            .into_iter()
-            .filter_map(|it| it.content)
-        {
-            census.add_record(content.fields, dataset.profile().format);
+        let shards = dataset.shards().len();
+        if dataset.profile().compression.is_some() && shards >= MANY_SHARDS {
+            for shard in (1..shards).rev().step_by(shards.div_ceil(SPREAD as usize)) {
+                census.add_first(&dataset.only(shard..shard + 1), SPREAD)?;
+            }
+        } else {
+            let step = (records - FIRST).div_ceil(SPREAD) as usize;
+            let rows = Vec::from_iter((FIRST + 1..=records).rev().step_by(step));
+            for content in dataset
+                .records(&rows)?
+                .into_iter()
+                .filter_map(|it| it.content)
+            {
+                census.add_record(content.fields, dataset.profile().format);
+            }
         }
         // A field that is named for licences may be filled in few records.
         let named = census.fields.keys().filter(|name| is_telling(name));
@@ -110,6 +113,17 @@ struct Tally {
 }
 
 impl Census {
+    fn add_first(&mut self, dataset: &Dataset, count: Row) -> Result<()> {
+        let scanned = dataset.scan_until(&[], |record| {
+            self.add_record(record.fields()?, dataset.profile().format);
+            Ok(match record.row() < count {
+                true => ControlFlow::Continue(()),
+                false => ControlFlow::Break(()),
+            })
+        });
+        scanned.map(drop)
+    }
+
     fn add_record(&mut self, fields: Fields, format: Format) {
         let has_pointers = matches!(
             format,

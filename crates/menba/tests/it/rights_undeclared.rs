@@ -247,3 +247,31 @@ fn a_table_under_code_must_be_a_source_or_the_project_s_own() {
     workspace.edit("menba.yaml", "own: [", "own: [lib/tables, ");
     workspace.run_and_publish();
 }
+
+#[test]
+fn a_column_of_licences_is_found_in_a_late_compressed_shard() {
+    let workspace = Workspace::new();
+    let pipeline = "menba: 1
+project: shards
+sources:
+  crawl: { license: CC0-1.0, files: { raw/*.jsonl.zst: {} } }
+steps:
+  count:
+    run: (echo n; ls raw | wc -l) > total.csv
+    inputs: [raw/*.jsonl.zst]
+    outputs:
+      total.csv: { from: { raw/*.jsonl.zst: whole } }
+releases:
+  regions: { license: CC0-1.0, outputs: [total.csv] }
+";
+    workspace.write("menba.yaml", pipeline);
+    let write = |shard: u32, record: &str| {
+        let packed = zstd::encode_all(format!("{record}\n").repeat(100).as_bytes(), 1);
+        workspace.write(format!("raw/{shard:02}.jsonl.zst"), packed.unwrap());
+    };
+    (0..20).for_each(|shard| write(shard, r#"{"text": "a"}"#));
+    assert_publishable(&workspace.run_and_check());
+    write(17, r#"{"text": "a", "license": "CC-BY-NC-4.0"}"#);
+    let item = blocked_only_by(&workspace.run_and_check(), RIGHTS, 1);
+    assert_mentions(&item["cure"], "`license_field: license`");
+}
