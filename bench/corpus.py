@@ -91,26 +91,45 @@ def peaks(menba: Path, label: str, folder: Path) -> None:
     shutil.rmtree(folder)
 
 
-def queries(menba: Path, folder: Path) -> dict[str, float]:
-    trace = ["trace", "out/*.jsonl", "--key", "D1001"]
+def gzipped(folder: Path) -> Path:
+    measure(["gzip", "-r", "raw"], folder)
+    script = "gzip -dc {shard} | python3 filter.py /dev/stdin /dev/stdout | gzip > out/{name}"
+    pipeline = PIPELINE.replace("python3 filter.py {shard} out/{name}", script)
+    (folder / "menba.yaml").write_text(pipeline.replace(".jsonl", ".jsonl.gz"))
+    return folder
+
+
+def queries(menba: Path, folder: Path, records: int) -> dict[str, float]:
+    """`trace` asks for records that are spread over the file."""
+    (shard,) = (folder / "out").iterdir()
+    output = "out/*" + "".join(shard.suffixes)
+    keys = [f"D{records * tenth // 10 + 1}" for tenth in (1, 3, 5, 7, 9)]
+    traces = [["trace", output, "--key", key] for key in keys]
     commands = {
-        "Idle `run`": ["run"],
-        "`trace`": trace,
-        "`trace` from a bundle": [*trace, "--bundle", "dist1"],
+        "Idle `run`": [["run"]] * len(keys),
+        "`trace`": traces,
+        "`trace` from a bundle": [[*trace, "--bundle", "dist1"] for trace in traces],
     }
     return {
-        name: jobs.median(measure([menba, *words], folder) for _ in range(5)).seconds
-        for name, words in commands.items()
+        name: jobs.median(measure([menba, *words], folder) for words in each * 3).seconds
+        for name, each in commands.items()
     }
+
+
+def tenfold(menba: Path, label: str, folders: dict[int, Path]) -> None:
+    for folder in folders.values():
+        release(menba, folder)
+    tenth, whole = (queries(menba, folder, records) for records, folder in folders.items())
+    for name in whole:
+        ratio(f"{name}, 100 MB of {label} / 10 MB", whole[name], tenth[name])
 
 
 def sizes(menba: Path, scratch: Path) -> None:
-    small, folder = (lay_out(scratch / str(n), range(1), n) for n in (2000, 20_000))
-    for each in (small, folder):
-        release(menba, each)
-    tenth, whole = queries(menba, small), queries(menba, folder)
-    for name in whole:
-        ratio(f"{name}, 100 MB of text / 10 MB", whole[name], tenth[name])
+    packed = {n: gzipped(lay_out(scratch / f"{n}.gz", range(1), n)) for n in (2000, 20_000)}
+    plain = {n: lay_out(scratch / str(n), range(1), n) for n in packed}
+    tenfold(menba, "text", plain)
+    tenfold(menba, "text in gzip", packed)
+    folder = plain[20_000]
     source, first = jobs.size_of(folder / "raw"), jobs.size_of(folder / ".menba")
     report("The ledger after a release / the source", first / source, f"{source / 1e6:.0f} MB")
     shard = folder / "raw/000.jsonl"

@@ -21,7 +21,7 @@ use crate::project::{Mapping, corpus, project};
 use crate::sequence::{self, Attestation};
 use crate::settled::Settled;
 use crate::validate::{Trail, check_contents, validate_bundle, validate_graph};
-use crate::{Bundle, Evidence, Finding, Report, Sealed, Sink, audit, rights, tally};
+use crate::{Bundle, Evidence, Finding, Report, Sealed, Sink, audit, indexes, rights, tally};
 
 pub struct Request<'a> {
     /// The private graph, [cut](Graph::cut) to its release.
@@ -238,6 +238,7 @@ fn stage(
     };
     public.disclosure = Some(disclosure);
     draft.add_bulk(&public, evidence)?;
+    indexes::add_members(&mut draft, &public, evidence)?;
     draft.add_compressed(layout::GRAPH, &nodes::write(&public));
     draft.add(layout::ATTRIBUTION, credits.into_bytes());
 
@@ -254,8 +255,10 @@ fn stage(
             },
         );
     }
+    let indexes = indexes::of_outputs(graph, evidence)?;
     let entries_with = |draft: &Draft| {
-        let mut entries: Vec<Entry> = draft.entries().chain(data.values()).cloned().collect();
+        let stored = data.values().chain(indexes.iter().map(|it| &it.0));
+        let mut entries: Vec<Entry> = draft.entries().chain(stored).cloned().collect();
         entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         entries
     };
@@ -306,6 +309,11 @@ fn stage(
     for (path, entry) in data {
         files.insert(path, request.sink.get(entry.sha256)?);
     }
+    files.extend(
+        indexes
+            .into_iter()
+            .map(|(entry, bytes)| (entry.path, bytes)),
+    );
     let parts = Parts::new(sealed.entries.clone(), &files)?.just_hashed();
     let bundle = Bundle::new(parts, None)?;
     Ok(Staged {

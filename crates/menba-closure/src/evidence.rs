@@ -37,6 +37,11 @@ pub trait Evidence: Send + Sync {
     /// The whole file.
     fn dataset(&self, file: &File) -> Result<Arc<Dataset>>;
 
+    /// The line of its shard on which a record starts, in a format that has lines.
+    fn line(&self, file: &File, row: Row) -> Result<Option<u64>> {
+        Ok(self.dataset(file)?.place(row)?.1)
+    }
+
     /// Some shards of a file, whose records are numbered from 1.
     fn shards(&self, file: &File, shards: Range<usize>) -> Result<Dataset> {
         Ok(self.dataset(file)?.only(shards))
@@ -67,6 +72,10 @@ impl<E: Evidence> Evidence for Arc<E> {
 
     fn dataset(&self, file: &File) -> Result<Arc<Dataset>> {
         E::dataset(self, file)
+    }
+
+    fn line(&self, file: &File, row: Row) -> Result<Option<u64>> {
+        E::line(self, file, row)
     }
 
     fn shards(&self, file: &File, shards: Range<usize>) -> Result<Dataset> {

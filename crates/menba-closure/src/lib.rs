@@ -10,6 +10,7 @@ mod check;
 mod corpus;
 mod evidence;
 pub mod graph;
+mod indexes;
 mod leaks;
 mod lineage;
 mod notices;

@@ -20,7 +20,7 @@ use crate::sequence::{self, ATTESTATION_FORMAT, PublicAttestation};
 use crate::settled::Settled;
 use crate::signature::{self, MANIFEST_NAMESPACE, PublicKey, Trust};
 use crate::validate::validate_bundle;
-use crate::{Bundle, Evidence, Finding, StepAssurance, assurances, tally};
+use crate::{Bundle, Evidence, Finding, StepAssurance, assurances, indexes, tally};
 
 /// The most problems of one kind that are spelled out.
 const LISTED: usize = 20;
@@ -119,7 +119,9 @@ impl Verdict {
         self.add_findings(&validation.findings, bundle.graph(), &bundle);
         self.examine_sequence(&bundle, &manifest)?;
         if let Some(trail) = validation.trail.filter(|_| self.problems.is_empty()) {
-            self.add_findings(&recheck(&bundle, &trail)?, bundle.graph(), &bundle);
+            let (rules, indexes) =
+                rayon::join(|| recheck(&bundle, &trail), || indexes::check(&bundle));
+            self.add_findings(&[rules?, indexes?].concat(), bundle.graph(), &bundle);
         }
         self.limitations = ExplainedLimitation::all_of(&release_of(bundle.graph())?.limitations);
         self.lineage = assurances(bundle.graph());

@@ -54,9 +54,11 @@ pub(crate) fn too_many() -> Error {
     .with_hint("declare it as several files")
 }
 
+pub(crate) const RESTORE: &str =
+    "run `menba fsck`, or `menba verify` on a bundle, and restore what it names from a backup";
+
 pub(crate) fn changed() -> Error {
-    Error::integrity("the stored bytes do not match their record index")
-        .with_hint("run `menba fsck`, and restore the damaged blob from a backup")
+    Error::integrity("the stored bytes do not match their record index").with_hint(RESTORE)
 }
 
 pub(crate) fn unknown_field(wanted: &str, names: &[impl AsRef<str>]) -> Error {

@@ -9,7 +9,7 @@ use crate::graph::Graph;
 /// What a file of a bundle holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Holds {
-    /// A part of a released output.
+    /// A part of a released output, or its record index.
     Output,
     /// The cited records of one source file, whose id is in its path.
     Excerpt,
@@ -30,12 +30,13 @@ impl Holds {
     pub fn at(path: &str) -> Self {
         match (path, path.split_once('/').map(|(folder, _)| folder)) {
             (_, Some("data")) => Self::Output,
+            (_, Some("indexes")) if path.ends_with(layout::RECORD_INDEX) => Self::Output,
             (_, Some("evidence")) => Self::Excerpt,
             (layout::MEMBERSHIP, _) => Self::Membership,
             (layout::GRAPH, _) => Self::Graph,
             (layout::MANIFEST, _) => Self::Manifest,
             (layout::SIGNATURE | layout::REPORT | layout::ATTESTATION, _)
-            | (_, Some("members")) => Self::NoRecord,
+            | (_, Some("members" | "indexes")) => Self::NoRecord,
             _ => Self::Text,
         }
     }

@@ -121,7 +121,7 @@ impl ExcerptReader {
             )));
         }
         Ok(Self {
-            bytes: parts.get(&path)?,
+            bytes: parts.checksummed(&path)?,
             path,
             excerpt: excerpt.clone(),
             profile: profile.clone(),

@@ -21,6 +21,11 @@ pub(crate) const ATTESTATION: &str = "attestation.json";
 /// The most that a JSON document of a bundle may hold, once expanded.
 pub(crate) const DOCUMENT_LIMIT: u64 = 256 << 20;
 
+/// A smaller file is as soon hashed and read whole as looked into.
+pub(crate) const LARGE_FILE: u64 = 1 << 20;
+/// The end of the path of a released part's record index.
+pub(crate) const RECORD_INDEX: &str = ".records";
+
 pub(crate) fn data_path(part: &Part) -> String {
     format!("data/{}", part.path)
 }
@@ -34,6 +39,18 @@ pub(crate) fn bulk_path(bulk: Bulk, members: &Members) -> String {
         Bulk::Set => format!("members/{}.set.zst", members.root),
         Bulk::Table => format!("members/{}.table.zst", members.root),
     }
+}
+
+pub(crate) fn packed_path(bulk: Bulk, members: &Members) -> String {
+    match bulk {
+        Bulk::Set => format!("indexes/{}.set", members.root),
+        Bulk::Table => format!("indexes/{}.table", members.root),
+    }
+}
+
+/// `part` counts from 0, and from 1 in the path.
+pub(crate) fn index_path(file: FileId, part: usize) -> String {
+    format!("indexes/{file}.{}{RECORD_INDEX}", part + 1)
 }
 
 /// One file of a bundle.

@@ -1,6 +1,7 @@
 //! A bundle, read from wherever its files are kept.
 //!
-//! Opening one reads the manifest and the graph. Any other file is hashed when it is first used.
+//! Opening one reads the manifest and the graph. Any other file is hashed when it is first used,
+//! unless it is [read in place](Bundle::read_in_place).
 //! Only [`verify`](crate::verify) checks the signature and the closure.
 
 #![warn(missing_docs)]
@@ -38,7 +39,8 @@ pub struct Bundle {
     unlisted: Vec<(&'static str, Bytes)>,
     graph: Graph,
     pub(crate) parts: Parts,
-    datasets: Cache<FileId, Arc<Dataset>>,
+    /// By file, and by whether it is read in place.
+    datasets: Cache<(FileId, bool), Arc<Dataset>>,
     readers: Cache<FileId, Arc<ExcerptReader>>,
 }
 
@@ -100,6 +102,14 @@ impl Bundle {
             datasets: Cache::default(),
             readers: Cache::default(),
         })
+    }
+
+    /// Lets a look-up read only what it needs of a large file. What it reads is held to checksums,
+    /// which show damage as SHA-256 would, but not a forgery.
+    #[must_use]
+    pub fn read_in_place(mut self) -> Self {
+        self.parts.in_place = true;
+        self
     }
 
     /// A candidate, which has no manifest yet, is taken to be of the current format.
@@ -176,6 +186,43 @@ impl Bundle {
         self.readers.get(file.id, open).map(Some)
     }
 
+    /// A released output, for finding records but not for a scan, which no index checks.
+    fn looked_into(&self, file: &File) -> Result<Arc<Dataset>> {
+        self.open_output(file, self.parts.in_place && file.size >= layout::LARGE_FILE)
+    }
+
+    fn open_output(&self, file: &File, in_place: bool) -> Result<Arc<Dataset>> {
+        self.datasets.get((file.id, in_place), || {
+            if !(self.graph.release.iter()).any(|release| release.outputs.contains(&file.id)) {
+                return Err(Error::unavailable(format!(
+                    "`{}` is not released, so the bundle does not hold the file",
+                    file.name
+                ))
+                .with_hint("ask the ledger that published it"));
+            }
+            let shard = |(number, part)| {
+                let index =
+                    in_place.then(|| self.parts.index(&layout::index_path(file.id, number)));
+                let (path, index) = (layout::data_path(part), index.transpose()?.flatten());
+                Ok(Shard {
+                    path: part.path.clone(),
+                    bytes: match index {
+                        Some(_) => self.parts.unhashed(&path)?,
+                        None => self.parts.get(&path)?,
+                    },
+                    index,
+                })
+            };
+            let shards = file.parts.iter().enumerate().map(shard);
+            let shards = shards.collect::<Result<_>>()?;
+            Ok(Arc::new(Dataset::new(
+                &file.name,
+                file.profile.clone(),
+                shards,
+            )))
+        })
+    }
+
     fn not_held(&self, file: &File, row: Row) -> Result<Error> {
         let record = format!("`{}` row {row}", file.name);
         for earlier in self
@@ -209,7 +256,7 @@ impl Evidence for Bundle {
 
     fn records(&self, file: &File, rows: &[Row]) -> Result<Vec<Record>> {
         if file.as_output().is_some() {
-            return self.dataset(file)?.records(rows);
+            return self.looked_into(file)?.records(rows);
         }
         let reader = self.reader(file)?;
         let is_held = |row: Row| reader.as_ref().is_some_and(|reader| reader.holds(row));
@@ -222,7 +269,7 @@ impl Evidence for Bundle {
     /// In a source file it finds only the records that this bundle holds.
     fn find(&self, file: &File, key: &[String]) -> Result<Vec<Row>> {
         if file.as_output().is_some() {
-            return self.dataset(file)?.find(key);
+            return self.looked_into(file)?.find(key);
         }
         let rows = self
             .reader(file)?
@@ -238,33 +285,10 @@ impl Evidence for Bundle {
     }
 
     fn dataset(&self, file: &File) -> Result<Arc<Dataset>> {
-        self.datasets.get(file.id, || {
-            let mut released = self
-                .graph
-                .release
-                .iter()
-                .flat_map(|release| &release.outputs);
-            if !released.any(|output| *output == file.id) {
-                return Err(Error::unavailable(format!(
-                    "`{}` is not released, so the bundle does not hold the file",
-                    file.name
-                ))
-                .with_hint("ask the ledger that published it"));
-            }
-            let shard = |part| {
-                let bytes = self.parts.get(&layout::data_path(part))?;
-                Ok(Shard {
-                    path: part.path.clone(),
-                    bytes,
-                    index: None,
-                })
-            };
-            let shards = file.parts.iter().map(shard).collect::<Result<_>>()?;
-            Ok(Arc::new(Dataset::new(
-                &file.name,
-                file.profile.clone(),
-                shards,
-            )))
-        })
+        self.open_output(file, false)
+    }
+
+    fn line(&self, file: &File, row: Row) -> Result<Option<u64>> {
+        Ok(self.looked_into(file)?.place(row)?.1)
     }
 }

@@ -9,7 +9,7 @@ use menba_model::{Digest, Error, IoContext, Result};
 use menba_records::{Bytes, FileBytes, LineageTable, RecordSet, hash_stream, path_to_text};
 use walkdir::WalkDir;
 
-use super::layout::{self, DOCUMENT_LIMIT, Entry};
+use super::layout::{self, DOCUMENT_LIMIT, Entry, LARGE_FILE};
 use crate::graph::{Bulk, Members};
 
 /// The files under a folder, by path. Nothing else is ever opened, so no path can leave it.
@@ -84,6 +84,8 @@ pub(crate) struct Parts {
     stored: Vec<(Option<Bytes>, OnceLock<()>)>,
     sets: Cache<(u64, Digest), Arc<RecordSet>>,
     tables: Cache<(u64, Digest), Arc<LineageTable>>,
+    /// Whether large files are read in place, through their indexes.
+    pub in_place: bool,
 }
 
 impl Parts {
@@ -97,6 +99,7 @@ impl Parts {
             entries,
             sets: Cache::default(),
             tables: Cache::default(),
+            in_place: false,
         })
     }
 
@@ -121,22 +124,14 @@ impl Parts {
         Ok(&self.entries[self.position(path)?])
     }
 
+    pub fn has(&self, path: &str) -> bool {
+        self.position(path).is_ok()
+    }
+
     pub fn get(&self, path: &str) -> Result<Bytes> {
-        let position = self.position(path)?;
-        let (entry, (bytes, hashed)) = (&self.entries[position], &self.stored[position]);
-        let Some(bytes) = bytes else {
-            return Err(Error::integrity(format!("`{path}` is missing")));
-        };
+        let (position, bytes) = (self.position(path)?, self.unhashed(path)?);
+        let (entry, (_, hashed)) = (&self.entries[position], &self.stored[position]);
         if hashed.get().is_none() {
-            if bytes.size() != entry.size {
-                // Bytes that cannot be had say why.
-                bytes.reader()?;
-                return Err(Error::integrity(format!(
-                    "`{path}` has changed: it has {} bytes, not {}",
-                    bytes.size(),
-                    entry.size
-                )));
-            }
             if hash_stream(bytes.reader()?, path)?.0 != entry.sha256 {
                 return Err(Error::integrity(format!(
                     "`{path}` has changed: its SHA-256 is not {}",
@@ -145,7 +140,40 @@ impl Parts {
             }
             hashed.get_or_init(|| ());
         }
+        Ok(bytes)
+    }
+
+    /// Holds a file to its size alone, for a reader that checks each piece against a checksum.
+    pub fn unhashed(&self, path: &str) -> Result<Bytes> {
+        let position = self.position(path)?;
+        let (entry, (bytes, hashed)) = (&self.entries[position], &self.stored[position]);
+        let Some(bytes) = bytes else {
+            return Err(Error::integrity(format!("`{path}` is missing")));
+        };
+        if hashed.get().is_none() && bytes.size() != entry.size {
+            // Bytes that cannot be had say why.
+            bytes.reader()?;
+            return Err(Error::integrity(format!(
+                "`{path}` has changed: it has {} bytes, not {}",
+                bytes.size(),
+                entry.size
+            )));
+        }
         Ok(Arc::clone(bytes))
+    }
+
+    /// A file that has checksums of its own. It is not hashed if it is large and read in place.
+    pub fn checksummed(&self, path: &str) -> Result<Bytes> {
+        match self.in_place && self.entry(path)?.size >= LARGE_FILE {
+            true => self.unhashed(path),
+            false => self.get(path),
+        }
+    }
+
+    /// An index, if there is one and it is to be used. Each of its pages has a checksum.
+    pub fn index(&self, path: &str) -> Result<Option<Bytes>> {
+        let is_used = self.in_place && self.has(path);
+        is_used.then(|| self.unhashed(path)).transpose()
     }
 
     /// Streams the plain bytes of a compressed part, which must be exactly as many as declared.
@@ -202,6 +230,9 @@ impl Parts {
 
     pub fn set(&self, members: &Members) -> Result<Arc<RecordSet>> {
         self.sets.get((members.count, members.root), || {
+            if let Some(packed) = self.index(&layout::packed_path(Bulk::Set, members))? {
+                return RecordSet::from_blob(packed).map(Arc::new);
+            }
             let path = layout::bulk_path(Bulk::Set, members);
             self.expand(&path, |plain| RecordSet::read_logical(plain))
                 .map(Arc::new)
@@ -210,6 +241,9 @@ impl Parts {
 
     pub fn table(&self, members: &Members) -> Result<Arc<LineageTable>> {
         self.tables.get((members.count, members.root), || {
+            if let Some(packed) = self.index(&layout::packed_path(Bulk::Table, members))? {
+                return LineageTable::open(packed).map(Arc::new);
+            }
             let path = layout::bulk_path(Bulk::Table, members);
             self.expand(&path, |plain| LineageTable::read_logical(plain))
                 .map(Arc::new)

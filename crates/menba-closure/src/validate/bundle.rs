@@ -12,11 +12,12 @@ use menba_records::{Format, RecordSet, Row};
 
 use super::validator::REBUILD;
 use super::{Trail, Validation, validate_as};
+use crate::bundle::format::BundleFormat;
 use crate::bundle::layout;
 use crate::graph::{Excerpt, File, SourceOrigin, release_of};
 use crate::leaks::{self, allowlist};
 use crate::settled::Settled;
-use crate::{Bundle, Evidence, Finding, corpus};
+use crate::{Bundle, Evidence, Finding, corpus, indexes};
 
 pub(crate) fn validate_bundle(bundle: &Bundle, settled: &Settled) -> Result<Validation> {
     let graph = bundle.graph();
@@ -206,6 +207,9 @@ fn check_entries(bundle: &Bundle) -> Result<Vec<Finding>> {
     }
     for path in &needed {
         bundle.part(path)?;
+    }
+    if bundle.format() >= BundleFormat::V2 {
+        needed.extend(indexes::allowed_paths(graph)?);
     }
     let unused = bundle
         .entries()

@@ -6,6 +6,7 @@ mod bundle;
 mod corpus;
 mod damage;
 mod forged;
+mod indexes;
 mod opacity;
 mod published;
 mod random;

@@ -26,10 +26,10 @@ use crate::query::scope::{Scope, ScopeInfo, WithdrawalNotice};
 use crate::query::{ScopeKind, View};
 
 impl View {
-    /// Opens a bundle's folder. Each file is held to the manifest when it is first read, but the
+    /// Opens a bundle's folder. What is read is held to the manifest or to a checksum, but the
     /// signature and the closure are left to `verify`.
     pub fn open_bundle(folder: &Path) -> Result<Self> {
-        Self::of_bundle(Bundle::open(folder)?)
+        Self::of_bundle(Bundle::open(folder)?.read_in_place())
     }
 
     /// A graph of the ledger, with no notices and no imported bundles.

@@ -11,7 +11,7 @@ use crate::query::ranges::{Passage, Ranges, TextRange, passages};
 use crate::query::record::if_available;
 use crate::query::{RecordInfo, View};
 
-/// A line is counted from the start of its shard, so only so many records of an answer get one.
+/// A line may have to be counted from the start of its shard, so only so many records of an answer get one.
 const MOST_LINES: usize = 100;
 
 /// What a trace says of a record's place, beyond its file and row.
@@ -50,11 +50,12 @@ impl Locator {
         let (spans, shard) = (ranges.of(file, record.row), shard_of(file, record.row));
         let place = (file.id, record.row);
         if shard.is_some() && self.0.len() < MOST_LINES && !self.0.contains_key(&place) {
-            let dataset = if_available(view.evidence().dataset(file))?;
             // An erasure has moved the lines.
-            let dataset = dataset.filter(|_| view.erased(file).is_ok_and(|it| it.is_empty()));
-            let line = dataset.map(|it| it.place(record.row).map(|place| place.1));
-            self.0.insert(place, line.transpose()?.flatten());
+            let line = match view.erased(file)?.is_empty() {
+                true => if_available(view.evidence().line(file, record.row))?.flatten(),
+                false => None,
+            };
+            self.0.insert(place, line);
         }
         Ok(Whereabouts {
             shard,

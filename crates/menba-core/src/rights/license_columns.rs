@@ -64,7 +64,8 @@ fn license_column(dataset: &Dataset, records: Row) -> Result<Option<String>> {
             }
         } else {
             let step = (records - FIRST).div_ceil(SPREAD) as usize;
-            let rows = Vec::from_iter((FIRST + 1..=records).rev().step_by(step));
+            let rows = (FIRST + 1..=records).rev().step_by(step);
+            let rows = Vec::from_iter(rows.filter(|row| !dataset.gaps().contains(*row)));
             for content in dataset
                 .records(&rows)?
                 .into_iter()

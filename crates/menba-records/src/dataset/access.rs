@@ -4,7 +4,8 @@ use menba_model::{Code, Error, Result};
 
 use super::Dataset;
 use super::index::key_hash;
-use super::lookup::{AssembledShard, Found, TextShard, Visit, once};
+use super::lookup::{AssembledShard, Found, Visit, once};
+use super::text_shard::{Indexed, TextShard};
 use crate::fault::{in_file, list};
 use crate::format::Family;
 use crate::format::cursor::Cursor;
@@ -31,11 +32,14 @@ impl Dataset {
                 found.and_then(|_| visit(0, Found::At(&file, &values)))
             }
             Family::Text => {
-                let index = self.index(number)?;
-                let text = once(&opened.text, || {
-                    TextShard::open(profile, shard, index, &self.pad)
-                });
-                text.and_then(|text| text.read(profile, shard, index, positions, visit))
+                let of = Indexed {
+                    profile,
+                    shard,
+                    index: self.index(number)?,
+                    pad: &self.pad,
+                };
+                let text = once(&opened.text, || TextShard::open(of));
+                text.and_then(|text| text.read(of, positions, visit))
             }
             Family::Assembled => {
                 let index = self.index(number)?;
@@ -120,7 +124,7 @@ impl Dataset {
     }
 
     /// The path of the shard that holds a record, and the line on which it starts there, in a
-    /// format that has lines. It reads the shard up to the record.
+    /// format that has lines.
     pub fn place(&self, row: Row) -> Result<(&str, Option<u64>)> {
         let (starts, row) = (self.starts()?, self.gaps.places(&self.name, &[row])?[0]);
         let shard = starts.partition_point(|&start| start <= row).max(1) - 1;
@@ -128,10 +132,18 @@ impl Dataset {
         if self.family() != Family::Text && self.inner.format != Format::Workbook {
             return Ok((path, None));
         }
+        let (position, mut line) = (row - starts[shard], None);
+        if self.family() == Family::Text && self.index(shard)?.is_current() {
+            self.read(shard, &[position], &mut |_, found| {
+                if let Found::At(cursor, _) = found {
+                    line = cursor.line();
+                }
+                Ok(())
+            })?;
+            return Ok((path, line));
+        }
         let line = self.with_cursor(shard, |cursor| {
-            cursor
-                .skip(row + 1 - starts[shard])
-                .map_err(in_file(path))?;
+            cursor.skip(position + 1).map_err(in_file(path))?;
             Ok(cursor.line())
         })?;
         Ok((path, line))

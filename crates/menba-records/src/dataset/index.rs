@@ -9,17 +9,23 @@ use menba_model::Result;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::fault::changed;
+use crate::format::cursor::Cursor;
 use crate::format::text::TextCursor;
+use crate::io::entry_points::{EntryPoint, HISTORY};
 use crate::io::paged::{self, Kind, Paged, little_endian};
 use crate::{Bytes, Profile, Row};
 
+/// Bundles hold indexes, and `verify` builds each again: other bytes need another version.
 const KIND: Kind = Kind {
     tag: *b"mrix",
-    version: 1,
+    version: 2,
     name: "record index",
 };
 const HEADER: usize = 40;
-const BLOCK_ENTRY: usize = 24;
+const BLOCK_ENTRY: usize = 32;
+/// Version 1 has no lines.
+const BLOCK_ENTRY_V1: usize = 24;
+const POINT_ENTRY: usize = 16;
 const KEY_ENTRY: usize = 5;
 const KEYS_PER_BUCKET: usize = 32;
 /// A block is a whole number of groups, and about `BLOCK_BYTES` long.
@@ -36,6 +42,8 @@ pub(crate) struct Block {
     pub(crate) earlier: u32,
     /// The wrapping sum of its records' checksums.
     pub(crate) checksum: u32,
+    /// The line on which its first record starts.
+    pub(crate) line: Option<u64>,
 }
 
 /// `position` counts a shard's records from 0.
@@ -122,6 +130,7 @@ pub(crate) struct IndexBuilder {
     groups: Vec<Block>,
     hashes: Vec<u64>,
     positions: Vec<u32>,
+    pub(crate) entry_points: Vec<EntryPoint>,
 }
 
 impl IndexBuilder {
@@ -148,6 +157,7 @@ impl IndexBuilder {
                     end,
                     earlier,
                     checksum,
+                    line: cursor.line(),
                 });
             }
         }
@@ -194,6 +204,7 @@ impl IndexBuilder {
             payload.extend(block[block.len() - 1].end.to_le_bytes());
             payload.extend(block[0].earlier.to_le_bytes());
             payload.extend(checksum.to_le_bytes());
+            payload.extend(block[0].line.unwrap_or_default().to_le_bytes());
         }
 
         // A counting sort by bucket, which keeps each bucket in row order.
@@ -214,6 +225,13 @@ impl IndexBuilder {
                 .copy_from_slice(&keys.entry(hash, position).to_le_bytes()[..KEY_ENTRY]);
             *next += 1;
         }
+
+        for point in &self.entry_points {
+            payload.extend([point.offset, point.bit].map(u64::to_le_bytes).concat());
+        }
+        for point in self.entry_points {
+            payload.extend(point.history);
+        }
         paged::seal(KIND, &payload)
     }
 }
@@ -224,7 +242,10 @@ pub(crate) struct Index {
     /// Records to a block; 0 if there are no blocks.
     pub(crate) stride: u32,
     pub(crate) checksum: u64,
+    /// How many it has, if the shard is gzip.
+    pub(crate) entry_points: u32,
     keys: KeyLayout,
+    keyed: u32,
 }
 
 impl Index {
@@ -242,17 +263,33 @@ impl Index {
         if indexed_size != size {
             return Err(changed());
         }
-        let index = Self {
+        let mut index = Self {
             paged,
             records,
             stride,
             checksum,
+            entry_points: 0,
             keys: KeyLayout::new(records, buckets),
+            keyed,
         };
-        if index.paged.size() != index.entries_offset() + u64::from(keyed) * KEY_ENTRY as u64 {
-            return Err(KIND.damaged("its counts do not fit its size"));
+        let each = (POINT_ENTRY + HISTORY) as u64;
+        match index.paged.size().checked_sub(index.points_offset()) {
+            Some(rest) if rest.is_multiple_of(each) => index.entry_points = (rest / each) as u32,
+            _ => return Err(KIND.damaged("its counts do not fit its size")),
         }
         Ok(index)
+    }
+
+    /// Whether this menba would build the same. Only then does it have lines.
+    pub(crate) fn is_current(&self) -> bool {
+        self.paged.version() == KIND.version
+    }
+
+    fn block_entry(&self) -> usize {
+        match self.is_current() {
+            true => BLOCK_ENTRY,
+            false => BLOCK_ENTRY_V1,
+        }
     }
 
     fn buckets_offset(&self) -> u64 {
@@ -261,29 +298,51 @@ impl Index {
         } else {
             self.records.div_ceil(self.stride)
         };
-        HEADER as u64 + u64::from(blocks) * BLOCK_ENTRY as u64
+        HEADER as u64 + u64::from(blocks) * self.block_entry() as u64
     }
 
     fn entries_offset(&self) -> u64 {
         self.buckets_offset() + (u64::from(self.keys.buckets) + 1) * 4
     }
 
+    fn points_offset(&self) -> u64 {
+        self.entries_offset() + u64::from(self.keyed) * KEY_ENTRY as u64
+    }
+
+    /// The last one at or before this offset.
+    pub(crate) fn entry_point_before(&self, offset: u64) -> Result<EntryPoint> {
+        let length = self.entry_points as usize * POINT_ENTRY;
+        let entries = self.paged.read(self.points_offset(), length)?;
+        let (entries, _) = entries.as_chunks::<POINT_ENTRY>();
+        let number = entries
+            .iter()
+            .rposition(|it| little_endian(&it[..8]) <= offset);
+        let number = number.ok_or_else(|| KIND.damaged("no entry point is at the start"))?;
+        let history = self.points_offset() + (length + number * HISTORY) as u64;
+        Ok(EntryPoint {
+            offset: little_endian(&entries[number][..8]),
+            bit: little_endian(&entries[number][8..]),
+            history: self.paged.read(history, HISTORY)?,
+        })
+    }
+
     pub(crate) fn block(&self, number: u32) -> Result<Block> {
         let entry = self.paged.read(
-            HEADER as u64 + u64::from(number) * BLOCK_ENTRY as u64,
-            BLOCK_ENTRY,
+            HEADER as u64 + u64::from(number) * self.block_entry() as u64,
+            self.block_entry(),
         )?;
         Ok(Block {
             start: little_endian(&entry[..8]),
             end: little_endian(&entry[8..16]),
             earlier: little_endian(&entry[16..20]) as u32,
-            checksum: little_endian(&entry[20..]) as u32,
+            checksum: little_endian(&entry[20..24]) as u32,
+            line: self.is_current().then(|| little_endian(&entry[24..])),
         })
     }
 
     /// The positions of all records that have one of these key hashes, and rarely of some others.
     pub(crate) fn resembling(&self, probe: &KeyProbe) -> Result<Vec<u32>> {
-        let length = self.paged.size() - self.buckets_offset();
+        let length = self.points_offset() - self.buckets_offset();
         let keys = self.paged.read(self.buckets_offset(), length as usize)?;
         let (starts, entries) = keys.split_at((self.keys.buckets as usize + 1) * 4);
         let ends = starts.chunks(4).skip(1).map(little_endian);

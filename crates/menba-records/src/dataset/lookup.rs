@@ -4,22 +4,18 @@ use std::io::{Read, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use encoding_rs::UTF_8;
-use menba_model::Error;
 use menba_model::IoContext;
 use menba_model::Result;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::index::{Index, record_checksum};
+use super::index::Index;
 use crate::fault::changed;
 use crate::format;
 use crate::format::cursor::Cursor;
 use crate::format::decode::{decode_record, with_record};
-use crate::format::text::TextCursor;
 use crate::io::pad::{Pad, Sheet, TEMPORARY};
-use crate::io::window::Window;
 use crate::values::Values;
-use crate::{ByteSource, Format, Profile, Record, Row, Shard};
+use crate::{Format, Profile, Record, Row, Shard};
 
 /// How often an assembled shard is searched in place before its records are laid out for reuse.
 /// Parquet can skip, so each search costs it far less than laying out does.
@@ -50,15 +46,6 @@ pub(crate) fn file_checksum(shard: &Shard) -> Result<u64> {
     }
 }
 
-/// Bytes that were indexed once were well formed, so a fault in them now is damage.
-fn as_damage(error: Error) -> Error {
-    if error.code().blames_data() {
-        changed()
-    } else {
-        error
-    }
-}
-
 /// A record that was asked for.
 pub(crate) enum Found<'a> {
     At(&'a dyn Cursor, &'a Values),
@@ -85,109 +72,6 @@ impl Found<'_> {
 
 /// What a visitor was given stands only if the whole read succeeds.
 pub(crate) type Visit<'v> = &'v mut dyn FnMut(u32, Found<'_>) -> Result<()>;
-
-/// A shard of a text format, ready for ranged reads.
-pub(crate) struct TextShard {
-    columns: Option<Vec<String>>,
-    text: Text,
-}
-
-enum Text {
-    /// The shard is its own text, after a byte order mark of this length.
-    InPlace(u64),
-    /// A compressed shard, or one that is not UTF-8, decoded into a file that has no name.
-    Decoded(Sheet, u64),
-}
-
-impl TextShard {
-    pub(crate) fn open(profile: &Profile, shard: &Shard, index: &Index, pad: &Pad) -> Result<Self> {
-        let cursor = TextCursor::open(profile, &*shard.bytes).map_err(as_damage)?;
-        if columns_checksum(cursor.columns()) != index.checksum {
-            return Err(changed());
-        }
-        let charset = cursor.window().charset();
-        let text = match profile.compression {
-            None if charset.encoding == UTF_8 => Text::InPlace(charset.mark as u64),
-            _ => decode(profile, &*shard.bytes, pad).map_err(as_damage)?,
-        };
-        Ok(Self {
-            columns: cursor.columns().map(<[_]>::to_vec),
-            text,
-        })
-    }
-
-    fn read_text(&self, shard: &Shard, start: u64, end: u64) -> Result<String> {
-        let size = match self.text {
-            Text::InPlace(mark) => shard.bytes.size() - mark,
-            Text::Decoded(_, size) => size,
-        };
-        if start > end || end > size {
-            return Err(changed());
-        }
-        let mut bytes = vec![0; (end - start) as usize];
-        match &self.text {
-            Text::InPlace(mark) => shard.bytes.read_at(mark + start, &mut bytes)?,
-            Text::Decoded(sheet, _) => sheet.read_at(start, &mut bytes)?,
-        }
-        String::from_utf8(bytes).map_err(|_| changed())
-    }
-
-    /// `positions` rise strictly, and are below the shard's count.
-    pub(crate) fn read(
-        &self,
-        profile: &Profile,
-        shard: &Shard,
-        index: &Index,
-        positions: &[u32],
-        visit: Visit<'_>,
-    ) -> Result<()> {
-        let mut values = Values::default();
-        if index.stride == 0 {
-            return Err(changed());
-        }
-        for wanted in positions.chunk_by(|a, b| a / index.stride == b / index.stride) {
-            let number = wanted[0] / index.stride;
-            let block = index.block(number)?;
-            let window = Window::over(self.read_text(shard, block.start, block.end)?);
-            let mut cursor = TextCursor::resume(profile, self.columns.as_deref(), window)?;
-            cursor.select(&profile.key)?;
-            let first = number * index.stride;
-            let mut checksum = 0_u32;
-            let mut read_block = || {
-                for _ in 0..block.earlier {
-                    cursor.step()?.then_some(()).ok_or_else(changed)?;
-                }
-                for position in first..index.records.min(first.saturating_add(index.stride)) {
-                    cursor.step()?.then_some(()).ok_or_else(changed)?;
-                    checksum = checksum.wrapping_add(record_checksum(position, &cursor));
-                    if wanted.binary_search(&position).is_ok() {
-                        cursor.extract(&mut values)?;
-                        visit(position, Found::At(&cursor, &values))?;
-                    }
-                }
-                Ok(())
-            };
-            read_block().map_err(as_damage)?;
-            if checksum != block.checksum {
-                return Err(changed());
-            }
-        }
-        Ok(())
-    }
-}
-
-fn decode(profile: &Profile, bytes: &dyn ByteSource, pad: &Pad) -> Result<Text> {
-    let mut window = Window::open(profile, bytes)?;
-    let (sheet, ()) = pad.append(|file| {
-        while window.more()? {
-            file.write_all(window.rest().as_bytes())
-                .cannot("write", TEMPORARY)?;
-            window.pass(window.rest().len());
-        }
-        Ok(())
-    })?;
-    Ok(Text::Decoded(sheet, window.offset()))
-}
 
 /// A shard whose records have no offsets, once it has been checked as a whole.
 pub(crate) struct AssembledShard {

@@ -4,10 +4,12 @@ mod access;
 mod copies;
 mod gaps;
 mod index;
+mod indexing;
 mod lookup;
 mod partitions;
 mod scanned;
 mod settle;
+mod text_shard;
 mod unique;
 
 use std::collections::HashMap;
@@ -19,29 +21,22 @@ use menba_model::{Error, IoContext, Result};
 use tempfile::TempPath;
 
 use self::gaps::Gaps;
-use self::index::{Index, IndexBuilder, key_hash};
-use self::lookup::{AssembledShard, TextShard, columns_checksum, file_checksum, once};
+use self::index::Index;
+pub use self::indexing::ShardIndex;
+use self::indexing::names_if_lacking;
+use self::lookup::{AssembledShard, once};
 use self::partitions::Split;
 pub use self::scanned::Scanned;
+use self::text_shard::TextShard;
 use crate::fault::{bad_record, in_file, list, loosely, too_many, unknown_field};
 use crate::format;
 use crate::format::Family;
 use crate::format::cursor::Cursor;
-use crate::format::text::TextCursor;
-use crate::format::whole::WholeFile;
 use crate::io::archive;
 use crate::io::pad::Pad;
 use crate::shard::Shard;
 use crate::values::Values;
 use crate::{FileBytes, Format, Profile, RecordSet, Row};
-
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct ShardIndex {
-    pub records: Row,
-    /// `files` and `opaque` need none.
-    pub blob: Option<Vec<u8>>,
-}
 
 /// The records of a file, numbered from 1 and on through its shards.
 ///
@@ -114,6 +109,11 @@ impl Dataset {
         Self::new(&self.name, self.profile.clone(), shards.to_vec())
     }
 
+    /// The rows that it has lost.
+    pub fn gaps(&self) -> &RecordSet {
+        &self.gaps.rows
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -140,10 +140,14 @@ impl Dataset {
         found.ok_or_else(|| Error::not_found(format!("`{}` has no shard {shard}", self.name)))
     }
 
+    fn is_copied(&self) -> bool {
+        self.profile.archive.is_some() || self.profile.format == Format::Duckdb
+    }
+
     /// The shard, or a temporary copy of the member or the DuckDB table that the profile names.
     fn readable(&self, number: usize) -> Result<&Shard> {
         let (shard, profile) = (self.shard(number)?, &self.profile);
-        if profile.archive.is_none() && profile.format != Format::Duckdb {
+        if !self.is_copied() {
             return Ok(shard);
         }
         let unpacked = once(&self.opened[number].unpacked, || {
@@ -183,80 +187,6 @@ impl Dataset {
     ) -> Result<T> {
         let shard = self.readable(shard)?;
         format::with_cursor(&self.name, &self.inner, shard, read).map_err(in_file(&shard.path))?
-    }
-
-    /// Validates one shard, on its own, and indexes its records and keys.
-    pub fn index_shard(&self, shard: usize) -> Result<ShardIndex> {
-        let (size, shard) = (self.shard(shard)?.bytes.size(), self.readable(shard)?);
-        self.build_index(shard, size).map_err(in_file(&shard.path))
-    }
-
-    /// `size` is that of the stored bytes, which is known with no unpacking.
-    fn build_index(&self, shard: &Shard, size: u64) -> Result<ShardIndex> {
-        let mut builder = IndexBuilder::default();
-        let checksum = match self.family() {
-            Family::Whole => {
-                WholeFile::new(&self.name, self.profile.format, shard).select(&self.key)?;
-                return Ok(ShardIndex {
-                    records: 1,
-                    blob: None,
-                });
-            }
-            Family::Text => {
-                let mut cursor = TextCursor::open(&self.inner, &*shard.bytes)?;
-                self.index_records(&mut cursor, &mut builder, IndexBuilder::locate)?;
-                columns_checksum(cursor.columns())
-            }
-            Family::Assembled => {
-                format::with_cursor(&self.name, &self.inner, shard, |cursor| {
-                    self.index_records(cursor, &mut builder, |_, _| {})
-                })??;
-                file_checksum(shard)?
-            }
-        };
-        Ok(ShardIndex {
-            records: builder.records(),
-            blob: Some(builder.finish(&self.inner, size, checksum)),
-        })
-    }
-
-    fn index_records<C: Cursor + ?Sized>(
-        &self,
-        cursor: &mut C,
-        builder: &mut IndexBuilder,
-        locate: impl Fn(&mut IndexBuilder, &C),
-    ) -> Result<()> {
-        let (mut values, mut names) = (Values::default(), Vec::new());
-        let key = &self.inner.key;
-        cursor.select(key)?;
-        while cursor.advance(&mut values)? {
-            match builder.records() {
-                0 => names = names_if_lacking(cursor, key.len())?,
-                records if records == Row::MAX - 1 => return Err(too_many()),
-                _ => {}
-            }
-            locate(builder, cursor);
-            builder.push(key_hash(values.iter()));
-        }
-        match (0..key.len()).find(|&slot| !cursor.has_seen(slot)) {
-            Some(slot) if builder.records() > 0 => {
-                Err(self.absent_key(&key[slot], &names, builder.records()))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn absent_key(&self, field: &str, names: &[String], records: Row) -> Error {
-        let error = unknown_field(field, names).at("the key");
-        if self.profile.format != Format::Json || self.inner.within.is_some() || records > 1 {
-            return error;
-        }
-        let hint = format!(
-            "{}; if the records are in an array, name it as in `{}#/items`",
-            error.hint().unwrap_or_default(),
-            self.name
-        );
-        error.with_hint(hint)
     }
 
     /// The columns of the first shard that declares any.
@@ -440,12 +370,4 @@ impl Dataset {
 fn temporary_path() -> Result<TempPath> {
     let file = tempfile::NamedTempFile::new().cannot("create", "a temporary file")?;
     Ok(file.into_temp_path())
-}
-
-/// The record's field names, if it lacks one of the selected fields: a message may need them.
-fn names_if_lacking(cursor: &(impl Cursor + ?Sized), selected: usize) -> Result<Vec<String>> {
-    if (0..selected).all(|slot| cursor.has_seen(slot)) {
-        return Ok(Vec::new());
-    }
-    Ok(cursor.fields()?.into_iter().map(|(name, _)| name).collect())
 }

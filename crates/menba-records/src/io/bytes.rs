@@ -22,6 +22,22 @@ pub trait ByteSource: Send + Sync {
 
     /// A local file with these bytes, for libraries that need a path.
     fn local_path(&self) -> Result<PathBuf>;
+
+    /// Whether it holds exactly these bytes.
+    fn equals(&self, other: &[u8]) -> Result<bool> {
+        const PIECE: usize = 1 << 20;
+        if self.size() != other.len() as u64 {
+            return Ok(false);
+        }
+        let mut buffer = vec![0; other.len().min(PIECE)];
+        for (offset, piece) in (0..).step_by(PIECE).zip(other.chunks(PIECE)) {
+            self.read_at(offset, &mut buffer[..piece.len()])?;
+            if buffer[..piece.len()] != *piece {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
 }
 
 /// How many files stay open between reads, in the whole process. Any other is opened for each.

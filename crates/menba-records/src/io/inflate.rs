@@ -18,6 +18,17 @@ pub fn gunzip(packed: impl BufRead) -> impl Read {
     Members(Some(GzDecoder::new(packed)))
 }
 
+/// Passes over the zeros after a member.
+pub(super) fn has_next_member(rest: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        let ahead = rest.fill_buf()?;
+        match ahead.iter().take_while(|byte| **byte == 0).count() {
+            0 => return Ok(!ahead.is_empty()),
+            zeros => rest.consume(zeros),
+        }
+    }
+}
+
 struct Members<R>(Option<GzDecoder<R>>);
 
 impl<R: BufRead> Read for Members<R> {
@@ -27,14 +38,7 @@ impl<R: BufRead> Read for Members<R> {
                 0 => {}
                 read => return Ok(read),
             }
-            let rest = member.get_mut();
-            let has_more = loop {
-                let ahead = rest.fill_buf()?;
-                match ahead.iter().take_while(|byte| **byte == 0).count() {
-                    0 => break !ahead.is_empty(),
-                    zeros => rest.consume(zeros),
-                }
-            };
+            let has_more = has_next_member(member.get_mut())?;
             let ended = self.0.take().filter(|_| has_more);
             self.0 = ended.map(|it| GzDecoder::new(it.into_inner()));
         }

@@ -11,6 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use menba_model::{Code, Error, Result};
 
 use crate::Bytes;
+use crate::fault::RESTORE;
 
 const PAGE: usize = 4096;
 const CONTENT: usize = PAGE - size_of::<u32>();
@@ -28,8 +29,7 @@ pub(crate) struct Kind {
 
 impl Kind {
     pub fn damaged(self, cause: &str) -> Error {
-        Error::integrity(format!("a stored {} is damaged: {cause}", self.name))
-            .with_hint("run `menba fsck`, and restore the damaged blobs from a backup")
+        Error::integrity(format!("a stored {} is damaged: {cause}", self.name)).with_hint(RESTORE)
     }
 }
 
@@ -62,6 +62,7 @@ fn checksum(page: u64, content: &[u8]) -> [u8; 4] {
 pub(crate) struct Paged {
     kind: Kind,
     bytes: Bytes,
+    version: u32,
     size: u64,
     /// Pages that short reads touched, so that a binary search fetches each once.
     cache: Mutex<HashMap<u64, Vec<u8>>>,
@@ -75,6 +76,7 @@ impl Paged {
         let mut paged = Self {
             kind,
             bytes,
+            version: 0,
             size: 0,
             cache: Mutex::default(),
         };
@@ -88,11 +90,15 @@ impl Paged {
             let message = format!("a stored {} has the newer version {version}", kind.name);
             return Err(Error::input(Code::NewerFormat, message).with_hint("upgrade menba"));
         }
-        paged.size = little_endian(&header[8..]);
+        (paged.version, paged.size) = (version as u32, little_endian(&header[8..]));
         if version == 0 || stored_size(paged.size) != paged.bytes.size() {
             return Err(kind.damaged("its header does not fit it"));
         }
         Ok(paged)
+    }
+
+    pub fn version(&self) -> u32 {
+        self.version
     }
 
     /// The payload's length.

@@ -125,6 +125,12 @@ impl<'a> Window<'a> {
         self.line
     }
 
+    /// Numbers the lines so that `span`, which was taken last, starts on `line`.
+    pub(crate) fn place_on_line(&mut self, span: &mut Span, line: u64) {
+        self.line = line.saturating_add(self.line - span.line);
+        span.line = line;
+    }
+
     /// Reads on, and says whether there was anything left to try.
     ///
     /// The untaken text doubles, so that searching it again from its start stays linear.

@@ -128,6 +128,11 @@ impl LineageTable {
         Ok(blob)
     }
 
+    /// Whether it is stored as groups, so that an equal table may have other bytes.
+    pub fn is_grouped(&self) -> bool {
+        matches!(self.by_output, Direction::Grouped { .. })
+    }
+
     /// The number of edges.
     pub fn count(&self) -> u64 {
         self.count

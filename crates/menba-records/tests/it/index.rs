@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use menba_model::{Error, ErrorKind, Result};
-use menba_records::{ByteSource, Dataset, Profile, Row, Shard, Unit};
+use menba_model::{Digest, Error, ErrorKind, Result};
+use menba_records::{
+    ByteSource, Dataset, Format, LineageTable, Profile, Row, Scanned, Shard, Unit,
+};
 use rand::prelude::*;
 
 use crate::support::*;
@@ -95,6 +97,20 @@ fn lookups_give_what_a_scan_gives() {
             dataset.count_and_repeated_keys().unwrap().1,
             faulty.map(|record| record.row).collect()
         );
+    });
+}
+
+#[test]
+fn a_record_is_placed_on_the_line_that_a_scan_counts() {
+    each_random_dataset(5, |dataset, _| {
+        let has_lines = dataset.profile().format != Format::Xml;
+        let compare = |record: &Scanned<'_>| {
+            let path = dataset.shards()[record.shard()].path.as_str();
+            let line = record.line().filter(|_| has_lines);
+            assert_eq!(dataset.place(record.row())?, (path, line));
+            Ok(())
+        };
+        dataset.scan(&[], compare).unwrap();
     });
 }
 
@@ -369,4 +385,55 @@ fn the_index_is_small_and_a_lookup_reads_a_few_kilobytes() {
     read.store(0, Ordering::Relaxed);
     assert_eq!(dataset.find(&strings(&["k17000"])).unwrap(), [17_000]);
     assert!(read.load(Ordering::Relaxed) < 24 << 10);
+}
+
+#[test]
+fn a_lookup_in_gzip_starts_near_the_record() {
+    let mut random = StdRng::seed_from_u64(6);
+    let rows = (1..=9000).map(|row| {
+        let text = String::from_iter((0..30).map(|_| format!("{:032x}", random.random::<u128>())));
+        format!("k{row},{text}\n")
+    });
+    let text = format!("\u{feff}id,text\n{}", String::from_iter(rows));
+    // At the fastest level a member is one block.
+    let packed = Vec::from_iter(text.as_bytes().chunks(300_000).flat_map(gzip));
+    let plain = keyed("a.csv.gz", &packed, &["id"]);
+    let index = plain.index_retained_shard(0).unwrap().blob.unwrap();
+    assert!(index.len() < text.len() / 30, "{}", index.len());
+    assert!(
+        plain
+            .is_index_of(0, &(Arc::new(index.clone()) as _))
+            .unwrap()
+    );
+
+    let read = Arc::new(AtomicUsize::new(0));
+    let shard = Shard {
+        path: "a.csv.gz".into(),
+        bytes: Arc::new(Counted(packed.clone(), read.clone())),
+        index: Some(Arc::new(index)),
+    };
+    let dataset = Dataset::new("a.csv.gz", plain.profile().clone(), vec![shard]);
+    dataset.records(&[1]).unwrap();
+    read.store(0, Ordering::Relaxed);
+    assert_eq!(dataset.find(&strings(&["k8000"])).unwrap(), [8000]);
+    assert_eq!(dataset.place(8000).unwrap().1, Some(8001));
+    let read = read.load(Ordering::Relaxed);
+    assert!(read < packed.len() / 3, "{read} of {}", packed.len());
+    // So many reads that it is decoded whole on the way.
+    let rows = Vec::from_iter((1..=9000).step_by(450));
+    assert_eq!(
+        dataset.records(&rows).unwrap(),
+        plain.records(&rows).unwrap()
+    );
+}
+
+/// `verify` makes them again, so a change here would refuse the bundles that are published.
+#[test]
+fn the_indexes_that_bundles_hold_keep_their_bytes() {
+    let rows = (1..=3000).map(|row| format!("k{row},{}\n", "é".repeat(row % 70)));
+    let text = format!("id,text\n{}", String::from_iter(rows));
+    let index = keyed("a.csv", text, &["id"]).index_shard(0).unwrap().blob;
+    let table = LineageTable::from_pairs((1..3000).map(|row| (row / 2 + 1, row * 7 % 3001)));
+    let blobs = [index.unwrap(), table.to_blob().unwrap()];
+    assert_eq!(Digest::of(&blobs.concat()).to_string(), "0b95d863abb1a81068a6e6a43e90fac0e64e16829698e09aa88085e6c004138f");
 }

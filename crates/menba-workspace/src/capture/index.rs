@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use menba_closure::graph::{File, Graph, Part};
 use menba_model::{Code, Digest, Error, Result};
-use menba_records::{Dataset, Row};
+use menba_records::{Compression, Dataset, Row};
 use menba_store::Batch;
 use rayon::prelude::*;
 
-use crate::evidence::LedgerEvidence;
+use crate::evidence::{LedgerEvidence, is_retained};
 
 /// Counts and indexes a file's records. A shard that `known` holds already is not read.
 pub fn index(
@@ -17,10 +17,13 @@ pub fn index(
     evidence: &LedgerEvidence,
     batch: &Batch<'_>,
 ) -> Result<()> {
+    let is_gzip = file.profile.compression == Some(Compression::Gzip);
     let alike = known
         .files
         .iter()
-        .filter(|other| other.profile == file.profile);
+        .filter(|other| other.profile == file.profile)
+        // The index of a retained gzip shard holds some of its text.
+        .filter(|other| is_retained(file) || !is_retained(other) || !is_gzip);
     // An output that is made again after an erasure needs its index again. A source's stays erased.
     let (tombstones, is_source) = (evidence.tombstones()?, file.as_source().is_some());
     let indexed: HashMap<Digest, &Part> = alike
@@ -38,7 +41,10 @@ pub fn index(
     if !unknown.is_empty() {
         let dataset = open_shards(file, &unknown, evidence)?;
         let index_shard = |(place, &shard): (usize, &usize)| {
-            let index = dataset.index_shard(place)?;
+            let index = match is_retained(file) {
+                true => dataset.index_retained_shard(place)?,
+                false => dataset.index_shard(place)?,
+            };
             let blob = index.blob.map(|blob| batch.put_bytes(&blob)).transpose()?;
             Ok((shard, index.records, blob.map(|stored| stored.digest)))
         };

@@ -134,8 +134,8 @@ impl Rewriter<'_> {
             }
         }
         if let Some((blob, profile)) = rest {
-            let index =
-                one_shard(file, &profile, self.workspace.blobs().open(blob)?).index_shard(0)?;
+            let index = one_shard(file, &profile, self.workspace.blobs().open(blob)?)
+                .index_retained_shard(0)?;
             let index = index.blob.map(|it| self.batch.put_bytes(&it)).transpose()?;
             reading.rest = Some(Rest {
                 blob,

@@ -99,6 +99,11 @@ impl<'a> TextCursor<'a> {
         self.window.offsets(&self.span)
     }
 
+    /// Says on which line of its file the current record starts.
+    pub(crate) fn place_on_line(&mut self, line: u64) {
+        self.window.place_on_line(&mut self.span, line);
+    }
+
     pub(crate) fn context(&self) -> Option<Context<'_>> {
         self.syntax.context()
     }
