@@ -116,7 +116,7 @@ impl Dataset {
         cursor.select(key)?;
         while cursor.advance(&mut values)? {
             match builder.records() {
-                0 => names = names_if_lacking(cursor, key.len())?,
+                0 => names = cursor.names_if_lacking(key.len())?,
                 records if records == Row::MAX - 1 => return Err(too_many()),
                 _ => {}
             }
@@ -143,15 +143,4 @@ impl Dataset {
         );
         error.with_hint(hint)
     }
-}
-
-/// The record's field names, if it lacks one of the selected fields: a message may need them.
-pub(super) fn names_if_lacking(
-    cursor: &(impl Cursor + ?Sized),
-    selected: usize,
-) -> Result<Vec<String>> {
-    if (0..selected).all(|slot| cursor.has_seen(slot)) {
-        return Ok(Vec::new());
-    }
-    Ok(cursor.fields()?.into_iter().map(|(name, _)| name).collect())
 }

@@ -23,7 +23,6 @@ use tempfile::TempPath;
 use self::gaps::Gaps;
 use self::index::Index;
 pub use self::indexing::ShardIndex;
-use self::indexing::names_if_lacking;
 use self::lookup::{AssembledShard, once};
 use self::partitions::Split;
 pub use self::scanned::Scanned;
@@ -282,7 +281,7 @@ impl Dataset {
                 cursor.select(&split.own).map_err(place)?;
                 while cursor.advance(&mut values).map_err(place)? {
                     match row {
-                        0 => names = names_if_lacking(&*cursor, split.own.len()).map_err(place)?,
+                        0 => names = cursor.names_if_lacking(split.own.len()).map_err(place)?,
                         _ if row == Row::MAX - 1 => return Err(too_many().at(&self.name)),
                         _ => {}
                     }

@@ -60,6 +60,14 @@ pub(crate) trait Cursor {
         Ok(fields)
     }
 
+    /// The record's field names, if it lacks one of the selected fields: a message may need them.
+    fn names_if_lacking(&self, selected: usize) -> Result<Vec<String>> {
+        if (0..selected).all(|slot| self.has_seen(slot)) {
+            return Ok(Vec::new());
+        }
+        Ok(self.fields()?.into_iter().map(|(name, _)| name).collect())
+    }
+
     fn record(&self, row: u32, key: Vec<String>) -> Result<Record> {
         let bytes = self.bytes()?;
         Ok(Record {

@@ -435,5 +435,8 @@ fn the_indexes_that_bundles_hold_keep_their_bytes() {
     let index = keyed("a.csv", text, &["id"]).index_shard(0).unwrap().blob;
     let table = LineageTable::from_pairs((1..3000).map(|row| (row / 2 + 1, row * 7 % 3001)));
     let blobs = [index.unwrap(), table.to_blob().unwrap()];
-    assert_eq!(Digest::of(&blobs.concat()).to_string(), "0b95d863abb1a81068a6e6a43e90fac0e64e16829698e09aa88085e6c004138f");
+    assert_eq!(
+        Digest::of(&blobs.concat()).to_string(),
+        "0b95d863abb1a81068a6e6a43e90fac0e64e16829698e09aa88085e6c004138f"
+    );
 }
