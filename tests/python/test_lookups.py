@@ -68,7 +68,11 @@ def test_a_bundle_with_indexes_answers_as_the_ledger_does(published):
         )
         for record in (own, public):
             (source,) = record["sources"]
-            assert (record["row"], record["line"], source["row"]) == (number, number + 1, number + 1)
+            assert (record["row"], record["line"], source["row"]) == (
+                number,
+                number + 1,
+                number + 1,
+            )
             assert record["values"]["text"] == source["values"]["text"] == TEXTS[number]
         assert own["sources"][0]["line"] == number + 2
 
