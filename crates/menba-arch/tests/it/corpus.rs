@@ -54,7 +54,7 @@ fn backstage() {
     }
 }
 
-#[test]
+#[shared_test]
 fn bpmn() {
     each_model("bpmn", Notation::Bpmn, |name, rdf, expected| {
         for (tag, expected) in expected["detail"]["by_tag"].as_object().unwrap() {
@@ -64,7 +64,7 @@ fn bpmn() {
     });
 }
 
-#[test]
+#[shared_test]
 fn archimate() {
     each_model("archimate", Notation::ArchiMate, |name, rdf, expected| {
         assert_eq!(
@@ -80,7 +80,7 @@ fn archimate() {
     });
 }
 
-#[test]
+#[shared_test]
 fn plantuml() {
     each_model("plantuml", Notation::PlantUml, |name, rdf, expected| {
         rdf.warns(&[]);
@@ -100,7 +100,7 @@ fn plantuml() {
     });
 }
 
-#[test]
+#[shared_test]
 fn structurizr() {
     each_model(
         "structurizr",
